@@ -1,0 +1,32 @@
+import type { NodeRecord, Roster } from "./roster.js";
+
+export type Action = "create" | "update" | "restart" | "replace" | "delete";
+export type Risk = "low" | "medium" | "high";
+
+/** What happens to one node: the gravest action, with every reason. */
+export interface Change {
+  node: string;
+  action: Action;
+  risk: Risk;
+  reason: string;
+  /** Before and after, by config key. */
+  values?: Record<string, { before?: string; after?: string }>;
+}
+
+/** What only a live run knows. `drover plan` goes without. */
+export interface Facts {
+  /** Today's id of each template that could be looked up, by name. */
+  templates?: Record<string, string>;
+  /** A restore replaces every master and registers every node again. */
+  restore?: boolean;
+}
+
+export interface Plan {
+  roster: Roster;
+  changes: Change[];
+  /** Nodes of the previous roster that go in this run, abandoned ones included. */
+  departing: NodeRecord[];
+  /** Nodes that keep older "on roll" settings, with the keys that differ. */
+  behind: { node: string; keys: string[] }[];
+  warnings: string[];
+}

@@ -1,0 +1,84 @@
+import type { Requests, Role, Taint } from "./spec.js";
+
+/** The format of rosters and of the commands' stored input. A newer one is refused. */
+export const FORMAT = 1;
+
+/**
+ * The "on roll" settings that a VM was cloned with, by config key: short values as they are, long
+ * ones as digests. `templateId` tells a rebuilt template from the old one of the same name.
+ */
+export type Boot = Record<string, string>;
+
+/** One node, as the last run meant it to be. */
+export interface NodeRecord {
+  name: string;
+  fqdn: string;
+  role: Role;
+  group: string;
+  pool: string;
+  zone?: string;
+  address: string;
+  cpus: number;
+  memoryMiB: number;
+  diskGiB?: number;
+  /** The `{index}` in its name. */
+  index: number;
+  /** Order of birth within the cluster. Never reused, and kept through a replacement. */
+  serial: number;
+  /** Starts at 1. Raising it replaces the VM. */
+  generation: number;
+  /** Starts at 0. Raising it makes the registration and the labels be applied again. */
+  epoch: number;
+  boot: Boot;
+  /** Empty with `bootstrap: none`. */
+  kubernetesVersion: string;
+  /** Digests, by config key, of the settings that take a drained restart of its Kubernetes parts. */
+  settings: Record<string, string>;
+  /** All that drover owns on the Node: role, zone, pool, the group's and the override's. */
+  labels: Record<string, string>;
+  annotations: Record<string, string>;
+  taints: Taint[];
+}
+
+/** Enough of a node to find it and to evict it. */
+export type NodeRef = Pick<NodeRecord, "name" | "fqdn" | "role" | "pool" | "address" | "serial">;
+
+/** What may not change once the cluster exists. */
+export interface FixedSettings {
+  name: string;
+  domain: string;
+  subnet: string;
+  podSubnet: string;
+  serviceSubnet: string;
+  bootstrap: string;
+  endpoint?: string;
+  externalEndpoint?: string;
+}
+
+export interface ClusterRecord {
+  /** Hash of the cluster CA's public key, once the cluster has been initialised. */
+  identity?: string;
+  fixed: FixedSettings;
+  kubernetesVersion: string;
+  nextSerial: number;
+  /** The last value of each request that was acted on. */
+  requests: Requests;
+  /** Digests, by config key, of live settings that belong to no single node. */
+  settings: Record<string, string>;
+  /** The Vault mounts whose user CAs the nodes trust. */
+  userMounts: string[];
+  /** The id that each template name had when it was last looked up. */
+  templates: Record<string, string>;
+  /** The nodes of the latest departure. It stands until the next, so that a preview stays empty. */
+  departed: NodeRef[];
+  /** Nodes of lost pools. Their VMs may still exist, so their names and addresses stay out of use. */
+  abandoned: NodeRef[];
+}
+
+/** Who is in the cluster. It holds no secret. */
+export interface Roster {
+  format: number;
+  cluster: ClusterRecord;
+  /** Masters first, then by group in the file's order, then by index. */
+  nodes: NodeRecord[];
+}

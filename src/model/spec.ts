@@ -1,0 +1,131 @@
+import type { Environment } from "./environment.js";
+
+export type Role = "master" | "worker";
+export type Json = string | number | boolean | null | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json };
+
+/** The group that holds the masters. No worker group may take its name. */
+export const MASTER_GROUP = "master";
+
+export interface Taint {
+  key: string;
+  value?: string;
+  effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
+}
+
+export interface ExtraNetwork {
+  /** Port group. The card is configured by DHCP and takes no default route. */
+  name: string;
+}
+
+/** Masters, or workers of one kind, with every default and inherited key filled in. */
+export interface Group {
+  name: string;
+  role: Role;
+  count: number;
+  min?: number;
+  max?: number;
+  /** Only `{index}` is left in it. */
+  namePattern: string;
+  addressing: { offset: number } | { addresses: string[] };
+  /** Names of the pools it may use, in the environment's order. */
+  pools: string[];
+  cpus: number;
+  memoryMiB: number;
+  /** Left out: the template's size. */
+  diskGiB?: number;
+  extraDisksGiB: number[];
+  extraNetworks: ExtraNetwork[];
+  /** Each overrides the pool's and the environment's. */
+  template?: string;
+  network?: string;
+  labels: Record<string, string>;
+  annotations: Record<string, string>;
+  taints: Taint[];
+  /** KubeletConfiguration fields: the cluster's with the group's merged over them. */
+  kubelet: JsonObject;
+  /** Extra cloud-config: the cluster's with the group's merged over it. */
+  cloudInit: JsonObject;
+}
+
+/** What one node's Node object says beyond its group's settings. */
+export interface NodeOverride {
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  internalAddresses?: string[];
+  externalAddresses?: string[];
+  hostnames?: string[];
+  allocatable?: { cpuMillis?: number; memoryMiB?: number };
+  podCIDR?: string;
+  providerID?: string;
+}
+
+export interface DrainSettings {
+  timeoutSeconds: number;
+  /** After the timeout, delete the pods that a disruption budget still holds. */
+  force: boolean;
+}
+
+export interface Oidc {
+  issuerUrl: string;
+  clientId: string;
+  usernameClaim?: string;
+  usernamePrefix?: string;
+  groupsClaim?: string;
+  groupsPrefix?: string;
+  /** PEM. */
+  caCertificate?: string;
+}
+
+/** A validated cluster and its site. Plain data: it survives JSON. */
+export interface Spec {
+  name: string;
+  environment: Environment;
+  /** Without the "v". Left out: the roster's, or the default for a new cluster. */
+  kubernetesVersion?: string;
+  /** The floating address that keepalived holds. */
+  endpoint?: string;
+  /** `host:port` of a load balancer, in place of `endpoint`. */
+  externalEndpoint?: string;
+  /** A DNS name for the endpoint. It goes into the API certificate and `dnsRecords`. */
+  endpointName?: string;
+  /** VRRP router id. Left out: derived from `endpoint`. */
+  routerId?: number;
+  certSANs: string[];
+  podSubnet: string;
+  serviceSubnet: string;
+  podNetwork: "flannel" | "none";
+  flannel: { image?: string; cniImage?: string };
+  bootstrap: "kubeadm" | "none";
+  imageRepository?: string;
+  /** Fields of kubeadm's ClusterConfiguration (v1beta4), merged over drover's. */
+  kubeadm: JsonObject;
+  /** KubeProxyConfiguration fields. */
+  kubeProxy: JsonObject;
+  oidc?: Oidc;
+  placement: "weighted" | "roundRobin";
+  antiAffinity: boolean;
+  protect: boolean;
+  maxUnavailable: number;
+  drain: DrainSettings;
+  /** How long a node may take to answer on SSH, to join or upgrade, and to be Ready. */
+  timeouts: { bootSeconds: number; joinSeconds: number; readySeconds: number };
+  /** The masters first, then the worker groups in the file's order. */
+  groups: Group[];
+  /** By node name. */
+  overrides: Record<string, NodeOverride>;
+  /** Names, FQDNs or exact addresses. */
+  remove: string[];
+  /** Abandoned nodes whose VM is known to be gone, so that name and address may be used again. */
+  release: string[];
+  requests: Requests;
+}
+
+/** Each new value acts once. Values are compared as text. */
+export interface Requests {
+  /** By node name. */
+  replace: Record<string, string>;
+  /** By group. */
+  roll: Record<string, string>;
+  renew?: string;
+}

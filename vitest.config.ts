@@ -1,0 +1,28 @@
+import { defineConfig } from "vitest/config";
+
+const MINUTE = 60_000;
+
+function project(name: string, minutes: number, parallel: boolean) {
+  const timeout = minutes * MINUTE;
+  return {
+    test: {
+      name,
+      include: [name === "unit" ? "test/**/*.test.ts" : `test/**/*.${name}.ts`],
+      testTimeout: timeout,
+      hookTimeout: timeout,
+      fileParallelism: parallel,
+    },
+  };
+}
+
+export default defineConfig({
+  test: {
+    projects: [
+      project("unit", 1, true),
+      project("engine", 5, true),
+      project("e2e", 15, false),
+      project("long", 30, false),
+      project("conformance", 10, false),
+    ],
+  },
+});
