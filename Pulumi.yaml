@@ -1,0 +1,7 @@
+name: drover
+description: Kubernetes clusters on vSphere
+runtime:
+  name: nodejs
+  options:
+    typescript: false
+main: dist/program.js
