@@ -1,0 +1,94 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type NodeVault from "node-vault";
+import type { VaultSettings } from "../../model/environment.js";
+import { explainSilence, explainStatus, type VaultError } from "./failure.js";
+import { vaultCaCertificate, vaultNamespace } from "./variables.js";
+
+/** What sends requests, with or without a login. */
+export interface Requester {
+  read<T>(path: string): Promise<T>;
+  write<T>(path: string, data: object): Promise<T>;
+}
+
+interface RequestFailure {
+  code?: string;
+  message?: string;
+  response?: { statusCode?: number; body?: string | { errors?: string[] } };
+}
+
+const FIRST_PAUSE_MS = 250;
+const LONGEST_PAUSE_MS = 5000;
+
+/** node-vault with verified TLS, a timeout, bounded retries and errors that are fit to print. */
+export class Connection implements Requester {
+  private readonly secrets = new Set<string>();
+
+  private constructor(
+    private readonly client: NodeVault.client,
+    private readonly settings: VaultSettings,
+  ) {}
+
+  static async open(settings: VaultSettings, env: NodeJS.ProcessEnv): Promise<Connection> {
+    const ca = vaultCaCertificate(env);
+    const { default: nodeVault } = await import("node-vault");
+    const client = nodeVault({
+      endpoint: settings.address,
+      // Its own logger prints request bodies, secret IDs among them, when DEBUG is set.
+      debug: () => {},
+      // Without strictSSL any VAULT_SKIP_VERIFY, even "false", turns verification off.
+      requestOptions: { ca, strictSSL: true, timeout: settings.timeoutSeconds * 1000 },
+    });
+    // It fills these from the process's variables when they are left empty.
+    Object.assign(client, { token: "", pathPrefix: "", namespace: vaultNamespace(settings, env) });
+    return new Connection(client, settings);
+  }
+
+  useToken(token: string): void {
+    this.client.token = token;
+    this.conceal(token);
+  }
+
+  /** Keeps a value out of messages, should a proxy's error page echo the request. */
+  conceal(secret: string): void {
+    if (secret) this.secrets.add(secret);
+  }
+
+  read<T>(path: string): Promise<T> {
+    return this.send(path, () => this.client.read(path));
+  }
+
+  /** All writes go through here: node-vault's token helpers drop fields and swap the client's own token. */
+  write<T>(path: string, data: object): Promise<T> {
+    return this.send(path, () => this.client.write(path, data));
+  }
+
+  private async send<T>(path: string, request: () => Promise<T>): Promise<T> {
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return await request();
+      } catch (failure) {
+        const error = this.explain(path, failure as RequestFailure);
+        if (!error.transient || attempt >= this.settings.retries) throw error;
+      }
+      // The jitter spreads out the commands of nodes that were refused together.
+      await sleep(Math.min(FIRST_PAUSE_MS * 2 ** attempt, LONGEST_PAUSE_MS) * (1 + Math.random()));
+    }
+  }
+
+  private explain(path: string, { code, message, response }: RequestFailure): VaultError {
+    if (!response?.statusCode) return explainSilence(this.settings, code ?? "", this.printable(message));
+    const { statusCode, body } = response;
+    const detail = typeof body === "string" ? body : [body?.errors].flat().join("; ");
+    return explainStatus(this.settings, path, statusCode, this.printable(detail));
+  }
+
+  private printable(text = ""): string {
+    return [...this.secrets]
+      .reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text)
+      .replace(/\d+ errors? occurred:\s*\* /, "")
+      .replace(/\s+\* /g, ", ")
+      .replace(/\s+/g, " ")
+      .slice(0, 300)
+      .replace(/[. ]+$/, "");
+  }
+}

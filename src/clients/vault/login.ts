@@ -1,0 +1,98 @@
+import type { VaultSettings } from "../../model/environment.js";
+import { Connection, type Requester } from "./connection.js";
+import { VaultError } from "./failure.js";
+import type { Login } from "./variables.js";
+
+export interface TokenAnswer {
+  auth: { client_token: string };
+}
+
+/** A connection with a login. It tells a dead login from a missing right, which Vault answers alike. */
+export class LoggedIn implements Requester {
+  private constructor(
+    private readonly connection: Connection,
+    private readonly settings: VaultSettings,
+    private readonly login: Login,
+    private readonly whenDenied: string,
+  ) {}
+
+  /** `whenDenied` is the remedy for a missing right. */
+  static async open(
+    settings: VaultSettings,
+    login: Login,
+    env: NodeJS.ProcessEnv,
+    whenDenied: string,
+  ): Promise<LoggedIn> {
+    const vault = new LoggedIn(await Connection.open(settings, env), settings, login, whenDenied);
+    await vault.logIn();
+    return vault;
+  }
+
+  get source(): string {
+    return this.login.source;
+  }
+
+  read<T>(path: string): Promise<T> {
+    return this.send(path, () => this.connection.read<T>(path));
+  }
+
+  write<T>(path: string, data: object): Promise<T> {
+    return this.send(path, () => this.connection.write<T>(path, data));
+  }
+
+  /** Revokes a token that this login made, never the user's own. One that can't be revoked expires. */
+  async close(): Promise<void> {
+    if ("token" in this.login) return;
+    await this.connection.write("auth/token/revoke-self", {}).catch(() => {});
+  }
+
+  private async logIn(): Promise<void> {
+    const { connection, login, settings } = this;
+    if ("token" in login) return connection.useToken(login.token);
+    connection.useToken("");
+    connection.conceal(login.secretId ?? "");
+    const { auth } = await connection
+      .write<TokenAnswer>(`auth/${settings.appRoleMount}/login`, {
+        role_id: login.roleId,
+        secret_id: login.secretId,
+      })
+      .catch((error: VaultError) => {
+        if (error.failure === "tls" || (error.transient && !/secret.?id/i.test(error.problem))) throw error;
+        throw new VaultError(
+          "login",
+          `The AppRole login failed. ${error.problem}`,
+          `Check VAULT_ROLE_ID and VAULT_SECRET_ID, and that AppRole is enabled at auth/${settings.appRoleMount}.`,
+        );
+      });
+    connection.useToken(auth.client_token);
+  }
+
+  private async send<T>(path: string, request: () => Promise<T>, mayLogIn = true): Promise<T> {
+    try {
+      return await request();
+    } catch (error) {
+      if (!(error instanceof VaultError) || error.failure !== "denied") throw error;
+      const { address } = this.settings;
+      if (await this.tokenLives()) {
+        const problem = `The login from ${this.source} has no right to this request to ${path} in Vault at ${address}.`;
+        throw new VaultError("denied", problem, this.whenDenied);
+      }
+      if ("roleId" in this.login && mayLogIn) {
+        await this.logIn();
+        return this.send(path, request, false);
+      }
+      throw new VaultError(
+        "login",
+        `The login from ${this.source} has expired, or is not one for Vault at ${address}.`,
+        "Log in again (`vault login`), and check the namespace if you use one.",
+      );
+    }
+  }
+
+  private async tokenLives(): Promise<boolean> {
+    return this.connection.read("auth/token/lookup-self").then(
+      () => true,
+      (error: VaultError) => error.failure !== "denied",
+    );
+  }
+}

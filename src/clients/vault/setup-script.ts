@@ -1,0 +1,56 @@
+import { readFileSync } from "node:fs";
+import { quote } from "shlex";
+import type { VaultSettings } from "../../model/environment.js";
+import type { JsonObject } from "../../model/spec.js";
+import { aliasPattern, policies, signingRoles, TOKEN_ROLE_FIELDS, tokenRolePath } from "./layout.js";
+import { vaultNamespace } from "./variables.js";
+
+/** Stands for the token method's accessor, which only the running script can read. */
+const ACCESSOR = "@accessor@";
+
+/** A shell script that does what `setupVault` does, for an admin to read and run. Needs no Vault. */
+export function renderSetupScript(
+  settings: VaultSettings,
+  domain: string,
+  env: NodeJS.ProcessEnv = process.env,
+): string {
+  const namespace = vaultNamespace(settings, env);
+  const variables = [
+    `export VAULT_ADDR=${quote(settings.address)}`,
+    ...(namespace ? [`export VAULT_NAMESPACE=${quote(namespace)}`] : []),
+    "accessor=$(vault read -field=accessor sys/auth/token)",
+  ];
+  const roles = signingRoles(settings, ACCESSOR).map(({ mount, name, seconds, mark, fields }) => [
+    command(["ssh_ca", mount, seconds]),
+    command(["ssh_role", `${mount}/roles/${name}`, seconds, mark, String(fields[mark])], fields),
+  ]);
+  const rules = policies(settings, domain).map(({ name, rules }) => [
+    `${command(["policy", name])} <<'RULES'`,
+    ...rules,
+    "RULES",
+  ]);
+  const tokenRole = command(
+    [
+      "token_role",
+      tokenRolePath(settings),
+      settings.nodeTokenSeconds,
+      settings.signerPolicy,
+      aliasPattern(domain),
+    ],
+    TOKEN_ROLE_FIELDS,
+  );
+  const functions = readFileSync(new URL("./setup.sh", import.meta.url), "utf8");
+  const blocks = [variables, ...roles, ...rules, [tokenRole]].map((lines) => `${lines.join("\n")}\n`);
+  return [functions, ...blocks].join("\n");
+}
+
+function command(words: (string | number)[], fields: JsonObject = {}): string {
+  // The vault CLI takes a map as the same key given once for each entry.
+  const pairs = Object.entries(fields).flatMap(([key, value]) =>
+    value && typeof value === "object"
+      ? Object.entries(value).map(([name, item]) => `${key}=${name}=${item}`)
+      : [`${key}=${value}`],
+  );
+  const word = (text: string | number) => quote(String(text)).replace(ACCESSOR, `'"$accessor"'`);
+  return [words.map(word).join(" "), ...pairs.map(word)].join(" \\\n  ");
+}

@@ -1,0 +1,87 @@
+import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { VaultSettings } from "../../model/environment.js";
+import { InputError, messageOf } from "../../model/errors.js";
+
+/** `source` names where a login came from, for messages. */
+export type Login = { source: string } & ({ token: string } | { roleId: string; secretId?: string });
+
+/** The PEM that VAULT_CACERT names. Without it the system's roots are used. */
+export function vaultCaCertificate(env: NodeJS.ProcessEnv = process.env): string | undefined {
+  const file = env.VAULT_CACERT;
+  if (!file) return undefined;
+  const refuse = (message: string) =>
+    new InputError([
+      {
+        key: "VAULT_CACERT",
+        message,
+        remedy: "Point it at the PEM file of the CA behind Vault's TLS certificate.",
+      },
+    ]);
+  let text: string;
+  try {
+    text = readFileSync(file, "utf8");
+  } catch (error) {
+    throw refuse(`can't read ${file}: ${messageOf(error)}`);
+  }
+  // The result is handed to nodes, so a private key in the same file must stay behind.
+  const certificates = text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
+  if (!certificates) throw refuse(`${file} holds no PEM certificate`);
+  return `${certificates.join("\n")}\n`;
+}
+
+export function vaultNamespace(
+  settings: Pick<VaultSettings, "namespace">,
+  env: NodeJS.ProcessEnv = process.env,
+): string | undefined {
+  return settings.namespace || env.VAULT_NAMESPACE || undefined;
+}
+
+/** Variables come before the file, which is often left over from an earlier `vault login`. */
+export function findLogin(env: NodeJS.ProcessEnv): Login {
+  const token = env.VAULT_TOKEN?.trim();
+  if (token) return tokenLogin(token, "VAULT_TOKEN");
+  const roleId = env.VAULT_ROLE_ID?.trim();
+  const secretId = env.VAULT_SECRET_ID?.trim() || undefined;
+  if (roleId) return { source: "the AppRole of VAULT_ROLE_ID", roleId, secretId };
+  if (secretId) {
+    throw new InputError([
+      {
+        key: "VAULT_SECRET_ID",
+        message: "is set without VAULT_ROLE_ID",
+        remedy: "Set both to log in by AppRole.",
+      },
+    ]);
+  }
+  const stored = readTokenFile(join(env.HOME || homedir(), ".vault-token"));
+  if (stored) return tokenLogin(stored, "~/.vault-token");
+  throw new InputError([
+    {
+      message: "There is no Vault login.",
+      remedy: "Run `vault login`, or set VAULT_TOKEN, or set VAULT_ROLE_ID and VAULT_SECRET_ID.",
+    },
+  ]);
+}
+
+export function tokenLogin(token: string, source: string): Login {
+  if (/^[!-~]+$/.test(token)) return { source, token };
+  throw new InputError([
+    {
+      key: source,
+      message: "has characters that no Vault token has",
+      remedy: "It must hold the token alone.",
+    },
+  ]);
+}
+
+function readTokenFile(file: string): string | undefined {
+  try {
+    return readFileSync(file, "utf8").trim();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+    throw new InputError([
+      { file, message: messageOf(error), remedy: "Make it readable, or set VAULT_TOKEN." },
+    ]);
+  }
+}
