@@ -1,0 +1,103 @@
+import { once } from "node:events";
+import { execa, type Options, type ResultPromise } from "execa";
+import { join as shellLine } from "shlex";
+import { OperationError } from "../model/errors.js";
+
+export interface SshTarget {
+  address: string;
+  /** The name that the host's certificate or recorded key must bear. */
+  alias: string;
+  user: string;
+  /** Its certificate lies beside it, as `<file>-cert.pub`. */
+  identityFile: string;
+  knownHostsFile: string;
+  jumpHost?: string;
+}
+
+export interface SshResult {
+  /** 255 is ssh's own failure, 124 a deadline. */
+  exitCode: number;
+  stdout: string;
+  stderr: string;
+}
+
+export interface SshRunOptions {
+  seconds: number;
+  input?: string;
+  inputFile?: string;
+  outputFile?: string;
+}
+
+export class SshError extends OperationError {}
+
+const CONNECT_SECONDS = 8;
+
+/** The jump host is the operator's own, so this hop reads their SSH configuration. */
+export function jumpArguments(jumpHost: string, destination: string): string[] {
+  return ["-o", "BatchMode=yes", "-W", destination, `ssh://${jumpHost}`];
+}
+
+/** Arguments for the system's ssh that use this identity and these trusted hosts, and nothing else. */
+export function sshArguments(target: SshTarget): string[] {
+  const options = {
+    BatchMode: "yes",
+    StrictHostKeyChecking: "yes",
+    UserKnownHostsFile: `"${target.knownHostsFile}"`,
+    GlobalKnownHostsFile: "/dev/null",
+    HostKeyAlias: target.alias,
+    CheckHostIP: "no",
+    UpdateHostKeys: "no",
+    IdentitiesOnly: "yes",
+    IdentityAgent: "none",
+    ConnectTimeout: CONNECT_SECONDS,
+    ServerAliveInterval: 5,
+    ServerAliveCountMax: 6,
+    LogLevel: "ERROR",
+    ...(target.jumpHost && { ProxyCommand: shellLine(["ssh", ...jumpArguments(target.jumpHost, "%h:%p")]) }),
+  };
+  const flags = Object.entries(options).flatMap(([key, value]) => ["-o", `${key}=${value}`]);
+  return ["-F", "/dev/null", ...flags, "-i", target.identityFile, "-l", target.user];
+}
+
+/** One login that many commands share. It ends with this process, however that ends. */
+export class SshConnection {
+  private constructor(
+    private readonly args: string[],
+    private readonly login: ResultPromise<{ reject: false }>,
+  ) {}
+
+  static async open(target: SshTarget, socket: string): Promise<SshConnection> {
+    const args = [...sshArguments(target), "-S", socket, target.address];
+    const login = execa("ssh", ["-M", ...args, "echo; exec cat"], { reject: false });
+    const deadline = setTimeout(() => login.kill(), 4 * CONNECT_SECONDS * 1000);
+    const ended = await Promise.race([login, once(login.stdout, "data").then(() => undefined)]);
+    clearTimeout(deadline);
+    if (!ended) return new SshConnection(args, login);
+    if (ended.code === "ENOENT") throw new OperationError("ssh is not on PATH. Install the OpenSSH client.");
+    throw new SshError(ended.stderr.trim().split(/\r?\n/).slice(-2).join(" ") || "no answer to the login");
+  }
+
+  get isOpen(): boolean {
+    return this.login.exitCode === null && this.login.signalCode === null;
+  }
+
+  async run(argv: string[], { seconds, input, inputFile, outputFile }: SshRunOptions): Promise<SshResult> {
+    const options: Options = {
+      reject: false,
+      timeout: seconds * 1000,
+      ...(inputFile ? { inputFile } : { input: input ?? "" }),
+      ...(outputFile && { stdout: { file: outputFile }, buffer: { stdout: false } }),
+    };
+    const result = await execa("ssh", [...this.args, shellLine(argv)], options);
+    return {
+      exitCode: result.timedOut ? 124 : (result.exitCode ?? 255),
+      stdout: String(result.stdout ?? ""),
+      stderr: String(result.stderr ?? ""),
+    };
+  }
+
+  async close(): Promise<void> {
+    this.login.kill();
+    await this.login;
+  }
+}

@@ -1,0 +1,95 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { execa } from "execa";
+import { SshConnection, SshError, type SshTarget } from "../clients/ssh.js";
+import { openVault, readCaKeys, type VaultSession } from "../clients/vault/index.js";
+import { Host } from "./host.js";
+import type { Contact, Peer } from "./input.js";
+import { waitFor } from "./wait.js";
+
+/** Logins to one cluster's nodes, by a key that is made for this process and a short-lived certificate. */
+export class Access {
+  private readonly hosts = new Map<string, Host>();
+  private readonly keyFile: string;
+  private signed?: { at: number; done: Promise<void> };
+  private logins = 0;
+
+  private constructor(
+    readonly contact: Contact,
+    readonly vault: VaultSession,
+    readonly authorities: { user: string[]; host: string[] },
+    private readonly folder: string,
+  ) {
+    this.keyFile = join(folder, "key");
+  }
+
+  /** Runs `work`, then closes every login and deletes the key. */
+  static async during<T>(contact: Contact, work: (access: Access) => Promise<T>): Promise<T> {
+    const authorities = await readCaKeys(contact.vault);
+    const vault = await openVault(contact.vault);
+    const access = new Access(contact, vault, authorities, mkdtempSync(join(tmpdir(), "drover-ssh-")));
+    const deleteKey = (): void => rmSync(access.folder, { recursive: true, force: true });
+    process.once("exit", deleteKey);
+    try {
+      await execa("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-C", "", "-f", access.keyFile]);
+      return await work(access);
+    } finally {
+      await Promise.all([...access.hosts.values()].map((host) => host.connection.close()));
+      process.off("exit", deleteKey);
+      deleteKey();
+      await vault.close();
+    }
+  }
+
+  /** What ssh needs to log in. The host must show a certificate of a trusted CA, or `pinnedKey`. */
+  async target(peer: Peer, pinnedKey = this.contact.hostKeys?.[peer.name]): Promise<SshTarget> {
+    await this.certify();
+    const knownHostsFile = join(this.folder, `known-${peer.name}`);
+    const lines = this.authorities.host.map((key) => `@cert-authority ${peer.fqdn} ${key.trim()}`);
+    if (pinnedKey) lines.push(`${peer.fqdn} ${pinnedKey}`);
+    writeFileSync(knownHostsFile, `${lines.join("\n")}\n`);
+    const { user, jumpHost } = this.contact.ssh;
+    return { address: peer.address, alias: peer.fqdn, user, jumpHost, identityFile: this.keyFile, knownHostsFile };
+  }
+
+  /** One attempt. An SshError says that the node can't be reached or trusted. */
+  async connect(peer: Peer, pinnedKey?: string): Promise<Host> {
+    const known = this.hosts.get(peer.name);
+    if (known?.connection.isOpen) return known;
+    const target = await this.target(peer, pinnedKey);
+    const host = new Host(peer, await SshConnection.open(target, join(this.folder, `s${this.logins++}`)));
+    this.hosts.set(peer.name, host);
+    return host;
+  }
+
+  async connectIfUp(peer: Peer): Promise<Host | undefined> {
+    try {
+      return await this.connect(peer);
+    } catch (error) {
+      if (error instanceof SshError) return undefined;
+      throw error;
+    }
+  }
+
+  awaitBoot(peer: Peer, seconds: number, pinnedKey?: string): Promise<Host> {
+    return waitFor(`SSH at ${peer.address}`, seconds, () => this.connect(peer, pinnedKey), SshError);
+  }
+
+  async disconnect(peer: Peer): Promise<void> {
+    await this.hosts.get(peer.name)?.connection.close();
+  }
+
+  private certify(): Promise<void> {
+    const halfLifeMs = this.contact.vault.userCertSeconds * 500;
+    if (!this.signed || Date.now() - this.signed.at > halfLifeMs) {
+      const { principal } = this.contact;
+      const publicKey = readFileSync(`${this.keyFile}.pub`, "utf8").trim();
+      const done = this.vault
+        .signUserKey({ publicKey, principal, keyId: `drover ${principal}` })
+        .then((certificate) => writeFileSync(`${this.keyFile}-cert.pub`, certificate));
+      this.signed = { at: Date.now(), done };
+    }
+    return this.signed.done;
+  }
+}

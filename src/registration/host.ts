@@ -1,0 +1,61 @@
+import { readFileSync } from "node:fs";
+import { quote } from "shlex";
+import { type SshConnection, SshError, type SshResult, type SshRunOptions } from "../clients/ssh.js";
+import { OperationError } from "../model/errors.js";
+import type { NodeFile } from "../render/files.js";
+import type { Peer } from "./input.js";
+
+export type Variables = Record<string, string | number | boolean | undefined | NodeFile[]>;
+
+const SHOWN_LINES = 30;
+
+/** Hides what looks like a Vault token or a bootstrap token's secret half. */
+export function redact(text: string): string {
+  return text
+    .replace(/\bhv[sbr]\.[\w-]{20,}/g, "[token]")
+    .replace(/\b([a-z0-9]{6})\.[a-z0-9]{16}\b/g, "$1.[token]");
+}
+
+function source(name: string): string {
+  return readFileSync(new URL(`./node/${name}.sh`, import.meta.url), "utf8");
+}
+
+function encode(value: Variables[string]): string {
+  if (!Array.isArray(value)) return value === undefined || value === false ? "" : String(value);
+  return value.map(({ path, content }) => `${path} ${Buffer.from(content).toString("base64")}`).join("\n");
+}
+
+/** The text for `bash -s`. Bash reads the whole block before it runs any, so a cut line runs nothing. */
+export function scriptText(name: string, variables: Variables): string {
+  const assignments = Object.entries(variables).map(([key, value]) => `${key}=${quote(encode(value))}`);
+  return ["{", ...assignments, source("lib"), source(name), "} </dev/null", ""].join("\n");
+}
+
+/** A node that drover is logged in to. Everything runs as root. */
+export class Host {
+  constructor(
+    readonly peer: Peer,
+    readonly connection: SshConnection,
+  ) {}
+
+  /** Never throws for the command's own failure. */
+  attempt(argv: string[], options: SshRunOptions): Promise<SshResult> {
+    const limited = ["sudo", "-n", "timeout", "-k", "5", String(options.seconds), ...argv];
+    return this.connection.run(limited, { ...options, seconds: options.seconds + 15 });
+  }
+
+  async run(title: string, argv: string[], options: SshRunOptions): Promise<string> {
+    const { exitCode, stdout, stderr } = await this.attempt(argv, options);
+    if (exitCode === 0) return stdout;
+    const lines = redact(stderr).trim().split("\n").slice(-SHOWN_LINES).join("\n  ");
+    const where = `${title} on ${this.peer.name}`;
+    if (exitCode === 255) throw new SshError(`${where} lost its SSH connection\n  ${lines}`);
+    const how = exitCode === 124 ? `did not end within ${options.seconds} s` : "failed";
+    throw new OperationError(`${where} ${how}\n  ${lines}`);
+  }
+
+  /** Runs node/NAME.sh. Its variables travel on stdin, so a secret among them is in no argument list. */
+  script(name: string, variables: Variables = {}, seconds = 120): Promise<string> {
+    return this.run(name, ["bash", "-s"], { seconds, input: scriptText(name, variables) });
+  }
+}

@@ -1,0 +1,109 @@
+import type { SshSettings, VaultSettings } from "../model/environment.js";
+import type { NodeRef } from "../model/roster.js";
+import type { DrainSettings } from "../model/spec.js";
+
+/**
+ * What the command resources store. An input holds what should make its command run again and no
+ * more; the rest comes from the run's briefing. A later release must still run a stored "leave".
+ */
+
+export type Peer = Pick<NodeRef, "name" | "fqdn" | "role" | "address">;
+
+/** How to reach a cluster. No login is part of it. */
+export interface Contact {
+  /** The SSH principal that belongs to this cluster alone. */
+  principal: string;
+  vault: VaultSettings;
+  ssh: SshSettings;
+  /** In the order in which to try them. */
+  masters: Peer[];
+  drain: DrainSettings;
+  identity?: string;
+  /** Recorded host keys by node name. They let drover in after a host certificate has expired. */
+  hostKeys?: Record<string, string>;
+}
+
+export interface GateInput {
+  step: "gate";
+  node: Peer;
+  cpus: number;
+  memoryMiB: number;
+}
+
+export interface TrustInput {
+  step: "trust";
+  node: Peer;
+  userMounts: string[];
+  hostMount: string;
+  renew?: string;
+  /** Only with `bootstrap: none`, where no registration follows to grow the file system. */
+  diskGiB?: number;
+}
+
+export interface RegisterInput {
+  step: "register";
+  node: Peer;
+  epoch: number;
+  kubernetesVersion: string;
+  cpus: number;
+  memoryMiB: number;
+  diskGiB?: number;
+  taints: string[];
+  /** Digests by config key, of the settings that take a restart and of those that don't. */
+  restart: Record<string, string>;
+  live: Record<string, string>;
+  renew?: string;
+}
+
+/** The stored delete of a registration. It reads the registration's input. */
+export interface LeaveInput {
+  step: "leave";
+  node: Peer;
+}
+
+export interface MembersInput {
+  step: "members";
+  /** `name#serial` of the nodes of the latest departure. */
+  departed: string[];
+}
+
+export interface KubeconfigInput {
+  step: "kubeconfig";
+  server: string;
+  kubernetesVersion: string;
+  renew?: string;
+}
+
+export type StepInput = GateInput | TrustInput | RegisterInput | LeaveInput | MembersInput | KubeconfigInput;
+
+/** Steps print their result as JSON, but for "kubeconfig", which prints the file. */
+export interface GateOutput {
+  nonce: string;
+}
+
+export interface TrustOutput {
+  machine: string;
+  hostKey: string;
+}
+
+export interface RegisterOutput {
+  identity: string;
+}
+
+/** The names in a command's stored environment. */
+export const ENV = {
+  /** Names the run's briefing. */
+  run: "DROVER_RUN",
+  /** The Contact as it was when the node joined, for a delete that runs with no program. */
+  contact: "DROVER_CONTACT",
+  machine: "DROVER_MACHINE",
+  firstContactKey: "DROVER_FIRST_CONTACT_KEY",
+  /** The gate's nonce. */
+  after: "DROVER_AFTER",
+  /** Set by the command itself, as a delete gets the same input as a create. */
+  deleting: "DROVER_DELETING",
+} as const;
+
+/** Run by `node -e` in the project's folder. A live DROVER_STEP names the entry where there is no project. */
+export const RUN_STEP = 'import(process.env.DROVER_STEP||"drover/step")';
+export const RUN_LEAVE = `process.env.${ENV.deleting}=1;${RUN_STEP}`;

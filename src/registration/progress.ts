@@ -1,0 +1,31 @@
+export type Phase =
+  | "booting"
+  | "trusting"
+  | "preparing"
+  | "initialising"
+  | "restoring"
+  | "joining"
+  | "draining"
+  | "upgrading"
+  | "reconfiguring"
+  | "renewing"
+  | "leaving"
+  | "waiting"
+  | "ready"
+  | "warning";
+
+export interface Progress {
+  node: string;
+  phase: Phase;
+  detail?: string;
+}
+
+/** The command provider shows a step's stderr live, and the engine's events carry it. */
+export function report(node: string, phase: Phase, detail?: string): void {
+  console.error(`[${node}] ${phase}${detail ? `: ${detail}` : ""}`);
+}
+
+export function parseProgress(line: string): Progress | undefined {
+  const [, node, phase, detail] = /^\[([a-z0-9-]+)\] ([a-z]+)(?:: (.*))?$/.exec(line.trim()) ?? [];
+  return node && phase ? { node, phase: phase as Phase, ...(detail && { detail }) } : undefined;
+}
