@@ -1,0 +1,130 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { Pool } from "../../model/environment.js";
+import { InputError } from "../../model/errors.js";
+import type { NodeRecord } from "../../model/roster.js";
+import type { Group } from "../../model/spec.js";
+import { checkClone, cloneDisks, grownDisks } from "./disks.js";
+import { LIVE_INPUTS, STEADY_INPUTS } from "./inputs.js";
+import { type Disk, type Transform, VirtualMachine, type VirtualMachineArgs } from "./resources.js";
+import { groupKey, type Site } from "./site.js";
+import type { MachineState } from "./state.js";
+import type { Template } from "./template.js";
+
+export interface MachineArgs {
+  site: Site;
+  record: NodeRecord;
+  group: Group;
+  pool: Pool;
+  /** Undefined when it has been deleted, which only a VM that stays can bear. */
+  template: Template | undefined;
+  /** The port group of the node network. */
+  network: string;
+  extraConfig: Record<string, pulumi.Input<string>>;
+  existing?: MachineState;
+  transform?: Transform<VirtualMachineArgs>;
+}
+
+type Needs = Pick<MachineArgs, "site" | "record" | "group" | "pool" | "template" | "existing">;
+
+function replaceTrigger(record: NodeRecord): string {
+  return `${record.serial}.${record.generation}`;
+}
+
+/** Decides what a VM is made from. It throws whatever `createMachine` would refuse, and registers nothing. */
+export function checkMachine(needs: Needs): { source: Template; disks: Disk[]; grows: boolean } {
+  const { site, record, group, pool, template, existing } = needs;
+  const living = existing?.replaceTrigger === replaceTrigger(record) ? existing : undefined;
+  const source = template ?? living?.origin;
+  if (!source) {
+    const name = group.template ?? pool.template ?? site.environment.template;
+    throw new InputError([
+      {
+        key: group.template ? groupKey(group, "template") : site.templateKey(name),
+        message: `vCenter has no template "${name}" to clone ${record.name} from`,
+        remedy: "Check the name or inventory path, and that the vCenter user may see it.",
+      },
+    ]);
+  }
+  if (!living) checkClone(record, group, source, site.environment.linkedClone);
+  const grown = living && grownDisks(record, group, living);
+  const disks = grown ?? (template ? cloneDisks(record, group, template) : source.disks);
+  return { source, disks, grows: grown !== undefined };
+}
+
+/**
+ * The inputs describe the VM as it would be cloned today, and `ignoreChanges` hides them from one that
+ * exists. The engine drops `ignoreChanges` for a replacement, so that one, even by `--replace`, is current.
+ */
+export function createMachine(
+  resourceName: string,
+  machine: MachineArgs,
+  opts: pulumi.CustomResourceOptions = {},
+): VirtualMachine {
+  const { site, record, group, pool } = machine;
+  const { source, disks, grows } = checkMachine(machine);
+  const placement = site.placement(pool);
+  const args: VirtualMachineArgs = {
+    name: record.name,
+    replaceTrigger: replaceTrigger(record),
+    resourcePoolId: placement.then((found) => found.resourcePoolId),
+    hostSystemId: placement.then((found) => found.hostSystemId),
+    datastoreId: placement.then((found) => found.datastoreId),
+    datastoreClusterId: placement.then((found) => found.datastoreClusterId),
+    folder: site.folder(),
+    tags: site.tags(),
+    customAttributes: site.customAttributes(),
+    // Hot-add stays off, so a change to these two always reboots, as the plan announces.
+    numCpus: record.cpus,
+    memory: record.memoryMiB,
+    clone: { templateUuid: source.id, linkedClone: site.environment.linkedClone },
+    guestId: source.guestId,
+    firmware: source.firmware,
+    efiSecureBootEnabled: source.efiSecureBootEnabled,
+    scsiType: source.scsiType,
+    enableDiskUuid: true,
+    disks,
+    networkInterfaces: site
+      .networks(group, pool, machine.network)
+      .map((networkId) => ({ networkId, adapterType: source.adapterType })),
+    cdroms: source.needsCdrom ? [{ clientDevice: true }] : undefined,
+    extraConfig: pulumi.secret(machine.extraConfig),
+    // These wait for any address, never for cloud-init. First contact does the waiting.
+    waitForGuestIpTimeout: 0,
+    waitForGuestNetTimeout: 0,
+  };
+  const options: pulumi.CustomResourceOptions = {
+    ...opts,
+    deleteBeforeReplace: true,
+    additionalSecretOutputs: ["extraConfig", ...(opts.additionalSecretOutputs ?? [])],
+    ignoreChanges: [
+      ...STEADY_INPUTS.filter((key) => !(grows && key === "disks")),
+      ...(opts.ignoreChanges ?? []),
+    ],
+  };
+  machine.transform?.(args, options);
+  return new VirtualMachine(resourceName, args, options);
+}
+
+/**
+ * Keeps a VM that is in state as it is, and marks it so that the provider is never asked to delete it.
+ * Once a run has stored the mark, the next may leave the VM out. No other resource may take the alias's
+ * URN in the same run.
+ */
+export function retireMachine(
+  resourceName: string,
+  { existing, alias }: { existing: MachineState; alias?: pulumi.URN },
+  opts: pulumi.CustomResourceOptions = {},
+): VirtualMachine {
+  // The engine fills every input in from state. With none of its own, this can never create a VM.
+  return new VirtualMachine(
+    resourceName,
+    { name: existing.name },
+    {
+      ...opts,
+      aliases: [...(opts.aliases ?? []), ...(alias ? [alias] : [])],
+      retainOnDelete: true,
+      additionalSecretOutputs: ["extraConfig"],
+      ignoreChanges: [...LIVE_INPUTS, ...STEADY_INPUTS],
+    },
+  );
+}

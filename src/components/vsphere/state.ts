@@ -1,0 +1,84 @@
+import type { Disk } from "./resources.js";
+import type { Template } from "./template.js";
+
+/** A VM as the stack's state has it. */
+export interface MachineState {
+  id: string;
+  name: string;
+  extraConfig: Record<string, string>;
+  cpus: number;
+  memoryMiB: number;
+  /** Those that it was cloned with, the system disk first. */
+  disks: Disk[];
+  /** Paths of the disks that something else attached, such as CSI. */
+  foreignDisks: string[];
+  replaceTrigger: string;
+  linkedClone: boolean;
+  resourcePoolId: string;
+  datastoreId?: string;
+  networkIds: string[];
+  /** The template as this VM shows it, for when the template itself is gone. */
+  origin: Template;
+}
+
+interface Outputs {
+  id?: string;
+  uuid: string;
+  name: string;
+  extraConfig?: Record<string, string>;
+  numCpus: number;
+  memory: number;
+  disks?: (Disk & { path?: string })[];
+  replaceTrigger?: string;
+  resourcePoolId: string;
+  datastoreId?: string;
+  clone?: { templateUuid: string; linkedClone?: boolean };
+  guestId?: string;
+  firmware?: string;
+  efiSecureBootEnabled?: boolean;
+  scsiType?: string;
+  networkInterfaces?: { networkId: string; adapterType?: string }[];
+  cdroms?: { clientDevice?: boolean }[];
+}
+
+/** The provider gives this label to a disk that it finds on a VM, after an update as well as a refresh. */
+const FOREIGN_LABEL = "orphaned_disk_";
+
+/** Reads a VirtualMachine's outputs, with their secrets unwrapped. */
+export function machineStateOf(outputs: Record<string, unknown>): MachineState {
+  const vm = outputs as unknown as Outputs;
+  const foreign = (vm.disks ?? []).filter((disk) => disk.label.startsWith(FOREIGN_LABEL));
+  const disks = (vm.disks ?? [])
+    .filter((disk) => !foreign.includes(disk))
+    .map(({ label, size, unitNumber, thinProvisioned, eagerlyScrub }) => ({
+      label,
+      size,
+      unitNumber,
+      thinProvisioned,
+      eagerlyScrub,
+    }));
+  return {
+    id: vm.id ?? vm.uuid,
+    name: vm.name,
+    extraConfig: vm.extraConfig ?? {},
+    cpus: vm.numCpus,
+    memoryMiB: vm.memory,
+    disks,
+    foreignDisks: foreign.map((disk) => disk.path ?? disk.label),
+    replaceTrigger: vm.replaceTrigger ?? "",
+    linkedClone: vm.clone?.linkedClone ?? false,
+    resourcePoolId: vm.resourcePoolId,
+    datastoreId: vm.datastoreId,
+    networkIds: (vm.networkInterfaces ?? []).map((card) => card.networkId),
+    origin: {
+      id: vm.clone?.templateUuid ?? "",
+      guestId: vm.guestId,
+      firmware: vm.firmware,
+      efiSecureBootEnabled: vm.efiSecureBootEnabled,
+      scsiType: vm.scsiType,
+      adapterType: vm.networkInterfaces?.[0]?.adapterType,
+      disks,
+      needsCdrom: vm.cdroms?.some((cdrom) => cdrom.clientDevice) ?? false,
+    },
+  };
+}
