@@ -1,0 +1,99 @@
+import type { Action, Change, Risk } from "../model/plan.js";
+import type { NodeRecord, NodeRef } from "../model/roster.js";
+import { differingKeys, type Fingerprints, inUse, SEALED } from "./fingerprint.js";
+import { liveKeysOf } from "./settings.js";
+
+/** One reason to touch a node. */
+export interface Cause {
+  action: Action;
+  reason: string;
+  values?: Change["values"];
+}
+
+const GRAVITY: Action[] = ["create", "update", "restart", "replace", "delete"];
+
+export function riskOf(action: Action, node: Pick<NodeRef, "role">): Risk {
+  if (action === "create") return "low";
+  if (node.role === "master") return "high";
+  return action === "update" ? "low" : "medium";
+}
+
+/** The gravest action, with every reason, the gravest first. */
+export function changeOf(node: NodeRef, causes: Cause[]): Change[] {
+  const sorted = causes.toSorted((a, b) => GRAVITY.indexOf(b.action) - GRAVITY.indexOf(a.action));
+  const action = sorted[0]?.action;
+  if (!action) return [];
+  const values = Object.assign({}, ...sorted.map((cause) => cause.values));
+  const reason = sorted.map((cause) => cause.reason).join("; ");
+  return [
+    {
+      node: node.name,
+      action,
+      risk: riskOf(action, node),
+      reason,
+      ...(Object.keys(values).length > 0 && { values }),
+    },
+  ];
+}
+
+/** What the difference between two records of one node takes. */
+export function recordCauses(before: NodeRecord, after: NodeRecord): Cause[] {
+  return [
+    ...differences("restart", restartValues(before), restartValues(after)),
+    ...differences("update", liveValues(before), liveValues(after)),
+  ];
+}
+
+/** What the difference between two runs' cluster settings means for one node. */
+export function clusterCauses(node: NodeRef, before: Fingerprints, after: Fingerprints): Cause[] {
+  const keys = liveKeysOf(node).filter((key) => before[key] !== after[key]);
+  const known = keys.filter((key) => before[key] !== SEALED && after[key] !== SEALED);
+  return differences("update", before, after, known);
+}
+
+export function differences(
+  action: Action,
+  before: Fingerprints,
+  after: Fingerprints,
+  keys: string[] = differingKeys(before, after),
+): Cause[] {
+  return keys.map((key) => {
+    const [old, today] = [before[key], after[key]];
+    const values = {
+      ...(old !== undefined && { before: old }),
+      ...(today !== undefined && { after: today }),
+    };
+    return { action, reason: describe(key, old, today), values: { [key]: values } };
+  });
+}
+
+function describe(key: string, before: string | undefined, after: string | undefined): string {
+  const readable = (value: string): boolean => /^(?!sha256:).{1,60}$/.test(value);
+  if (after === undefined) return `${key} is removed`;
+  if (before === undefined) return readable(after) ? `${key} is set to ${after}` : `${key} is set`;
+  return readable(before) && readable(after) ? `${key} ${before} -> ${after}` : `${key} changes`;
+}
+
+export function describeMemory(memoryMiB: number): string {
+  return memoryMiB % 1024 === 0 ? `${memoryMiB / 1024}Gi` : `${memoryMiB}Mi`;
+}
+
+function restartValues(node: NodeRecord): Fingerprints {
+  return inUse({
+    cpus: String(node.cpus),
+    memory: describeMemory(node.memoryMiB),
+    kubernetesVersion: node.kubernetesVersion,
+    ...node.settings,
+  });
+}
+
+function liveValues(node: NodeRecord): Fingerprints {
+  return {
+    ...inUse({ disk: node.diskGiB !== undefined && `${node.diskGiB}Gi`, zone: node.zone }),
+    ...Object.fromEntries([
+      ...Object.entries(node.labels).map(([key, value]) => [`labels.${key}`, value]),
+      ...Object.entries(node.annotations).map(([key, value]) => [`annotations.${key}`, value]),
+      ...node.taints.map(({ key, value, effect }) => [`taints.${key}:${effect}`, value ?? ""]),
+    ]),
+  };
+}

@@ -1,0 +1,40 @@
+import { createHash } from "node:crypto";
+
+/** Stands for a `secure:` value where the stack's key is not at hand. It compares equal to anything. */
+export const SEALED = "<secure>";
+
+export type Fingerprints = Record<string, string>;
+
+/** A short hash that ignores the order of keys, which Pulumi does not keep. */
+export function digest(value: unknown): string | undefined {
+  const text = JSON.stringify(value, sortKeys);
+  if (text === undefined || text === "{}" || text === "[]") return undefined;
+  if (text.includes(SEALED)) return SEALED;
+  return `sha256:${createHash("sha256").update(text).digest("hex").slice(0, 12)}`;
+}
+
+function sortKeys(_key: string, value: unknown): unknown {
+  if (value === null || typeof value !== "object" || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+/** Settings that are not in use are left out, so that a release which adds one disturbs no node. */
+export function inUse(settings: Record<string, string | false | undefined>): Fingerprints {
+  return Object.fromEntries(
+    Object.entries(settings).filter((entry): entry is [string, string] => !!entry[1]),
+  );
+}
+
+export function differingKeys(before: Fingerprints, after: Fingerprints): string[] {
+  const keys = new Set([...Object.keys(before), ...Object.keys(after)]);
+  return [...keys].filter(
+    (key) => before[key] !== after[key] && before[key] !== SEALED && after[key] !== SEALED,
+  );
+}
+
+/** Today's values, with the recorded one wherever today's can't be read. */
+export function unsealed(today: Fingerprints, recorded: Fingerprints | undefined): Fingerprints {
+  return Object.fromEntries(
+    Object.entries(today).map(([key, value]) => [key, value === SEALED ? (recorded?.[key] ?? value) : value]),
+  );
+}

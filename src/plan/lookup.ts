@@ -1,0 +1,66 @@
+import type { Pool } from "../model/environment.js";
+import type { NodeRecord, NodeRef } from "../model/roster.js";
+import { type Group, MASTER_GROUP, type NodeOverride, type Spec } from "../model/spec.js";
+
+export type Placed = Pick<NodeRecord, "name" | "group" | "pool">;
+
+/** For nodes of the planned roster. A departing node's group may be gone. */
+export function groupOf(spec: Spec, node: Placed): Group {
+  const group = spec.groups.find(({ name }) => name === node.group);
+  if (!group) throw new Error(`${node.name} is in the group ${node.group}, which the spec lacks`);
+  return group;
+}
+
+export function poolOf(spec: Spec, node: Placed): Pool {
+  const pool = spec.environment.pools.find(({ name }) => name === node.pool);
+  if (!pool) throw new Error(`${node.name} is in the pool ${node.pool}, which the spec lacks`);
+  return pool;
+}
+
+export function templateOf(spec: Spec, node: Placed): string {
+  return groupOf(spec, node).template ?? poolOf(spec, node).template ?? spec.environment.template;
+}
+
+/** The port group of the node's first card. */
+export function networkOf(spec: Spec, node: Placed): string {
+  return groupOf(spec, node).network ?? poolOf(spec, node).network ?? spec.environment.network.name;
+}
+
+export function overrideOf(spec: Spec, node: Pick<Placed, "name">): NodeOverride {
+  return spec.overrides[node.name] ?? {};
+}
+
+/** The config key of one of a group's settings. */
+export function groupKey(group: string, key: string): string {
+  if (group !== MASTER_GROUP) return `cluster.groups.${group}.${key}`;
+  return key === "count" ? "cluster.masters" : `cluster.master.${key}`;
+}
+
+/** What `remove` and `release` may call a node. */
+export function aliasesOf(node: NodeRef): string[] {
+  return [node.name, node.fqdn, node.address];
+}
+
+export function isListed(node: NodeRef, list: ReadonlySet<string>): boolean {
+  return aliasesOf(node).some((alias) => list.has(alias));
+}
+
+export function refOf({ name, fqdn, role, pool, address, serial }: NodeRef): NodeRef {
+  return { name, fqdn, role, pool, address, serial };
+}
+
+export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const members = groups.get(keyOf(item));
+    if (members) members.push(item);
+    else groups.set(keyOf(item), [item]);
+  }
+  return groups;
+}
+
+/** A few names for a message. */
+export function namesOf(nodes: readonly { name: string }[]): string {
+  const shown = nodes.slice(0, 6).map(({ name }) => name);
+  return shown.join(", ") + (nodes.length > shown.length ? ` and ${nodes.length - shown.length} more` : "");
+}

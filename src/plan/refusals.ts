@@ -1,0 +1,157 @@
+import type { Problem } from "../model/errors.js";
+import type { FixedSettings, NodeRecord, Roster } from "../model/roster.js";
+import type { Spec } from "../model/spec.js";
+import { groupBy, groupKey, namesOf, overrideOf } from "./lookup.js";
+
+const FIXED_KEYS: Record<keyof FixedSettings, string> = {
+  name: "cluster.name",
+  domain: "env.domain",
+  subnet: "env.network.subnet",
+  podSubnet: "cluster.podSubnet",
+  serviceSubnet: "cluster.serviceSubnet",
+  bootstrap: "cluster.bootstrap",
+  endpoint: "cluster.endpoint",
+  externalEndpoint: "cluster.externalEndpoint",
+};
+
+export function fixedOf(spec: Spec): FixedSettings {
+  const { name, podSubnet, serviceSubnet, bootstrap, endpoint, externalEndpoint, environment } = spec;
+  return {
+    name,
+    domain: environment.domain,
+    subnet: environment.network.subnet,
+    podSubnet,
+    serviceSubnet,
+    bootstrap,
+    ...(endpoint !== undefined && { endpoint }),
+    ...(externalEndpoint !== undefined && { externalEndpoint }),
+  };
+}
+
+export function countRefusals(spec: Spec): Problem[] {
+  return spec.groups.flatMap(({ name, count, min = 0, max = count }) => {
+    if (count >= min && count <= max) return [];
+    const [side, bound, value] = count < min ? ["below", "min", min] : ["above", "max", max];
+    const message = `${count} nodes in the group ${name} is ${side} its ${bound} of ${value}`;
+    return [{ key: groupKey(name, "count"), message, remedy: `Choose another count, or change ${bound}.` }];
+  });
+}
+
+export function endpointRefusals(spec: Spec): Problem[] {
+  const masters = spec.groups.find(({ role }) => role === "master")?.count ?? 0;
+  if (masters < 2 || spec.endpoint || spec.externalEndpoint || spec.bootstrap === "none") return [];
+  return [
+    {
+      key: "cluster.masters",
+      message: `${masters} masters need an endpoint`,
+      remedy:
+        "Set endpoint to a free address of the node subnet, or externalEndpoint to a load balancer. " +
+        "A cluster that was made with neither can never take a second master.",
+    },
+  ];
+}
+
+/** Edits that a cluster with nodes can't follow. */
+export function editRefusals(spec: Spec, previous: Roster): Problem[] {
+  return [
+    ...fixedRefusals(spec, previous),
+    ...mountRefusals(spec, previous),
+    ...poolRefusals(spec, previous),
+  ];
+}
+
+function fixedRefusals(spec: Spec, { cluster }: Roster): Problem[] {
+  const today = fixedOf(spec);
+  const { user } = spec.environment.ssh;
+  const fields = Object.keys(FIXED_KEYS) as (keyof FixedSettings)[];
+  return [
+    ...fields.map((field) => ({ key: FIXED_KEYS[field], before: cluster.fixed[field], after: today[field] })),
+    { key: "env.ssh.user", before: cluster.settings["ssh.user"] ?? user, after: user },
+  ]
+    .filter(({ before, after }) => before !== after)
+    .map(({ key, before, after }) => ({
+      key,
+      message: `is fixed once the cluster exists, and can't change from ${before ?? "none"} to ${after ?? "none"}`,
+      remedy: `${before ? `Put ${before} back` : "Take it out again"}, or make a new cluster in another stack.`,
+    }));
+}
+
+function mountRefusals(spec: Spec, { cluster }: Roster): Problem[] {
+  const { userMount } = spec.environment.vault;
+  if (cluster.userMounts.includes(userMount)) return [];
+  return [
+    {
+      key: "env.vault.userMount",
+      message: `the nodes do not trust the CA of ${userMount} yet, so drover would be locked out`,
+      remedy: `Keep the old userMount, add ${userMount} to trustedUserMounts and apply. Then switch.`,
+    },
+  ];
+}
+
+function poolRefusals(spec: Spec, { cluster, nodes }: Roster): Problem[] {
+  const pools = new Set(spec.environment.pools.map(({ name }) => name));
+  const abandoned = new Set(cluster.abandoned.map(({ serial }) => serial));
+  const stranded = nodes.filter(({ pool, serial }) => !pools.has(pool) && !abandoned.has(serial));
+  return [...groupBy(stranded, ({ pool }) => pool)].map(([pool, members]) => ({
+    key: "env.pools",
+    message: `the pool ${pool} is no longer listed, but still has ${namesOf(members)}`,
+    remedy:
+      "Put it back with weight: 0, list its nodes in remove and apply; then take it out. " +
+      "If its host is dead, put it back with lost: true instead.",
+  }));
+}
+
+/** The cluster's data lives on its masters, so one of them has to be there at every moment. */
+export function masterRefusals(
+  before: NodeRecord[],
+  staying: NodeRecord[],
+  replaced: Set<string>,
+): Problem[] {
+  const masters = before.filter(({ role }) => role === "master");
+  const [first, second] = staying.filter(({ role }) => role === "master");
+  if (masters.length > 0 && !first) {
+    const who = masters.length === 1 ? "the only master" : "every master";
+    return [
+      {
+        key: "cluster.remove",
+        message: `${who} (${namesOf(masters)}) would go, and the cluster's data with it`,
+        remedy: "Add masters in one run and remove these in the next. If they are dead, use drover restore.",
+      },
+    ];
+  }
+  if (!first || second || !replaced.has(first.name)) return [];
+  return [
+    {
+      key: "cluster.replace",
+      message: `${first.name} is the only master, and replacing it would lose the cluster's data`,
+      remedy: "Take the request out and grow to 3 masters first, or use drover backup and drover restore.",
+    },
+  ];
+}
+
+/** `kept` are the last records of the nodes that keep their VM. */
+export function diskRefusals(spec: Spec, kept: NodeRecord[]): Problem[] {
+  const byGroup = groupBy(kept, ({ group }) => group);
+  return spec.groups.flatMap(({ name, diskGiB }) => {
+    const larger = byGroup
+      .get(name)
+      ?.filter((node) => diskGiB !== undefined && (node.diskGiB ?? 0) > diskGiB);
+    if (!larger?.length) return [];
+    const largest = Math.max(...larger.map((node) => node.diskGiB ?? 0));
+    return {
+      key: groupKey(name, "disk"),
+      message: `a disk can't shrink from ${largest}Gi to ${diskGiB}Gi (${namesOf(larger)})`,
+      remedy: `Keep ${largest}Gi or more, or list these nodes in replace in the same edit.`,
+    };
+  });
+}
+
+export function overrideRefusals(spec: Spec, nodes: Pick<NodeRecord, "name" | "role">[]): Problem[] {
+  return nodes
+    .filter((node) => node.role === "master" && overrideOf(spec, node).podCIDR)
+    .map(({ name }) => ({
+      key: `cluster.overrides.${name}.podCIDR`,
+      message: `${name} is a master, and only a worker's pod range can be chosen`,
+      remedy: "Take podCIDR out: Kubernetes gives each master a range of podSubnet.",
+    }));
+}

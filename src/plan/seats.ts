@@ -1,0 +1,51 @@
+import type { NodeRecord } from "../model/roster.js";
+import type { Group, Spec } from "../model/spec.js";
+import { blockOf, toAddress } from "./addresses.js";
+import { aliasesOf } from "./lookup.js";
+
+/** What a node keeps for life, besides its pool. */
+export type Seat = Pick<NodeRecord, "name" | "fqdn" | "address" | "index">;
+
+export function nameAt(group: Group, index: number): string {
+  return group.namePattern.replaceAll("{index}", String(index).padStart(2, "0"));
+}
+
+/** The names and addresses that no new node may have in this run. */
+export function takenBy(spec: Spec, holders: Parameters<typeof aliasesOf>[0][]): Set<string> {
+  const { gateway, dnsServers } = spec.environment.network;
+  const endpoints = [spec.endpoint, spec.externalEndpoint?.split(":")[0]].filter(
+    (host) => host !== undefined,
+  );
+  return new Set([gateway, ...dnsServers, ...endpoints, ...spec.remove, ...holders.flatMap(aliasesOf)]);
+}
+
+/** A group's free seats, lowest index first, until its addresses run out. Each is added to `taken`. */
+export function* freeSeats(
+  spec: Spec,
+  group: Group,
+  usedIndexes: ReadonlySet<number>,
+  taken: Set<string>,
+): Generator<Seat, undefined> {
+  const addressAt = addressSource(spec, group, taken);
+  for (let index = 1; ; index++) {
+    const name = nameAt(group, index);
+    const fqdn = `${name}.${spec.environment.domain}`;
+    if (usedIndexes.has(index) || taken.has(name) || taken.has(fqdn)) continue;
+    const address = addressAt(index);
+    if (address === undefined) return;
+    if (taken.has(address)) continue;
+    taken.add(name).add(address);
+    yield { name, fqdn, address, index };
+  }
+}
+
+function addressSource(spec: Spec, group: Group, taken: Set<string>): (index: number) => string | undefined {
+  const { addressing } = group;
+  if ("offset" in addressing) {
+    const { first, last } = blockOf(spec.environment.network.subnet);
+    const base = first + addressing.offset;
+    return (index) => (base + index < last ? toAddress(base + index) : undefined);
+  }
+  const free = addressing.addresses.filter((address) => !taken.has(address)).values();
+  return () => free.next().value;
+}

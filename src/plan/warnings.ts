@@ -1,0 +1,132 @@
+import type { Plan } from "../model/plan.js";
+import type { NodeRecord, Roster } from "../model/roster.js";
+import type { Group, Spec } from "../model/spec.js";
+import { blockOf, toAddress } from "./addresses.js";
+import { SEALED } from "./fingerprint.js";
+import { aliasesOf, groupBy, namesOf } from "./lookup.js";
+import { nameAt } from "./seats.js";
+import { quorumOf } from "./spread.js";
+
+type Draft = Omit<Plan, "warnings">;
+
+/** What kubeadm's preflight check asks of a master. */
+const MASTER_MINIMUM = { cpus: 2, memoryMiB: 1700 };
+
+export function warningsOf(spec: Spec, previous: Roster | undefined, plan: Draft): string[] {
+  const byGroup = groupBy(plan.roster.nodes, ({ group }) => group);
+  return [
+    ...shapeWarnings(spec),
+    ...(previous?.nodes.length ? [...quorumWarnings(previous, plan), ...editWarnings(spec, previous)] : []),
+    ...spec.groups.flatMap((group) => layoutWarnings(spec, group, byGroup.get(group.name) ?? [])),
+    ...strayWarnings(spec, plan.roster),
+    ...plan.roster.cluster.abandoned.map(
+      ({ name, pool, address }) =>
+        `${name} (${address}) is abandoned in the pool ${pool}. Delete its VM there, then list it in release.`,
+    ),
+    ...(JSON.stringify(spec).includes(SEALED)
+      ? ["Encrypted values can't be read here. Settings that hold one are taken to be unchanged."]
+      : []),
+  ];
+}
+
+function* shapeWarnings(spec: Spec): Generator<string> {
+  const masters = spec.groups.find(({ role }) => role === "master");
+  if (!masters) return;
+  if (masters.count % 2 === 0) {
+    yield `${masters.count} masters is an even number: it survives no more failures than ${masters.count - 1}.`;
+  }
+  if (spec.bootstrap === "none") return;
+  if (masters.count === 1 && !spec.endpoint && !spec.externalEndpoint) {
+    yield "A cluster made with one master and no endpoint can never get a second master.";
+  }
+  if (masters.cpus < MASTER_MINIMUM.cpus || masters.memoryMiB < MASTER_MINIMUM.memoryMiB) {
+    yield `kubeadm wants ${MASTER_MINIMUM.cpus} CPUs and ${MASTER_MINIMUM.memoryMiB}Mi on a master; these have less.`;
+  }
+}
+
+function* quorumWarnings(previous: Roster, { roster, changes, departing }: Draft): Generator<string> {
+  const masters = previous.nodes.filter(({ role }) => role === "master");
+  const leaving = new Set(departing);
+  const staying = masters.filter((node) => !leaving.has(node));
+  const disrupted = staying.filter(({ name }) =>
+    changes.some(({ node, action }) => node === name && (action === "restart" || action === "replace")),
+  );
+  if (staying.length <= 2 && disrupted.length > 0) {
+    const size = staying.length === 1 ? "one master" : "two masters";
+    yield `Outage: with ${size}, the API is down while ${disrupted.map(({ name }) => name).join(" or ")} is away.`;
+  }
+  const abandoned = new Set(roster.cluster.abandoned.map(({ serial }) => serial));
+  const lost = masters.filter(({ serial }) => abandoned.has(serial));
+  if (lost.length > 0 && masters.length - lost.length < quorumOf(masters.length)) {
+    yield `Without ${namesOf(lost)}, etcd has no quorum. If they are dead, only drover restore brings it back.`;
+  }
+}
+
+function* editWarnings(spec: Spec, { cluster }: Roster): Generator<string> {
+  if (cluster.settings.podNetwork === "flannel" && spec.podNetwork === "none" && spec.bootstrap !== "none") {
+    yield "High risk: flannel is removed from a running cluster. Pods have no network until another is installed.";
+  }
+  const { hostMount, trustedHostMounts } = spec.environment.vault;
+  const signer = cluster.settings["vault.hostMount"];
+  if (signer && signer !== hostMount && !trustedHostMounts.includes(signer)) {
+    yield `The nodes' host certificates are from ${signer}. Keep it in trustedHostMounts until they are renewed.`;
+  }
+}
+
+/** Edits that living nodes do not follow. */
+function* layoutWarnings(spec: Spec, group: Group, nodes: NodeRecord[]): Generator<string> {
+  const { addressing } = group;
+  const { first } = blockOf(spec.environment.network.subnet);
+  const listed = new Set("addresses" in addressing ? addressing.addresses : []);
+  const pools = new Set(group.pools);
+  const fits: Record<string, (node: NodeRecord) => boolean> = {
+    name: ({ name, index }) => name === nameAt(group, index),
+    address: ({ address, index }) =>
+      "offset" in addressing ? address === toAddress(first + addressing.offset + index) : listed.has(address),
+    pool: ({ pool }) => pools.has(pool),
+    disk: ({ diskGiB }) => diskGiB === group.diskGiB,
+  };
+  for (const [what, fit] of Object.entries(fits)) {
+    const others = nodes.filter((node) => !fit(node));
+    if (others.length === 0) continue;
+    yield `The ${what} settings of the group ${group.name} apply to new nodes only; no change to ${namesOf(others)}.`;
+  }
+}
+
+/** Entries that name no node. */
+function* strayWarnings(spec: Spec, { cluster, nodes }: Roster): Generator<string> {
+  const gone = [...cluster.departed, ...cluster.abandoned];
+  const known = new Set([...nodes, ...gone].flatMap(aliasesOf));
+  for (const name of Object.keys(spec.overrides)) {
+    if (!known.has(name)) yield `overrides names ${name}, which is not a node.`;
+  }
+  const born = cluster.nextSerial - 1;
+  const someForgotten = born > nodes.length + new Set(gone.map(({ serial }) => serial)).size;
+  const unknown = spec.remove.filter((entry) => !known.has(entry));
+  const plausible = someForgotten && unknown.length > 0 ? seatsUpTo(spec, born) : new Set();
+  for (const entry of unknown) {
+    if (!plausible.has(entry))
+      yield `remove lists ${entry}, which matches no node. Nothing goes because of it.`;
+  }
+}
+
+/** The roster remembers the latest departure only, so any of these may once have been a node. */
+function seatsUpTo({ groups, environment }: Spec, born: number): Set<string> {
+  const { first } = blockOf(environment.network.subnet);
+  const seats = new Set<string>();
+  for (const group of groups) {
+    const { addressing } = group;
+    for (let index = 1; index <= born; index++) {
+      const name = nameAt(group, index);
+      const address =
+        "offset" in addressing
+          ? toAddress(first + addressing.offset + index)
+          : addressing.addresses[index - 1];
+      seats
+        .add(name)
+        .add(`${name}.${environment.domain}`)
+        .add(address ?? name);
+    }
+  }
+  return seats;
+}
