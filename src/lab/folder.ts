@@ -1,0 +1,104 @@
+import { createHash } from "node:crypto";
+import { join, resolve } from "node:path";
+import { InputError } from "../model/errors.js";
+import { cacheFolder } from "./cache.js";
+import { livingPid, readIfThere } from "./processes.js";
+
+export const GATEWAY = "10.77.0.1";
+export const DOMAIN = "lab.test";
+export const VAULT_ADDRESS = `https://${GATEWAY}:8200`;
+export const MIRROR_PORT = 8080;
+/** It guards nothing: the salt in Pulumi.dev.yaml belongs to it, so that Pulumi leaves that file alone. */
+export const PASSPHRASE = "lab";
+
+export interface Template {
+  /** Overlay layers, topmost first. */
+  layers: string[];
+  /** A containerd root that holds images. */
+  images?: string;
+  networkCard: string;
+}
+
+export interface MirrorContent {
+  /** Folders of Kubernetes programs, by version. */
+  kubernetes: Record<string, string>;
+  apt: string;
+  /** An OCI image layout. */
+  images: string;
+}
+
+/** The cache entries that a running lab uses. */
+export interface LabRecord {
+  templates: Record<string, Template>;
+  mirror: MirrorContent;
+}
+
+export function shortHash(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 10);
+}
+
+/** Where one lab keeps all that it has. Labs in different folders do not meet. */
+export class LabFolder {
+  readonly root: string;
+
+  constructor(root = process.env.DROVER_LAB_DIR || join(cacheFolder(), "lab")) {
+    this.root = resolve(root);
+  }
+
+  path(...parts: string[]): string {
+    return join(this.root, ...parts);
+  }
+
+  /** Its presence marks the folder as a lab's, and so as ours to delete. */
+  get recordFile(): string {
+    return this.path("drover-lab.json");
+  }
+
+  get rootTokenFile(): string {
+    return this.path("vault", "root-token");
+  }
+
+  /** Written last by `up`. */
+  get operatorTokenFile(): string {
+    return this.path("vault", "operator-token");
+  }
+
+  get vaultCaFile(): string {
+    return this.path("vault", "vault-ca.pem");
+  }
+
+  get auditLog(): string {
+    return this.path("vault", "audit.log");
+  }
+
+  get cgroupName(): string {
+    return `drover-lab-${shortHash(this.root)}`;
+  }
+
+  /** The file of the lab's network namespace, while a process holds it. */
+  findNetwork(): string | undefined {
+    const pid = livingPid(this.path("network.pid"));
+    return pid ? `/proc/${pid}/ns/net` : undefined;
+  }
+
+  network(): string {
+    return this.findNetwork() ?? this.notUp();
+  }
+
+  /** `argv`, to be run in the lab's network. */
+  inside(argv: string[]): string[] {
+    return ["nsenter", `--net=${this.network()}`, "--", ...argv];
+  }
+
+  record(): LabRecord {
+    return JSON.parse(this.read(this.recordFile));
+  }
+
+  read(file: string): string {
+    return readIfThere(file) ?? this.notUp();
+  }
+
+  private notUp(): never {
+    throw new InputError([{ message: `No lab is up in ${this.root}.`, remedy: "Run `drover lab up`." }]);
+  }
+}
