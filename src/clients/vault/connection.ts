@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type NodeVault from "node-vault";
 import type { VaultSettings } from "../../model/environment.js";
-import { explainSilence, explainStatus, type VaultError } from "./failure.js";
+import { explainSilence, explainStatus, notVault, type VaultError } from "./failure.js";
 import { vaultCaCertificate, vaultNamespace } from "./variables.js";
 
 /** What sends requests, with or without a login. */
@@ -54,12 +54,16 @@ export class Connection implements Requester {
   }
 
   read<T>(path: string): Promise<T> {
-    return this.send(path, () => this.client.read(path));
+    return this.send(path, () => this.client.read(path)).then((answer) => this.json<T>(path, answer));
+  }
+
+  async readText(path: string): Promise<string> {
+    return String(await this.send(path, () => this.client.read(path)));
   }
 
   /** All writes go through here: node-vault's token helpers drop fields and swap the client's own token. */
   write<T>(path: string, data: object): Promise<T> {
-    return this.send(path, () => this.client.write(path, data));
+    return this.send(path, () => this.client.write(path, data)).then((answer) => this.json<T>(path, answer));
   }
 
   private async send<T>(path: string, request: () => Promise<T>): Promise<T> {
@@ -73,6 +77,11 @@ export class Connection implements Requester {
       // The jitter spreads out the commands of nodes that were refused together.
       await sleep(Math.min(FIRST_PAUSE_MS * 2 ** attempt, LONGEST_PAUSE_MS) * (1 + Math.random()));
     }
+  }
+
+  private json<T>(path: string, answer: unknown): T {
+    if (answer && typeof answer !== "object") throw notVault(this.settings, path);
+    return answer as T;
   }
 
   private explain(path: string, { code, message, response }: RequestFailure): VaultError {

@@ -107,3 +107,12 @@ export function explainStatus(
     "If the environment's domain or lifetimes have changed, have a Vault admin run `drover vault setup` again.",
   );
 }
+
+/** A success whose body is not what Vault sends. */
+export function notVault({ address }: VaultSettings, path: string): VaultError {
+  return new VaultError(
+    "refused",
+    `${address} did not answer ${path} as Vault would.`,
+    "Check that vaultAddress is Vault's API and not a login page in front of it.",
+  );
+}
