@@ -73,13 +73,15 @@ export class LoggedIn implements Requester {
     } catch (error) {
       if (!(error instanceof VaultError) || error.failure !== "denied") throw error;
       const { address } = this.settings;
-      if (await this.tokenLives()) {
-        const problem = `The login from ${this.source} has no right to this request to ${path} in Vault at ${address}.`;
-        throw new VaultError("denied", problem, this.whenDenied);
-      }
-      if ("roleId" in this.login && mayLogIn) {
+      const state = await this.tokenState(error);
+      if (state !== "alive" && "roleId" in this.login && mayLogIn) {
         await this.logIn();
         return this.send(path, request, false);
+      }
+      if (state !== "dead") {
+        const doubt = state === "unknown" ? ", or has expired" : "";
+        const problem = `The login from ${this.source} has no right to this request to ${path} in Vault at ${address}${doubt}.`;
+        throw new VaultError("denied", problem, this.whenDenied);
       }
       throw new VaultError(
         "login",
@@ -89,10 +91,12 @@ export class LoggedIn implements Requester {
     }
   }
 
-  private async tokenLives(): Promise<boolean> {
+  /** An older Vault does not say "invalid token", and a token may lack the right to look itself up. */
+  private async tokenState(denial: VaultError): Promise<"alive" | "dead" | "unknown"> {
+    if (denial.problem.includes("invalid token")) return "dead";
     return this.connection.read("auth/token/lookup-self").then(
-      () => true,
-      (error: VaultError) => error.failure !== "denied",
+      () => "alive",
+      () => "unknown",
     );
   }
 }

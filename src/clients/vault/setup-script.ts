@@ -44,13 +44,9 @@ export function renderSetupScript(
   return [functions, ...blocks].join("\n");
 }
 
-function command(words: (string | number)[], fields: JsonObject = {}): string {
-  // The vault CLI takes a map as the same key given once for each entry.
-  const pairs = Object.entries(fields).flatMap(([key, value]) =>
-    value && typeof value === "object"
-      ? Object.entries(value).map(([name, item]) => `${key}=${name}=${item}`)
-      : [`${key}=${value}`],
-  );
-  const word = (text: string | number) => quote(String(text)).replace(ACCESSOR, `'"$accessor"'`);
-  return [words.map(word).join(" "), ...pairs.map(word)].join(" \\\n  ");
+function command(words: (string | number)[], input?: JsonObject): string {
+  const line = words.map((word) => quote(String(word)).replace(ACCESSOR, `'"$accessor"'`)).join(" ");
+  if (!input) return line;
+  // The shell expands this text, so it holds drover's own constants alone.
+  return `${line} <<JSON\n${JSON.stringify(input, null, 2).replace(ACCESSOR, "$accessor")}\nJSON`;
 }

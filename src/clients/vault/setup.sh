@@ -37,7 +37,7 @@ ssh_ca() {
   [ -n "$key" ] || vault write "$1/config/ca" generate_signing_key=true key_type=ed25519
 }
 
-# ssh_role PATH SECONDS NAME VALUE FIELD...: a role that exists must have that NAME and VALUE.
+# ssh_role PATH SECONDS NAME VALUE: writes the JSON on stdin. A role that exists must have that NAME and VALUE.
 ssh_role() {
   role=$1
   seconds=$(at_least "$role" max_ttl "$2")
@@ -46,8 +46,7 @@ ssh_role() {
     echo "The role $role is not drover's: its $3 differs. Name another in the environment." >&2
     return 1
   fi
-  shift 4
-  vault write "$role" ttl="$seconds" max_ttl="$seconds" "$@"
+  vault write "$role" - ttl="$seconds" max_ttl="$seconds"
 }
 
 # policy NAME: appends each rule on stdin that the policy lacks.
@@ -59,13 +58,12 @@ policy() {
   printf '%s\n' "$rules" | vault policy write "$1" -
 }
 
-# token_role PATH SECONDS POLICY NAMES FIELD...
+# token_role PATH SECONDS POLICY NAMES: writes the JSON on stdin, and adds POLICY and NAMES to its lists.
 token_role() {
   role=$1
   seconds=$(at_least "$role" token_explicit_max_ttl "$2")
   policies=$(including "$role" allowed_policies "$3")
   names=$(including "$role" allowed_entity_aliases "$4")
-  shift 4
-  vault write "$role" token_explicit_max_ttl="$seconds" allowed_policies="$policies" \
-    allowed_entity_aliases="$names" "$@"
+  vault write "$role" - token_explicit_max_ttl="$seconds" allowed_policies="$policies" \
+    allowed_entity_aliases="$names"
 }
