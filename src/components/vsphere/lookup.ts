@@ -6,6 +6,8 @@ import { PLUGIN_VERSION } from "./provider.js";
 export interface Subject {
   what: string;
   key: string;
+  /** The provider's exact words for its absence, where a mistake would be costly. */
+  missing?: RegExp;
 }
 
 /** vCenter answered, and has no such object. */
@@ -21,13 +23,13 @@ const MISSING = [
 ];
 const AMBIGUOUS = /resolves to multiple|multiple networks found|returned multiple results/;
 
-export function explain(error: unknown, { what, key }: Subject): DroverError {
+export function explain(error: unknown, { what, key, missing }: Subject): DroverError {
   const text = messageOf(error);
   if (AMBIGUOUS.test(text)) {
     const remedy = "Give its inventory path in place of the bare name.";
     return new InputError([{ key, message: `vCenter has more than one ${what}`, remedy }]);
   }
-  if (MISSING.some((pattern) => pattern.test(text))) {
+  if ((missing ? [missing] : MISSING).some((pattern) => pattern.test(text))) {
     const remedy = "Check the name or inventory path, and that the vCenter user may see it.";
     return new MissingError([{ key, message: `vCenter has no ${what}`, remedy }]);
   }

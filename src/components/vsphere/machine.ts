@@ -19,6 +19,8 @@ export interface MachineArgs {
   template: Template | undefined;
   /** The port group of the node network. */
   network: string;
+  /** One for each card: the node network's, then those of `group.extraNetworks`. */
+  macAddresses: string[];
   extraConfig: Record<string, pulumi.Input<string>>;
   existing?: MachineState;
   transform?: Transform<VirtualMachineArgs>;
@@ -85,7 +87,7 @@ export function createMachine(
     disks,
     networkInterfaces: site
       .networks(group, pool, machine.network)
-      .map((networkId) => ({ networkId, adapterType: source.adapterType })),
+      .map((networkId, at) => ({ networkId, adapterType: source.adapterType, useStaticMac: true, macAddress: machine.macAddresses[at] })),
     cdroms: source.needsCdrom ? [{ clientDevice: true }] : undefined,
     extraConfig: pulumi.secret(machine.extraConfig),
     // These wait for any address, never for cloud-init. First contact does the waiting.

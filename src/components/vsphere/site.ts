@@ -61,7 +61,8 @@ export class Site {
   /** False only when vCenter answers that it has no such VM. One on a dead host can't be read, but exists. */
   async hasMachine(id: string): Promise<boolean> {
     await this.datacenter();
-    return this.finder.find("getVirtualMachine", { uuid: id }, { what: `VM ${id}`, key: "env" }).then(
+    const subject = { what: `VM ${id}`, key: "env", missing: /virtual machine with UUID "[^"]*" not found/ };
+    return this.finder.find("getVirtualMachine", { uuid: id }, subject).then(
       () => true,
       (error) => !(error instanceof MissingError),
     );

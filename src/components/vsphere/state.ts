@@ -8,15 +8,14 @@ export interface MachineState {
   extraConfig: Record<string, string>;
   cpus: number;
   memoryMiB: number;
+  /** Of the system disk. */
+  diskGiB: number;
   /** Those that it was cloned with, the system disk first. */
   disks: Disk[];
   /** Paths of the disks that something else attached, such as CSI. */
   foreignDisks: string[];
   replaceTrigger: string;
   linkedClone: boolean;
-  resourcePoolId: string;
-  datastoreId?: string;
-  networkIds: string[];
   /** The template as this VM shows it, for when the template itself is gone. */
   origin: Template;
 }
@@ -30,14 +29,12 @@ interface Outputs {
   memory: number;
   disks?: (Disk & { path?: string })[];
   replaceTrigger?: string;
-  resourcePoolId: string;
-  datastoreId?: string;
   clone?: { templateUuid: string; linkedClone?: boolean };
   guestId?: string;
   firmware?: string;
   efiSecureBootEnabled?: boolean;
   scsiType?: string;
-  networkInterfaces?: { networkId: string; adapterType?: string }[];
+  networkInterfaces?: { adapterType?: string }[];
   cdroms?: { clientDevice?: boolean }[];
 }
 
@@ -63,13 +60,11 @@ export function machineStateOf(outputs: Record<string, unknown>): MachineState {
     extraConfig: vm.extraConfig ?? {},
     cpus: vm.numCpus,
     memoryMiB: vm.memory,
+    diskGiB: disks[0]?.size ?? 0,
     disks,
     foreignDisks: foreign.map((disk) => disk.path ?? disk.label),
     replaceTrigger: vm.replaceTrigger ?? "",
     linkedClone: vm.clone?.linkedClone ?? false,
-    resourcePoolId: vm.resourcePoolId,
-    datastoreId: vm.datastoreId,
-    networkIds: (vm.networkInterfaces ?? []).map((card) => card.networkId),
     origin: {
       id: vm.clone?.templateUuid ?? "",
       guestId: vm.guestId,
