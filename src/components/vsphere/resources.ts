@@ -38,7 +38,12 @@ export interface VirtualMachineArgs extends Partial<Record<(typeof STEADY_INPUTS
   enableDiskUuid?: Input<boolean>;
   clone?: { templateUuid: Input<string>; linkedClone?: Input<boolean>; timeout?: Input<number> };
   disks?: Disk[];
-  networkInterfaces?: { networkId: Input<string>; adapterType?: Input<string>; useStaticMac?: Input<boolean>; macAddress?: Input<string> }[];
+  networkInterfaces?: {
+    networkId: Input<string>;
+    adapterType?: Input<string>;
+    useStaticMac?: Input<boolean>;
+    macAddress?: Input<string>;
+  }[];
   cdroms?: { clientDevice: Input<boolean> }[];
   extraConfig?: Input<Record<string, Input<string>>>;
   tags?: Input<string[] | undefined>;

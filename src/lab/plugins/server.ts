@@ -66,7 +66,9 @@ function handlers(plugin: Plugin, log: (urn: string, line: string) => void) {
 
   return {
     getPluginInfo: unary(() => new pluginProto.PluginInfo().setVersion(plugin.version)),
-    checkConfig: unary((request: proto.CheckRequest) => new proto.CheckResponse().setInputs(request.getNews())),
+    checkConfig: unary((request: proto.CheckRequest) =>
+      new proto.CheckResponse().setInputs(request.getNews()),
+    ),
     diffConfig: unary(() => new proto.DiffResponse()),
     configure: unary(() => new proto.ConfigureResponse().setSupportspreview(true)),
     cancel: unary(() => plugin.cancel?.()),
@@ -122,7 +124,10 @@ export function serve(plugin: Plugin): void {
     engine.log(entry.setMessage(line).setUrn(urn).setEphemeral(true), () => {});
   };
   const server = new grpc.Server(CHANNEL);
-  server.addService(service.ResourceProviderService as unknown as grpc.ServiceDefinition, handlers(plugin, log));
+  server.addService(
+    service.ResourceProviderService as unknown as grpc.ServiceDefinition,
+    handlers(plugin, log),
+  );
   server.bindAsync("127.0.0.1:0", grpc.ServerCredentials.createInsecure(), (error, port) => {
     if (error) throw error;
     console.log(port);

@@ -31,7 +31,11 @@ function environmentOf(state: State): NodeJS.ProcessEnv {
 }
 
 /** Runs one of a resource's commands, if it has that one, and returns the state with the new output. */
-export async function run(command: unknown, properties: Properties, log: (line: string) => void): Promise<Properties> {
+export async function run(
+  command: unknown,
+  properties: Properties,
+  log: (line: string) => void,
+): Promise<Properties> {
   if (typeof command !== "string") return properties;
   const state: State = properties;
   const [file = "/bin/sh", ...args] = state.interpreter?.length ? state.interpreter : ["/bin/sh", "-c"];
@@ -59,5 +63,9 @@ export async function run(command: unknown, properties: Properties, log: (line: 
     messageOf,
   );
   if (failure) throw new Error(`${failure}: running ${JSON.stringify(command)}:\n${output.both}`);
-  return { ...properties, stdout: output.stdout.replace(/\n$/, ""), stderr: output.stderr.replace(/\n$/, "") };
+  return {
+    ...properties,
+    stdout: output.stdout.replace(/\n$/, ""),
+    stderr: output.stderr.replace(/\n$/, ""),
+  };
 }

@@ -7,7 +7,9 @@ function find(items: Item[], kind: Kind, name: unknown): Item {
   const matches = items.filter(
     (item) =>
       item.kind === kind &&
-      [nameOf(item), item.path, item.path.slice(1), item.path.split("/").slice(3).join("/")].includes(String(name)),
+      [nameOf(item), item.path, item.path.slice(1), item.path.split("/").slice(3).join("/")].includes(
+        String(name),
+      ),
   );
   if (matches.length > 1) throw new Error(`path '${name}' resolves to multiple ${kind}s`);
   if (!matches[0]) throw new Error(`${kind} '${name}' not found`);
@@ -24,7 +26,14 @@ function child(items: Item[], kind: Kind, parentId: unknown, name: unknown, miss
 function describeTemplate({ id, template }: Item): Properties {
   const { diskGiB: size, image: _, ...settings } = template ?? {};
   const disks = [{ label: "Hard disk 1", size, unitNumber: 0, thinProvisioned: true, eagerlyScrub: false }];
-  return { id, uuid: id, ...settings, efiSecureBootEnabled: false, networkInterfaceTypes: ["vmxnet3"], disks };
+  return {
+    id,
+    uuid: id,
+    ...settings,
+    efiSecureBootEnabled: false,
+    networkInterfaceTypes: ["vmxnet3"],
+    disks,
+  };
 }
 
 async function getVirtualMachine(vcenter: VCenter, { name, uuid }: Properties): Promise<Properties> {
@@ -33,16 +42,20 @@ async function getVirtualMachine(vcenter: VCenter, { name, uuid }: Properties): 
   const machine = typeof id === "string" ? await vcenter.living(id) : undefined;
   if (machine) {
     const { guestId, firmware, scsiType, numCpus, memory } = machine.settings;
-    const disks = machine.disks.map(({ size, unitNumber, thinProvisioned = true, eagerlyScrub = false }, at) => ({
-      label: `Hard disk ${at + 1}`,
-      size,
-      unitNumber,
-      thinProvisioned,
-      eagerlyScrub,
-    }));
+    const disks = machine.disks.map(
+      ({ size, unitNumber, thinProvisioned = true, eagerlyScrub = false }, at) => ({
+        label: `Hard disk ${at + 1}`,
+        size,
+        unitNumber,
+        thinProvisioned,
+        eagerlyScrub,
+      }),
+    );
     return { id, uuid: id, guestId, firmware, scsiType, numCpus, memory, disks };
   }
-  const template = uuid ? items.find((item) => item.kind === "vm" && item.id === uuid) : find(items, "vm", name);
+  const template = uuid
+    ? items.find((item) => item.kind === "vm" && item.id === uuid)
+    : find(items, "vm", name);
   if (!template) throw new Error(`virtual machine with UUID "${uuid}" not found`);
   return describeTemplate(template);
 }

@@ -25,7 +25,8 @@ export function checkInputs({ resourcePoolId, datastoreId, datastoreClusterId, d
   return [
     resourcePoolId === undefined && "Missing required property 'resourcePoolId'",
     datastoreId && datastoreClusterId && '"datastore_id": conflicts with datastore_cluster_id',
-    labels.some((label) => label?.startsWith(FOREIGN_LABEL)) && `disk label cannot start with "${FOREIGN_LABEL}"`,
+    labels.some((label) => label?.startsWith(FOREIGN_LABEL)) &&
+      `disk label cannot start with "${FOREIGN_LABEL}"`,
   ].filter((failure) => typeof failure === "string");
 }
 
@@ -42,7 +43,8 @@ export function checkDevices(properties: Properties): void {
   const units = new Set(disks.map(({ unitNumber }) => unitNumber ?? 0));
   if (units.size < disks.length) throw new Error("disk: duplicate SCSI unit_number");
   if (!units.has(0)) throw new Error("at least one disk must have a unit_number of 0");
-  if (Math.max(...units) > 14) throw new Error("unit_number too high: the maximum is 14 with 1 SCSI controller");
+  if (Math.max(...units) > 14)
+    throw new Error("unit_number too high: the maximum is 14 with 1 SCSI controller");
 }
 
 /** Returns the template. A content library's items are not validated. */
@@ -59,10 +61,14 @@ export function checkClone({ items }: Inventory, { clone, guestId, disks, cdroms
   }
   const size = disks?.[0]?.size ?? 0;
   if (clone.linkedClone && size !== template.diskGiB) {
-    throw new Error(`disk must be the exact size of source when using linked_clone (expected: ${template.diskGiB} GiB)`);
+    throw new Error(
+      `disk must be the exact size of source when using linked_clone (expected: ${template.diskGiB} GiB)`,
+    );
   }
   if (size < template.diskGiB) {
-    throw new Error(`disk must be at least the same size of source when cloning (expected: >= ${template.diskGiB} GiB)`);
+    throw new Error(
+      `disk must be at least the same size of source when cloning (expected: >= ${template.diskGiB} GiB)`,
+    );
   }
   if (template.vappTransports.join() === "iso" && !cdroms?.some((cdrom) => cdrom.clientDevice)) {
     throw new Error("this virtual machine requires a client CDROM device to deliver vApp properties");
@@ -85,7 +91,8 @@ export function checkHost({ deadHosts }: Inventory, host: unknown): void {
 export function place(inventory: Inventory, inputs: Inputs): Properties {
   const item = (id: string | undefined): Item => {
     const found = inventory.items.find((each) => each.id === id);
-    if (!found) throw new Error(`The object '${id}' has already been deleted or has not been completely created`);
+    if (!found)
+      throw new Error(`The object '${id}' has already been deleted or has not been completely created`);
     return found;
   };
   for (const { networkId } of inputs.networkInterfaces ?? []) item(networkId);
@@ -94,7 +101,8 @@ export function place(inventory: Inventory, inputs: Inputs): Properties {
   const rootId = inventory.items.find(({ path }) => path === root)?.id;
   const hosts = inventory.items.find(({ resourcePoolId }) => resourcePoolId === rootId)?.hosts ?? [];
   const hostSystemId = inputs.hostSystemId ?? hosts[0];
-  if (!hosts.includes(String(hostSystemId))) throw new Error(`host ID "${hostSystemId}" is not a member of the pool`);
+  if (!hosts.includes(String(hostSystemId)))
+    throw new Error(`host ID "${hostSystemId}" is not a member of the pool`);
   checkHost(inventory, hostSystemId);
   const storage = item(inputs.datastoreId ?? inputs.datastoreClusterId);
   return { hostSystemId, datastoreId: storage.datastores?.[0] ?? storage.id };

@@ -18,9 +18,29 @@ export const DEFAULTS: Properties = {
 };
 
 /** Left out, these keep whatever value the VM has. */
-const COMPUTED = ["id", "uuid", "moid", "powerState", "vappTransports", "hostSystemId", "datastoreId", "guestId", "annotation"];
+const COMPUTED = [
+  "id",
+  "uuid",
+  "moid",
+  "powerState",
+  "vappTransports",
+  "hostSystemId",
+  "datastoreId",
+  "guestId",
+  "annotation",
+];
 
-const RESTARTING = ["numCoresPerSocket", "firmware", "efiSecureBootEnabled", "guestId", "enableDiskUuid", "scsiType", "cpuHotAddEnabled", "memoryHotAddEnabled", "nestedHvEnabled"];
+const RESTARTING = [
+  "numCoresPerSocket",
+  "firmware",
+  "efiSecureBootEnabled",
+  "guestId",
+  "enableDiskUuid",
+  "scsiType",
+  "cpuHotAddEnabled",
+  "memoryHotAddEnabled",
+  "nestedHvEnabled",
+];
 
 /** An empty list or map is the same as none. */
 function normal(value: unknown): unknown {
@@ -53,7 +73,10 @@ export function changes(call: Call): Difference[] {
     .flatMap((key) => differences(normal(call.olds[key]), normal(wanted[key]), key))
     .map((change) => {
       const root = rootOf(change.path);
-      return { ...change, replaces: root === "replaceTrigger" || (root === "clone" && change.path !== "clone.timeout") };
+      return {
+        ...change,
+        replaces: root === "replaceTrigger" || (root === "clone" && change.path !== "clone.timeout"),
+      };
     });
 }
 
@@ -62,7 +85,9 @@ function checkNoShrink(before: unknown, after: unknown): void {
   for (const { label, size } of after as DiskRecord[]) {
     const old = (before as DiskRecord[]).find((disk) => disk.label === label);
     if (old && !isUnknown(size) && size < old.size) {
-      throw new Error(`virtual disk "${label}": virtual disks cannot be shrunk (old: ${old.size} new: ${size})`);
+      throw new Error(
+        `virtual disk "${label}": virtual disks cannot be shrunk (old: ${old.size} new: ${size})`,
+      );
     }
   }
 }

@@ -15,7 +15,11 @@ function disksOf(properties: Properties): DiskRecord[] {
 /** The provider's read, which also ends every create and update. It adopts the disks that it finds. */
 function outputsOf({ id, settings, disks }: MachineRecord): Properties {
   let found = 0;
-  const adopt = (disk: DiskRecord) => ({ ...disk, label: checks.FOREIGN_LABEL + found++, keepOnRemove: true });
+  const adopt = (disk: DiskRecord) => ({
+    ...disk,
+    label: checks.FOREIGN_LABEL + found++,
+    keepOnRemove: true,
+  });
   return { ...settings, id, uuid: id, disks: disks.map((disk) => (disk.label ? disk : adopt(disk))) };
 }
 
@@ -70,7 +74,10 @@ export class Machines implements ResourceType {
     if (!machine) return undefined;
     const outputs = outputsOf(machine);
     const plain = Object.keys(oldInputs).filter((key) => key in outputs && typeof outputs[key] !== "object");
-    return { outputs, inputs: { ...oldInputs, ...Object.fromEntries(plain.map((key) => [key, outputs[key]])) } };
+    return {
+      outputs,
+      inputs: { ...oldInputs, ...Object.fromEntries(plain.map((key) => [key, outputs[key]])) },
+    };
   }
 
   async update(call: Call): Promise<Properties> {
@@ -109,9 +116,14 @@ export class Machines implements ResourceType {
     });
   }
 
-  private async boot(machine: MachineRecord, { extraConfig = {}, networkInterfaces }: checks.Inputs): Promise<void> {
+  private async boot(
+    machine: MachineRecord,
+    { extraConfig = {}, networkInterfaces }: checks.Inputs,
+  ): Promise<void> {
     const { name, image: template } = machine;
-    const guestinfo = Object.fromEntries(Object.entries(extraConfig).filter(([key]) => key.startsWith("guestinfo.")));
+    const guestinfo = Object.fromEntries(
+      Object.entries(extraConfig).filter(([key]) => key.startsWith("guestinfo.")),
+    );
     const mac = networkInterfaces?.[0]?.macAddress;
     try {
       await (await guests()).createGuest({ name, template, mac, guestinfo, ...sizeOf(machine) });
@@ -129,12 +141,20 @@ export class Machines implements ResourceType {
     for (const { label, size, unitNumber, thinProvisioned } of after) {
       const present = machine.disks.find((disk) => disk.label === label);
       if (present) present.size = size;
-      else machine.disks.push({ label, size, unitNumber, thinProvisioned, path: `${machine.name}/${label}.vmdk` });
+      else
+        machine.disks.push({
+          label,
+          size,
+          unitNumber,
+          thinProvisioned,
+          path: `${machine.name}/${label}.vmdk`,
+        });
     }
   }
 
   private detach(machine: MachineRecord, { label, path }: DiskRecord): void {
-    if (!machine.disks.some((disk) => disk.path === path)) throw new Error(`${label}: cannot find disk device`);
+    if (!machine.disks.some((disk) => disk.path === path))
+      throw new Error(`${label}: cannot find disk device`);
     machine.disks = machine.disks.filter((disk) => disk.path !== path);
     this.vcenter.note({ actor: "vsphere", action: "detach", name: machine.name, phase: "end", detail: path });
   }
@@ -147,7 +167,8 @@ export class Machines implements ResourceType {
   }
 
   private act<T>(action: Fault["action"], name: string, work: () => Promise<T>): Promise<T> {
-    const fault = () => this.vcenter.inventory().faults.find((each) => each.action === action && each.name === name);
+    const fault = () =>
+      this.vcenter.inventory().faults.find((each) => each.action === action && each.name === name);
     return this.vcenter.during({ actor: "vsphere", action, name }, async () => {
       if (fault()?.mode === "fail") throw new Error(`injected fault: the ${action} of ${name} failed`);
       const result = await work();

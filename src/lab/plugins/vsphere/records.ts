@@ -142,7 +142,10 @@ export class Records {
 
   note(entry: Omit<JournalEntry, "at">): void {
     fs.mkdirSync(this.folder, { recursive: true });
-    fs.appendFileSync(join(this.folder, "journal.jsonl"), `${JSON.stringify({ at: Date.now(), ...entry })}\n`);
+    fs.appendFileSync(
+      join(this.folder, "journal.jsonl"),
+      `${JSON.stringify({ at: Date.now(), ...entry })}\n`,
+    );
   }
 
   /** Does the work between two entries of the journal. */

@@ -43,7 +43,10 @@ export class Rules implements ResourceType {
   read({ id, oldInputs }: Call) {
     const rule = this.vcenter.rules.withId(id);
     if (!rule) return undefined;
-    return { outputs: settingsOf({ ...rule }), inputs: { ...oldInputs, virtualMachineIds: rule.virtualMachineIds } };
+    return {
+      outputs: settingsOf({ ...rule }),
+      inputs: { ...oldInputs, virtualMachineIds: rule.virtualMachineIds },
+    };
   }
 
   async update({ id, olds, news, preview }: Call): Promise<Properties> {
@@ -59,13 +62,16 @@ export class Rules implements ResourceType {
   }
 
   async delete({ id, olds }: Call): Promise<void> {
-    await this.act("delete-rule", { ...olds, id } as RuleRecord, () => this.vcenter.rules.remove(this.reach(id)));
+    await this.act("delete-rule", { ...olds, id } as RuleRecord, () =>
+      this.vcenter.rules.remove(this.reach(id)),
+    );
   }
 
   private checkMembers({ virtualMachineIds }: RuleRecord): void {
     const absent = virtualMachineIds.find((id) => !this.vcenter.machines.withId(id));
     if (absent) throw new Error(`virtual machine with UUID "${absent}" not found`);
-    if (virtualMachineIds.length < 2) throw new Error("A specified parameter was not correct: a rule needs two VMs");
+    if (virtualMachineIds.length < 2)
+      throw new Error("A specified parameter was not correct: a rule needs two VMs");
   }
 
   private reach(id: string): RuleRecord {

@@ -103,7 +103,10 @@ export class VCenter extends Records {
   forget(machine: MachineRecord): void {
     this.machines.remove(machine);
     for (const rule of this.rules.all().filter((each) => each.virtualMachineIds.includes(machine.id))) {
-      this.rules.save({ ...rule, virtualMachineIds: rule.virtualMachineIds.filter((id) => id !== machine.id) });
+      this.rules.save({
+        ...rule,
+        virtualMachineIds: rule.virtualMachineIds.filter((id) => id !== machine.id),
+      });
     }
   }
 
