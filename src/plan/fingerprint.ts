@@ -1,21 +1,16 @@
-import { createHash } from "node:crypto";
+import { digestOf } from "../model/digest.js";
 
 /** Stands for a `secure:` value where the stack's key is not at hand. It compares equal to anything. */
 export const SEALED = "<secure>";
 
 export type Fingerprints = Record<string, string>;
 
-/** A short hash that ignores the order of keys, which Pulumi does not keep. */
+/** A short hash, or nothing for an empty value. */
 export function digest(value: unknown): string | undefined {
-  const text = JSON.stringify(value, sortKeys);
+  const text = JSON.stringify(value);
   if (text === undefined || text === "{}" || text === "[]") return undefined;
   if (text.includes(SEALED)) return SEALED;
-  return `sha256:${createHash("sha256").update(text).digest("hex").slice(0, 12)}`;
-}
-
-function sortKeys(_key: string, value: unknown): unknown {
-  if (value === null || typeof value !== "object" || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return `sha256:${digestOf(value)}`;
 }
 
 /** Settings that are not in use are left out, so that a release which adds one disturbs no node. */

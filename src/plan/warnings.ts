@@ -17,7 +17,7 @@ export function warningsOf(spec: Spec, previous: Roster | undefined, plan: Draft
   return [
     ...shapeWarnings(spec),
     ...(previous?.nodes.length ? [...quorumWarnings(previous, plan), ...editWarnings(spec, previous)] : []),
-    ...spec.groups.flatMap((group) => layoutWarnings(spec, group, byGroup.get(group.name) ?? [])),
+    ...spec.groups.flatMap((group) => [...layoutWarnings(spec, group, byGroup.get(group.name) ?? [])]),
     ...strayWarnings(spec, plan.roster),
     ...plan.roster.cluster.abandoned.map(
       ({ name, pool, address }) =>
@@ -86,8 +86,8 @@ function* layoutWarnings(spec: Spec, group: Group, nodes: NodeRecord[]): Generat
     pool: ({ pool }) => pools.has(pool),
     disk: ({ diskGiB }) => diskGiB === group.diskGiB,
   };
-  for (const [what, fit] of Object.entries(fits)) {
-    const others = nodes.filter((node) => !fit(node));
+  for (const [what, follows] of Object.entries(fits)) {
+    const others = nodes.filter((node) => !follows(node));
     if (others.length === 0) continue;
     yield `The ${what} settings of the group ${group.name} apply to new nodes only; no change to ${namesOf(others)}.`;
   }

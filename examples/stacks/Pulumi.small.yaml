@@ -1,0 +1,11 @@
+# yaml-language-server: $schema=../../schema/stack.json
+#
+# Three masters and six workers on the site of environments/example.yaml.
+config:
+  drover:env: example
+  drover:cluster:
+    name: prod
+    kubernetesVersion: 1.34.3
+    masters: 3
+    endpoint: 10.20.0.10
+    nodes: 9

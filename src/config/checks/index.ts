@@ -1,0 +1,42 @@
+import type { Problem } from "../../model/errors.js";
+import type { Spec } from "../../model/spec.js";
+import { endpointRefusals } from "../../plan/refusals.js";
+import type { ClusterKeys } from "../schema/cluster.js";
+import { MAX_NODES } from "../schema/node.js";
+import { checkAddresses } from "./addresses.js";
+import { checkPodOverrides, checkPodRoom, checkRanges } from "./ranges.js";
+import { checkCounts, checkGroups, checkNames, nodeCount } from "./shape.js";
+
+interface Check {
+  /** The keys that it judges by. It is left out when one of them was bad, since it would blame a default. */
+  reads: string[];
+  /** It looks at every node, so it is left out beyond the limit. */
+  perNode?: boolean;
+  run(spec: Spec, keys: ClusterKeys): Iterable<Problem>;
+}
+
+const COUNTS = ["masters", "nodes", "groups", "groups\\.[^.]+"];
+const LAYERS = ["node", "master", "worker"];
+
+const CHECKS: Check[] = [
+  { reads: COUNTS, run: checkCounts },
+  { reads: [], run: checkGroups },
+  { reads: ["endpoint", "externalEndpoint", "bootstrap"], run: endpointRefusals },
+  { reads: [...LAYERS, "name"], perNode: true, run: checkNames },
+  {
+    reads: [...COUNTS, ...LAYERS, "networkOffset", "addresses", "gateway"],
+    perNode: true,
+    run: checkAddresses,
+  },
+  { reads: ["podSubnet", "serviceSubnet"], run: checkRanges },
+  { reads: ["podSubnet", "kubeadm.*"], perNode: true, run: checkPodRoom },
+  { reads: ["podSubnet"], run: checkPodOverrides },
+];
+
+/** What no single key shows. `dropped` are the keys whose values were bad. */
+export function checkSpec(spec: Spec, keys: ClusterKeys, dropped: string[]): Problem[] {
+  const withinLimit = nodeCount(spec) <= MAX_NODES;
+  return CHECKS.filter(({ perNode }) => withinLimit || !perNode)
+    .filter(({ reads }) => !reads.some((read) => dropped.some((key) => new RegExp(`\\.${read}$`).test(key))))
+    .flatMap(({ run }) => [...run(spec, keys)]);
+}

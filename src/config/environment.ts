@@ -1,0 +1,41 @@
+import type { Environment } from "../model/environment.js";
+import { blockOf, toAddress } from "../plan/addresses.js";
+import type { EnvironmentKeys } from "./schema/environment.js";
+
+/** Keys that are not named here reach the Environment as they are. */
+export function environmentOf(keys: EnvironmentKeys, defaultName: string): Environment {
+  const {
+    node: _,
+    name,
+    network,
+    vaultAddress,
+    vault,
+    binariesUrl,
+    proxy,
+    registryMirrors,
+    caCertificates,
+    ntpServers,
+    ...same
+  } = keys;
+  const { userCertTtl, hostCertTtl, nodeTokenTtl, timeout, ...vaultNames } = vault;
+  return {
+    ...same,
+    name: name ?? defaultName,
+    network: { ...network, gateway: network.gateway ?? toAddress(blockOf(network.subnet).first + 1) },
+    vault: {
+      ...vaultNames,
+      address: vaultAddress,
+      userCertSeconds: userCertTtl,
+      hostCertSeconds: hostCertTtl,
+      nodeTokenSeconds: nodeTokenTtl,
+      timeoutSeconds: timeout,
+    },
+    supply: {
+      binariesUrl,
+      ...((proxy?.http || proxy?.https) && { proxy }),
+      registryMirrors,
+      caCertificates,
+      ntpServers,
+    },
+  };
+}

@@ -1,0 +1,11 @@
+export { located, locateError } from "./origin.js";
+export {
+  type ConfigValues,
+  loadEnvironment,
+  loadStackFile,
+  type ResolveOptions,
+  resolveSpec,
+} from "./resolve.js";
+export { loadRoster, parseRoster } from "./roster.js";
+export type { ClusterConfig } from "./schema/cluster.js";
+export type { EnvironmentConfig } from "./schema/environment.js";

@@ -1,0 +1,103 @@
+import { z } from "zod";
+import type { Problem } from "../model/errors.js";
+import { traits } from "./schema/kit.js";
+import { fold, isMap, nearest } from "./spelling.js";
+
+export interface Reading {
+  problems: Problem[];
+  /** How the number at a key was typed, where that differs from how it prints. */
+  typedAs(key: string): string | undefined;
+}
+
+/** The schema below its `optional`, default and transform wrappers. */
+export function coreOf(schema: z.core.$ZodType): z.core.$ZodType {
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodPrefault || schema instanceof z.ZodDefault) {
+    return coreOf(schema.unwrap());
+  }
+  return schema instanceof z.ZodPipe && !(schema.in instanceof z.ZodCustom) ? coreOf(schema.in) : schema;
+}
+
+/**
+ * Turns what people write into what the schema expects: each key in its one spelling, no empty
+ * values, and a list where a single item stands for one. Unknown keys are reported and left out.
+ */
+export function normalize(schema: z.core.$ZodType, value: unknown, key: string, reading: Reading): unknown {
+  const core = coreOf(schema);
+  if (core instanceof z.ZodObject) {
+    return isMap(value) || isEmpty(value)
+      ? normalizeKeys(core, isMap(value) ? value : {}, key, reading)
+      : value;
+  }
+  if (core instanceof z.ZodArray) {
+    return itemsOf(value, traits.get(core)?.splits ?? false).flatMap(([item, place]) => [
+      normalize(core.element, item, `${key}.${place}`, reading),
+    ]);
+  }
+  if (core instanceof z.ZodRecord) {
+    if (!isMap(value)) return value;
+    const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+    return Object.fromEntries(
+      entries.map(([name, item]) => [name, normalize(core.valueType, item ?? "", `${key}.${name}`, reading)]),
+    );
+  }
+  return typeof value === "number" ? checkNumber(core, value, key, reading) : value;
+}
+
+function isEmpty(value: unknown): boolean {
+  return value === undefined || value === null || (typeof value === "string" && value.trim() === "");
+}
+
+function normalizeKeys(
+  schema: z.ZodObject,
+  value: Record<string, unknown>,
+  at: string,
+  reading: Reading,
+): object {
+  const known = Object.keys(schema.shape);
+  const byFold = new Map(known.map((name) => [fold(name), name]));
+  const spellings = new Map<string, string>();
+  const result: Record<string, unknown> = {};
+  for (const [typed, item] of Object.entries(value)) {
+    const name = byFold.get(fold(typed));
+    const key = `${at}.${name ?? typed}`;
+    if (name === undefined) {
+      // A key that starts with "x-" is a place for YAML anchors, as in Compose files.
+      if (!typed.startsWith("x-") && item !== undefined) reading.problems.push(unknownKey(key, typed, known));
+    } else if (spellings.has(name)) {
+      const message = `is given twice, as ${spellings.get(name)} and as ${typed}`;
+      reading.problems.push({ key, message, remedy: "Keep one of them." });
+    } else {
+      spellings.set(name, typed);
+      if (!isEmpty(item)) result[name] = normalize(schema.shape[name], item, key, reading);
+    }
+  }
+  return result;
+}
+
+function unknownKey(key: string, typed: string, known: string[]): Problem {
+  const meant = nearest(typed, known);
+  const remedy = meant ? `Did you mean ${meant}?` : `The keys here are ${known.join(", ")}.`;
+  return { key, message: "is not a known key", remedy };
+}
+
+/** Each item with its place in the list as written. */
+function itemsOf(value: unknown, splits: boolean): [unknown, number][] {
+  return (Array.isArray(value) ? value : [value]).flatMap((item, place) => {
+    const parts =
+      splits && typeof item === "string" ? item.replace(/\s+([-–])\s+/g, "$1").split(/[\s,]+/) : [item];
+    return parts.filter((part) => !isEmpty(part)).map((part): [unknown, number] => [part, place]);
+  });
+}
+
+/** YAML reads 1.30 as 1.3 and 010 as 8. What was typed goes on in its place, so that it is not blamed twice. */
+function checkNumber(schema: z.core.$ZodType, value: number, key: string, reading: Reading): unknown {
+  const typed = reading.typedAs(key);
+  if (typed === undefined) return value;
+  const numeric = traits.get(schema)?.numeric;
+  if (numeric && Number(typed) === value && !/\.\d{3}$/.test(typed)) return value;
+  const remedy = numeric
+    ? "Write it in plain digits, with no leading zero or separator."
+    : `Put it in quotes: "${typed}".`;
+  reading.problems.push({ key, message: `YAML reads ${typed} as the number ${value}`, remedy });
+  return typed;
+}

@@ -1,0 +1,170 @@
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join, parse } from "node:path";
+import type { Environment } from "../model/environment.js";
+import { InputError, type Problem } from "../model/errors.js";
+import type { Spec } from "../model/spec.js";
+import { SEALED } from "../plan/fingerprint.js";
+import { checkSpec } from "./checks/index.js";
+import { checkSite } from "./checks/site.js";
+import { environmentOf } from "./environment.js";
+import type { Reading } from "./normalize.js";
+import { type Origin, placeOf, refusal, rememberOrigin } from "./origin.js";
+import { clusterSchema } from "./schema/cluster.js";
+import { type EnvironmentKeys, environmentSchema } from "./schema/environment.js";
+import { parseSource, type Source } from "./source.js";
+import { specOf } from "./spec.js";
+import {
+  configOf,
+  projectFileAbove,
+  projectNameFor,
+  readSource,
+  sealSecrets,
+  stackKeysOf,
+} from "./stack-file.js";
+import { readTextFile } from "./text-file.js";
+import { type Validated, validate } from "./validate.js";
+
+const EXTENSIONS = [".yaml", ".yml", ".json"];
+
+export interface ConfigValues {
+  /** An environment's name, or its keys. */
+  env: unknown;
+  cluster: unknown;
+}
+
+export interface ResolveOptions {
+  /** The folder that holds `environments/`. By default the current one. */
+  directory?: string;
+  /** The stack file that the values came from. If it can be read, problems get its lines. */
+  file?: string;
+}
+
+/** Validates a cluster and its site. Throws one InputError with every problem. */
+export function resolveSpec(values: ConfigValues, { directory = ".", file }: ResolveOptions = {}): Spec {
+  return resolveFrom(values, directory, { roots: file ? rootsIfReadable(file) : {} });
+}
+
+/** Reads a stack file without Pulumi. `text` stands in for the file's content, to try an edit. */
+export function loadStackFile(file: string, text: string = readTextFile(file).text): Spec {
+  const source = parseSource(text, file);
+  const roots = stackRoots(source);
+  const [env, cluster] = [roots.env, roots.cluster].map(({ path }) =>
+    sealSecrets(configOf(source)[path[1] ?? ""]),
+  );
+  const beside = dirname(file);
+  const project = existsSync(join(beside, "environments")) ? undefined : projectFileAbove(beside);
+  return resolveFrom({ env, cluster }, project ? dirname(project) : beside, { roots });
+}
+
+/** Reads an environment file on its own. */
+export function loadEnvironment(file: string): Environment {
+  const source = readSource(file);
+  const origin = { roots: { env: { source, path: [] } } };
+  const reading = readingOf(origin);
+  const { environment } = readSite(source.value, parse(file).name, reading);
+  if (!environment || reading.problems.length > 0) throw refusal(origin, reading.problems);
+  return environment;
+}
+
+function resolveFrom(values: ConfigValues, directory: string, origin: Origin): Spec {
+  const reading = readingOf(origin);
+  const { problems } = reading;
+  const found = attempt(problems, () => findSite(values.env, directory, origin));
+  const site = found && readSite(found.value, found.name, reading);
+  const cluster = attempt(problems, () =>
+    validate(clusterSchema, objectOf(values.cluster, "cluster"), "cluster", reading),
+  );
+  origin.written = { env: site?.written, cluster: cluster?.written };
+  if (!site?.keys || !site.environment || !cluster?.keys) throw refusal(origin, problems);
+
+  const spec = specOf({
+    cluster: cluster.keys,
+    node: site.keys.node,
+    environment: site.environment,
+    problems,
+  });
+  // Pulumi hands over a map's keys sorted. Only the file knows their order.
+  const lineOf = (group: string): number => placeOf(origin, `cluster.groups.${group}`)?.line ?? 0;
+  spec.groups.sort((a, b) => lineOf(a.name) - lineOf(b.name));
+  problems.push(...checkSpec(spec, cluster.keys, [...site.dropped, ...cluster.dropped]));
+  if (problems.length > 0) throw refusal(origin, problems);
+  return rememberOrigin(spec, origin);
+}
+
+function readingOf(origin: Origin): Reading {
+  return { problems: [], typedAs: (key) => placeOf(origin, key)?.typed };
+}
+
+function readSite(
+  value: unknown,
+  name: string,
+  reading: Reading,
+): Validated<EnvironmentKeys> & { environment?: Environment } {
+  const site = validate(environmentSchema, value, "env", reading);
+  const environment = site.keys && environmentOf(site.keys, name);
+  if (environment) reading.problems.push(...checkSite(environment));
+  return { ...site, environment };
+}
+
+/** An environment that is given by name becomes the origin of the `env` keys. */
+function findSite(env: unknown, directory: string, origin: Origin): { value: unknown; name: string } {
+  const given = objectOf(env, "env");
+  if (typeof given !== "string" && typeof given !== "number") return { value: given, name: "default" };
+  const name = String(given).trim();
+  const folder = join(directory, "environments");
+  const listed = existsSync(folder)
+    ? readdirSync(folder).filter((file) => EXTENSIONS.includes(parse(file).ext))
+    : [];
+  const [file, second] = listed.filter((candidate) => candidate === name || parse(candidate).name === name);
+  if (second)
+    throw new InputError([
+      { key: "env", message: `both ${file} and ${second} are in ${folder}`, remedy: "Keep one." },
+    ]);
+  if (!file) {
+    const others =
+      listed.length > 0 ? `, or name one of ${listed.map((other) => parse(other).name).join(", ")}` : "";
+    throw new InputError([
+      { key: "env", message: `there is no ${join(folder, name)}.yaml`, remedy: `Write that file${others}.` },
+    ]);
+  }
+  const source = readSource(join(folder, file));
+  origin.roots.env = { source, path: [] };
+  return { value: source.value, name: parse(file).name };
+}
+
+/** `pulumi config set` stores a whole object as JSON text. */
+function objectOf(value: unknown, key: "env" | "cluster"): unknown {
+  if (value === undefined || value === null || value === "") {
+    const what = key === "env" ? "the name of a file in environments/, or its keys" : "the cluster's keys";
+    throw new InputError([
+      { key, message: "is missing", remedy: `Add PROJECT:${key} to the stack's config: ${what}.` },
+    ]);
+  }
+  if (value === SEALED) {
+    const remedy = "Keep it in plain text, and encrypt single values with pulumi config set --path --secret.";
+    throw new InputError([{ key, message: "is encrypted as a whole, and only Pulumi can read it", remedy }]);
+  }
+  return typeof value === "string" && value.trimStart().startsWith("{")
+    ? parseSource(value, key).value
+    : value;
+}
+
+function attempt<Result>(problems: Problem[], work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    problems.push(...error.problems);
+    return undefined;
+  }
+}
+
+function stackRoots(source: Source): Required<Origin["roots"]> {
+  const keys = stackKeysOf(source, () => projectNameFor(source.file));
+  return { env: { source, path: ["config", keys.env] }, cluster: { source, path: ["config", keys.cluster] } };
+}
+
+/** The values are Pulumi's and may come from elsewhere, so a file that is of no use costs only the lines. */
+function rootsIfReadable(file: string): Origin["roots"] {
+  return attempt([], () => stackRoots(readSource(file))) ?? {};
+}

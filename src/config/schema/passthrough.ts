@@ -1,0 +1,102 @@
+import { z } from "zod";
+import type { Json, JsonObject } from "../../model/spec.js";
+import { isMap } from "../spelling.js";
+import { shown } from "./kit.js";
+
+type Passthrough = z.ZodType<JsonObject, JsonObject>;
+type Complain = (path: (string | number)[], message: string, remedy: string) => void;
+
+const HEADER = { apiVersion: undefined, kind: undefined };
+
+/** Fields that go to another program as they are. `owned` are drover's, each with the key that sets it. */
+function passthrough(
+  owned: Record<string, string | undefined>,
+  check?: (fields: JsonObject, complain: Complain) => void,
+): Passthrough {
+  return z
+    .custom<JsonObject>()
+    .superRefine((fields, context) => {
+      const complain: Complain = (path, message, remedy) =>
+        context.addIssue({ code: "custom", path, message, params: { remedy } });
+      if (!isMap(fields)) return complain([], `is ${shown(fields)}, not a map`, "Write its fields as keys.");
+      for (const [field, instead] of Object.entries(owned)) {
+        const path = field.split(".");
+        if (valueAt(fields, path) !== undefined) complain(path, "is set by drover", remedyFor(instead));
+      }
+      check?.(fields, complain);
+    })
+    .meta({ title: "map", type: "object" });
+}
+
+function remedyFor(instead: string | undefined): string {
+  return instead ? `Take it out, and use ${instead}.` : "Take it out.";
+}
+
+function valueAt(fields: Json | undefined, path: string[]): Json | undefined {
+  return path.reduce((value, step) => (isMap(value) ? (value[step] as Json) : undefined), fields);
+}
+
+const OWNED_FLAGS: Record<string, string> = {
+  "service-cluster-ip-range": "cluster.serviceSubnet",
+  "cluster-cidr": "cluster.podSubnet",
+};
+
+function checkExtraArgs(fields: JsonObject, complain: Complain): void {
+  for (const part of ["apiServer", "controllerManager", "scheduler", "etcd.local"]) {
+    const path = [...part.split("."), "extraArgs"];
+    const flags = valueAt(fields, path) ?? [];
+    const remedy = 'Write a list such as [{name: audit-log-maxage, value: "30"}], with each value quoted.';
+    if (!Array.isArray(flags)) {
+      complain(path, "is a list in kubeadm's v1beta4", remedy);
+      continue;
+    }
+    for (const [place, flag] of flags.entries()) {
+      if (!isMap(flag) || typeof flag.name !== "string" || typeof flag.value !== "string") {
+        complain([...path, place], "needs a name and a value, both text", remedy);
+      } else if (Object.hasOwn(OWNED_FLAGS, flag.name)) {
+        complain([...path, place], `${flag.name} is set by drover`, remedyFor(OWNED_FLAGS[flag.name]));
+      }
+    }
+  }
+}
+
+export const kubeadmFields = passthrough(
+  {
+    ...HEADER,
+    clusterName: "cluster.name",
+    kubernetesVersion: "cluster.kubernetesVersion",
+    controlPlaneEndpoint: "cluster.endpoint or cluster.externalEndpoint",
+    networking: "cluster.podSubnet and cluster.serviceSubnet",
+    "etcd.external": undefined,
+    certificatesDir: undefined,
+    imageRepository: "cluster.imageRepository",
+  },
+  checkExtraArgs,
+);
+
+export const kubeletFields = passthrough({
+  ...HEADER,
+  clusterDomain: undefined,
+  staticPodPath: undefined,
+  registerWithTaints: "the group's taints",
+  providerID: "cluster.overrides",
+  podCIDR: "cluster.overrides",
+});
+
+export const kubeProxyFields = passthrough({ ...HEADER, clusterCIDR: "cluster.podSubnet" });
+
+export const cloudConfig = passthrough({});
+
+/** Maps are merged key by key. Lists are replaced, or joined where `lists` says so. */
+export function mergeFields(layers: (JsonObject | undefined)[], lists: "replace" | "join"): JsonObject {
+  const merge = (under: Json | undefined, over: Json): Json => {
+    if (lists === "join" && Array.isArray(under) && Array.isArray(over)) return [...under, ...over];
+    if (!isMap(under) || !isMap(over)) return over;
+    const merged = Object.entries(over).map(([name, value]) => [
+      name,
+      merge(under[name] as Json, value as Json),
+    ]);
+    return { ...under, ...Object.fromEntries(merged) };
+  };
+  return layers.reduce<JsonObject>((under, over) => merge(under, over ?? {}) as JsonObject, {});
+}

@@ -1,0 +1,24 @@
+import type { NodeOverride, Spec } from "../model/spec.js";
+import { groupsOf, type Inherited } from "./groups.js";
+import type { ClusterKeys } from "./schema/cluster.js";
+
+/** Keys that are not named here reach the Spec as they are. */
+export function specOf(from: Inherited): Spec {
+  const { masters, nodes, groups, master, worker, kubelet, cloudInit, ...ungrouped } = from.cluster;
+  const { drain, timeouts, overrides, replace, roll, renew, ...same } = ungrouped;
+  return {
+    ...same,
+    environment: from.environment,
+    groups: groupsOf(from),
+    drain: { timeoutSeconds: drain.timeout, force: drain.force },
+    timeouts: { bootSeconds: timeouts.boot, joinSeconds: timeouts.join, readySeconds: timeouts.ready },
+    overrides: Object.fromEntries(Object.entries(overrides).map(([name, keys]) => [name, overrideOf(keys)])),
+    requests: { replace, roll, ...(renew !== undefined && { renew }) },
+  };
+}
+
+function overrideOf({ allocatable = {}, ...same }: ClusterKeys["overrides"][string]): NodeOverride {
+  const { cpu, memory } = allocatable;
+  if (cpu === undefined && memory === undefined) return same;
+  return { ...same, allocatable: { ...(cpu && { cpuMillis: cpu }), ...(memory && { memoryMiB: memory }) } };
+}

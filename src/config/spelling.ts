@@ -1,0 +1,26 @@
+import { distance } from "fastest-levenshtein";
+
+/** camelCase, snake_case, kebab-case and any letter case fold to the same text. */
+export function fold(name: string): string {
+  return name.toLowerCase().replace(/[-_\s]/g, "");
+}
+
+/** The known name that was probably meant, if any is close. */
+export function nearest(name: string, known: string[]): string | undefined {
+  const typed = fold(name);
+  const [best] = known
+    .map((candidate) => ({ candidate, gap: distance(typed, fold(candidate)) }))
+    .filter(
+      ({ candidate, gap }) => gap <= Math.max(2, typed.length / 3) || sharesStem(typed, fold(candidate)),
+    )
+    .sort((a, b) => a.gap - b.gap);
+  return best?.candidate;
+}
+
+function sharesStem(a: string, b: string): boolean {
+  return Math.min(a.length, b.length) >= 3 && (a.includes(b) || b.includes(a));
+}
+
+export function isMap(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}

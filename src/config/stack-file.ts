@@ -1,0 +1,65 @@
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { InputError } from "../model/errors.js";
+import { SEALED } from "../plan/fingerprint.js";
+import { parseSource, type Source } from "./source.js";
+import { fold, isMap } from "./spelling.js";
+import { readTextFile } from "./text-file.js";
+
+const PROJECT_FILES = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
+
+/** The keys of a stack file's `config` that are drover's. */
+export interface StackKeys {
+  env: string;
+  cluster: string;
+}
+
+export function readSource(file: string): Source {
+  return parseSource(readTextFile(file).text, file);
+}
+
+export function configOf({ value }: Source): Record<string, unknown> {
+  return isMap(value) && isMap(value.config) ? value.config : {};
+}
+
+/** The prefix is the Pulumi project's name. Where several have a `cluster`, `project` decides. */
+export function stackKeysOf(source: Source, project?: () => string | undefined): StackKeys {
+  const { file } = source;
+  const names = Object.keys(configOf(source));
+  const clusters = names.filter((name) => /(^|:)cluster$/.test(name));
+  const own = clusters.length > 1 ? `${project?.()}:cluster` : clusters[0];
+  const cluster = clusters.find((name) => name === own);
+  if (cluster) return { cluster, env: cluster.replace(/cluster$/, "env") };
+  if (clusters.length > 1) {
+    const message = `has ${clusters.join(" and ")}, and no Pulumi.yaml says which is the project's`;
+    throw new InputError([
+      { file, message, remedy: "Keep the file in its Pulumi project, or take one out." },
+    ]);
+  }
+  const misspelt = names.find((name) => /(^|:)clusters?$/.test(fold(name)));
+  const remedy = misspelt
+    ? `Pulumi looks this key up to the letter: rename ${misspelt} so that it ends in :cluster.`
+    : "A stack file has config: at the top, and PROJECT:env and PROJECT:cluster below it.";
+  throw new InputError([{ file, message: "has no PROJECT:cluster under config", remedy }]);
+}
+
+/** The nearest folder at or above `directory` that holds a Pulumi project. */
+export function projectFileAbove(directory: string): string | undefined {
+  const found = PROJECT_FILES.map((name) => join(directory, name)).find((file) => existsSync(file));
+  if (found || resolve(directory) === dirname(resolve(directory))) return found;
+  return projectFileAbove(join(directory, ".."));
+}
+
+export function projectNameFor(stackFile: string): string | undefined {
+  const file = projectFileAbove(dirname(stackFile));
+  const project = file ? readSource(file).value : undefined;
+  return isMap(project) ? String(project.name) : undefined;
+}
+
+/** Only Pulumi holds the key to a `secure:` value. */
+export function sealSecrets(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(sealSecrets);
+  if (!isMap(value)) return value;
+  if (typeof value.secure === "string" && Object.keys(value).length === 1) return SEALED;
+  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, sealSecrets(item)]));
+}
