@@ -24,8 +24,10 @@ export interface Briefing {
   uncloneable: string[];
   /** The one master that may initialise the cluster. Set only with no identity, or for a restore. */
   founder?: string;
-  /** The cluster has been whole once, so its pod network exists. */
+  /** The cluster has been whole once. */
   settled: boolean;
+  /** The stack installs a pod network, without which no Node is Ready. */
+  hasPodNetwork: boolean;
   /** Path of the opened backup that this run restores. */
   restore?: string;
 }

@@ -1,0 +1,51 @@
+interface Metadata {
+  name: string;
+  namespace: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  ownerReferences?: { kind: string }[];
+  deletionTimestamp?: string;
+}
+
+interface Selector {
+  matchLabels?: Record<string, string>;
+  matchExpressions?: { key: string; operator: string; values?: string[] }[];
+}
+
+export interface Pod {
+  metadata: Metadata;
+}
+
+export interface Budget {
+  metadata: Metadata;
+  spec: { selector?: Selector };
+  status?: { currentHealthy: number; desiredHealthy: number };
+}
+
+function selects({ matchLabels = {}, matchExpressions = [] }: Selector, labels: Record<string, string>): boolean {
+  return (
+    Object.entries(matchLabels).every(([key, value]) => labels[key] === value) &&
+    matchExpressions.every(({ key, operator, values }) => {
+      const value = labels[key];
+      const found = value !== undefined && (!operator.endsWith("In") || Boolean(values?.includes(value)));
+      return operator.includes("Not") ? !found : found;
+    })
+  );
+}
+
+/** A line for each pod that a drain should have moved, with the budget that holds it. */
+export function describeBlockers(pods: Pod[], budgets: Budget[]): string[] {
+  return pods
+    .map(({ metadata }) => metadata)
+    .filter((pod) => !pod.ownerReferences?.some(({ kind }) => kind === "DaemonSet"))
+    .filter((pod) => !pod.annotations?.["kubernetes.io/config.mirror"])
+    .map((pod) => {
+      const name = `Pod ${pod.namespace}/${pod.name}`;
+      if (pod.deletionTimestamp) return `${name} is still terminating.`;
+      const holding = budgets
+        .filter(({ metadata }) => metadata.namespace === pod.namespace)
+        .filter(({ spec }) => spec.selector && selects(spec.selector, pod.labels ?? {}))
+        .map(({ metadata, status }) => `${metadata.name} (${status?.currentHealthy} healthy, ${status?.desiredHealthy} needed)`);
+      return holding.length > 0 ? `${name} is held by the disruption budget ${holding.join(" and ")}.` : `${name} was not evicted.`;
+    });
+}

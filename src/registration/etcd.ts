@@ -1,0 +1,81 @@
+import { OperationError } from "../model/errors.js";
+import type { Host } from "./host.js";
+import type { Member } from "./quorum.js";
+import { waitFor } from "./wait.js";
+
+interface Listed {
+  ID: string;
+  name?: string;
+  peerURLs: string[];
+  isLearner?: boolean;
+}
+
+/** `host` is a master, whose client certificate opens every member. */
+async function call<T>(host: Host, address: string, path: string, body?: object): Promise<T> {
+  const URL = `https://${address}:2379${path}`;
+  const answer = JSON.parse(await host.script("etcd", { URL, BODY: body && JSON.stringify(body) }, 30));
+  if (answer.code) throw new OperationError(`etcd answered: ${answer.message}`);
+  return answer;
+}
+
+async function orUndefined<T>(work: Promise<T>): Promise<T | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof OperationError) return undefined;
+    throw error;
+  }
+}
+
+async function list(host: Host): Promise<Omit<Member, "healthy">[]> {
+  const { members } = await call<{ members: Listed[] }>(host, host.peer.address, "/v3/cluster/member/list", {});
+  return members.map(({ ID, name, peerURLs, isLearner }) => ({
+    id: ID,
+    name: name ?? "",
+    address: new URL(peerURLs[0] ?? "").hostname,
+    learner: isLearner ?? false,
+  }));
+}
+
+export async function etcdMembers(host: Host): Promise<Member[]> {
+  return Promise.all(
+    (await list(host)).map(async (member) => {
+      const answer = await orUndefined(call<{ health: string }>(host, member.address, "/health"));
+      return { ...member, healthy: answer?.health === "true" };
+    }),
+  );
+}
+
+export async function isMember(host: Host, address: string): Promise<boolean> {
+  return (await list(host)).some((member) => member.address === address);
+}
+
+/** Waits a while for `whyNot` to have no objection, since a member that just restarted needs a moment. */
+export function awaitQuorum(host: Host, doing: string, whyNot: (members: Member[]) => string | undefined): Promise<Member[]> {
+  return waitFor(`etcd to allow ${doing}`, 45, async () => {
+    const members = await etcdMembers(host);
+    const objection = whyNot(members);
+    if (!objection) return members;
+    throw new OperationError(`${objection}.\n  Bring the missing master back, or remove or replace it first.`);
+  });
+}
+
+/** Spares the cluster an election. If it fails, the election happens, so a failure is let pass. */
+export async function moveLeaderOff(host: Host, members: Member[], address: string): Promise<void> {
+  const leaving = members.find((member) => member.address === address && member.healthy);
+  const successor = members.find((member) => member !== leaving && member.healthy && !member.learner);
+  if (!leaving || !successor) return;
+  const status = await orUndefined(call<{ leader: string }>(host, address, "/v3/maintenance/status", {}));
+  if (status?.leader !== leaving.id) return;
+  await orUndefined(call(host, address, "/v3/maintenance/transfer-leadership", { targetID: successor.id }));
+}
+
+/** Done only when the list no longer shows it. etcd refuses for some seconds after any member has connected. */
+export function removeMember(host: Host, address: string): Promise<void> {
+  return waitFor(`the etcd member at ${address} to go`, 60, async () => {
+    const member = (await list(host)).find((listed) => listed.address === address);
+    if (!member) return;
+    await call(host, host.peer.address, "/v3/cluster/member/remove", { ID: member.id });
+    if (await isMember(host, address)) throw new OperationError("it is still listed");
+  });
+}

@@ -1,0 +1,64 @@
+import { OperationError } from "../model/errors.js";
+import { masterFiles } from "../render/kubeadm.js";
+import { kubeletFiles } from "../render/kubelet.js";
+import { ControlPlane, type LiveNode } from "./control-plane.js";
+import { inspect, mark } from "./inspect.js";
+import { addonsDigest, holdEndpoint, type Job, markShared, wantedMarks } from "./job.js";
+import { report } from "./progress.js";
+import { installPrograms } from "./provision.js";
+
+const ARCHIVE = "/var/lib/drover/restore.tar.gz";
+
+/**
+ * An earlier run may have initialised the cluster and died before that was recorded. So every master
+ * that it had got as far as trusting must answer, and none may have joined.
+ */
+export async function mayFound({ access, briefing, record }: Job): Promise<boolean> {
+  if (briefing.founder !== record.name) return false;
+  if (briefing.restore) return true;
+  const { masters, hostKeys = {} } = access.contact;
+  for (const peer of masters.filter(({ name }) => name !== record.name && name in hostKeys)) {
+    const host = briefing.doomed.includes(peer.name)
+      ? await access.connectIfUp(peer)
+      : await access.awaitBoot(peer, briefing.spec.timeouts.bootSeconds);
+    if (host && (await inspect(host)).applied.joined) return false;
+  }
+  return true;
+}
+
+/** Starts the control plane: a new one, or the one in the backup that this run restores. */
+export async function found(job: Job): Promise<void> {
+  const { access, briefing, record, host, state } = job;
+  const { spec, restore } = briefing;
+  const seconds = spec.timeouts.joinSeconds;
+  const version = record.kubernetesVersion;
+  const FILES = [...masterFiles(spec, record, version), ...kubeletFiles(spec, record, state.memoryKiB)];
+  report(record.name, restore ? "restoring" : "initialising");
+  await installPrograms(host, spec, version);
+  await host.script("reset", {}, seconds);
+  if (restore) {
+    const upload = ["install", "-D", "-m", "600", "/dev/stdin", ARCHIVE];
+    await host.run("copying the backup", upload, { seconds, inputFile: restore });
+    await host.script("restore", { FILES, ARCHIVE, NAME: record.name, ADDRESS: record.address }, seconds);
+    const { identity } = await inspect(host);
+    if (access.contact.identity && identity !== access.contact.identity) {
+      throw new OperationError(`The backup is of another cluster (${identity}).\n  Restore from one of this cluster.`);
+    }
+  }
+  await holdEndpoint(job);
+  await host.script("init", { FILES, RESTORED: restore !== undefined }, seconds);
+  const { disk: _, ...marks } = wantedMarks(job);
+  await mark(host, { ...marks, joined: "yes" });
+
+  const plane = await ControlPlane.find(access, { first: record.name });
+  await markShared(plane, { "control-plane": marks["control-plane"], etcd: marks.etcd, addons: addonsDigest(job) });
+  if (restore) await dropStaleNodes(plane, job);
+}
+
+/** A backup lists nodes that have gone since, and masters that are yet to join. */
+async function dropStaleNodes(plane: ControlPlane, { briefing, record }: Job): Promise<void> {
+  const living = briefing.roster.nodes.filter(({ role, name }) => role === "worker" || name === record.name);
+  const { items } = await plane.get<{ items: LiveNode[] }>("/api/v1/nodes?labelSelector=drover/group");
+  const stale = items.map(({ metadata }) => metadata.name).filter((name) => !living.some((node) => node.name === name));
+  if (stale.length > 0) await plane.kubectl(["delete", "node", "--ignore-not-found", ...stale]);
+}

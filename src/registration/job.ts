@@ -1,0 +1,72 @@
+import { digestOf } from "../model/digest.js";
+import type { NodeRecord } from "../model/roster.js";
+import { apiServerDefaults } from "../render/api-server.js";
+import { keepalivedFile } from "../render/keepalived.js";
+import { clusterConfiguration } from "../render/kubeadm.js";
+import { kubeletFiles } from "../render/kubelet.js";
+import type { Access } from "./access.js";
+import type { Briefing } from "./briefing.js";
+import type { ControlPlane } from "./control-plane.js";
+import type { Host } from "./host.js";
+import type { HostState, Mark } from "./inspect.js";
+import { runtimeDigest } from "./provision.js";
+
+/** One node's registration at work. */
+export interface Job {
+  access: Access;
+  briefing: Briefing;
+  record: NodeRecord;
+  host: Host;
+  state: HostState;
+}
+
+export type Marks = Record<Exclude<Mark, "joined">, string | undefined>;
+
+/** The marks that the node will bear once it is as the stack file says. */
+export function wantedMarks({ briefing: { spec, roster }, record, state }: Job): Marks {
+  const version = record.kubernetesVersion;
+  const { kubernetesVersion: _, ...cluster } = clusterConfiguration(spec, version);
+  const isMaster = record.role === "master";
+  return {
+    version,
+    runtime: runtimeDigest(spec),
+    kubelet: digestOf(kubeletFiles(spec, record, state.memoryKiB)),
+    "control-plane": isMaster ? digestOf([cluster, apiServerDefaults(spec, version).files]) : undefined,
+    etcd: isMaster ? digestOf([cluster.etcd, spec.imageRepository]) : undefined,
+    renew: roster.cluster.requests.renew && digestOf(roster.cluster.requests.renew),
+    disk: record.diskGiB?.toString(),
+  };
+}
+
+export function addonsDigest({ briefing: { spec } }: Job): string {
+  return digestOf([spec.kubeProxy, spec.imageRepository, spec.kubeadm.dns, spec.kubeadm.proxy]);
+}
+
+/** What the cluster as a whole was last configured with. A joining master gets that, not today's. */
+export type SharedMarks = Partial<Record<"control-plane" | "etcd" | "addons", string>>;
+
+export async function sharedMarks(plane: ControlPlane): Promise<SharedMarks> {
+  const { metadata } = await plane.get<{ metadata: { annotations?: Record<string, string> } }>(
+    "/api/v1/namespaces/kube-system",
+  );
+  const ours = Object.entries(metadata.annotations ?? {}).filter(([key]) => key.startsWith("drover/"));
+  return Object.fromEntries(ours.map(([key, value]) => [key.slice("drover/".length), value]));
+}
+
+export async function markShared(plane: ControlPlane, marks: SharedMarks): Promise<void> {
+  const pairs = Object.entries(marks).map(([key, value]) => `drover/${key}=${value}`);
+  await plane.kubectl(["annotate", "--overwrite", "namespace", "kube-system", ...pairs]);
+}
+
+/** The version that kubeadm has on record, which the first master's upgrade raises. */
+export async function clusterVersion(plane: ControlPlane): Promise<string> {
+  const { data } = await plane.get<{ data: { ClusterConfiguration: string } }>(
+    "/api/v1/namespaces/kube-system/configmaps/kubeadm-config",
+  );
+  return /^kubernetesVersion: v?(\S+)/m.exec(data.ClusterConfiguration)?.[1] ?? "";
+}
+
+export async function holdEndpoint({ briefing: { spec }, record, host, state }: Job): Promise<void> {
+  if (record.role !== "master" || !spec.endpoint) return;
+  await host.script("keepalived", { FILES: [keepalivedFile(spec.endpoint, state.networkInterface, spec.routerId)] });
+}

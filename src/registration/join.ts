@@ -1,0 +1,73 @@
+import { registerNode } from "../clients/kubernetes/node.js";
+import { OperationError } from "../model/errors.js";
+import { joinConfiguration, masterFiles } from "../render/kubeadm.js";
+import { kubeletFiles, overridesAddresses } from "../render/kubelet.js";
+import { ControlPlane } from "./control-plane.js";
+import { wantedNode } from "./describe.js";
+import { awaitQuorum, etcdMembers, removeMember } from "./etcd.js";
+import { mark } from "./inspect.js";
+import { clusterVersion, type Job, sharedMarks, wantedMarks } from "./job.js";
+import { report } from "./progress.js";
+import { installPrograms } from "./provision.js";
+import { whyNotJoin } from "./quorum.js";
+import { withJoinToken } from "./token.js";
+
+/** Joins through any healthy master, at the cluster's present version. An upgrade that is due comes after. */
+export async function join(job: Job): Promise<void> {
+  const { access, briefing, record, host, state } = job;
+  const { spec } = briefing;
+  const isMaster = record.role === "master";
+  const plane = await ControlPlane.find(access, { except: record.name });
+  report(record.name, "joining", `through ${plane.host.peer.name}`);
+  const version = await clusterVersion(plane);
+  await installPrograms(host, spec, version);
+  if (isMaster) await makeRoomInEtcd(plane, job);
+  await host.script("reset", {}, spec.timeouts.joinSeconds);
+  await claimNode(plane, job);
+
+  const shared = isMaster ? await sharedMarks(plane) : {};
+  const SHARED = isMaster && (await plane.host.script("share"));
+  const FILES = [...kubeletFiles(spec, record, state.memoryKiB), ...(isMaster ? masterFiles(spec, record, version) : [])];
+  const JOIN_CONFIG = joinConfiguration(record);
+  await withJoinToken(plane, briefing, (DISCOVERY) =>
+    host.script("join", { FILES, JOIN_CONFIG, DISCOVERY, SHARED }, spec.timeouts.joinSeconds),
+  );
+  const { kubelet, renew } = wantedMarks(job);
+  await mark(host, { version, kubelet, renew, "control-plane": shared["control-plane"], etcd: shared.etcd, joined: "yes" });
+}
+
+/** Out go this node's own member, left by a failed join, and dead ones that this run removes anyway. */
+async function makeRoomInEtcd(plane: ControlPlane, { access, briefing, record }: Job): Promise<void> {
+  const doomed = access.contact.masters.filter(({ name }) => briefing.doomed.includes(name));
+  for (const { address, healthy } of await etcdMembers(plane.host)) {
+    const isDead = !healthy && doomed.some((master) => master.address === address);
+    if (address === record.address || isDead) {
+      await removeMember(plane.host, address);
+    }
+  }
+  await awaitQuorum(plane.host, `${record.name} to join`, whyNotJoin);
+}
+
+const SUMMARY = 'jsonpath={range .items[*]}{.metadata.name} {.status.nodeInfo.machineID} {.spec.podCIDR}{"\\n"}{end}';
+
+/**
+ * A kubelet that finds a Node of its name adopts it as it is. So a stale one goes first, and what can
+ * only be set at a Node's birth is written before the kubelet comes.
+ */
+async function claimNode(plane: ControlPlane, job: Job): Promise<void> {
+  const { briefing, record, state } = job;
+  const override = briefing.spec.overrides[record.name];
+  const nodes = (await plane.kubectl(["get", "nodes", "-o", SUMMARY])).split("\n").map((line) => line.split(" "));
+  for (const [name, machineId, podCIDR] of nodes) {
+    if (name === record.name) {
+      await plane.kubectl(["delete", "node", name, "--ignore-not-found"]);
+    } else if (machineId === state.machineId) {
+      throw new OperationError(`It has the same machine-id as ${name}.\n  Empty /etc/machine-id in the template, and replace it.`);
+    } else if (podCIDR && podCIDR === override?.podCIDR) {
+      throw new OperationError(`${name} already has the pod range ${podCIDR}.\n  Change overrides.${record.name}.podCIDR.`);
+    }
+  }
+  if (override?.podCIDR || overridesAddresses(override)) {
+    await registerNode(plane.nodes, { ...wantedNode(job, true), podCIDR: override?.podCIDR });
+  }
+}

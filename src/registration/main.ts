@@ -1,0 +1,56 @@
+// What every command resource runs. The step's input comes on stdin, and its result goes to stdout.
+import { text } from "node:stream/consumers";
+import { DroverError, OperationError } from "../model/errors.js";
+import { FORMAT } from "../model/roster.js";
+import { readBriefing } from "./briefing.js";
+import { ENV, type StepInput } from "./input.js";
+
+const TITLES: Record<StepInput["step"], string> = {
+  gate: "the check before its VM changes",
+  trust: "first contact and trust",
+  register: "registration",
+  leave: "leaving the cluster",
+  members: "settling the cluster's members",
+  kubeconfig: "fetching the kubeconfig",
+};
+
+async function run(input: StepInput & { format: number }): Promise<object | string | undefined> {
+  if (input.format > FORMAT) throw new OperationError("A newer drover wrote this stack.\n  Upgrade drover.");
+  const briefing = readBriefing(process.env[ENV.run] ?? "");
+  if (input.step === "leave") {
+    await (await import("./steps/leave.js")).leave(input, briefing);
+    return undefined;
+  }
+  if (!briefing) {
+    throw new OperationError("The program left no briefing for this run.\n  Give it and Pulumi the same user and TMPDIR.");
+  }
+  const previous = process.env.PULUMI_COMMAND_STDOUT;
+  switch (input.step) {
+    case "gate":
+      return (await import("./steps/gate.js")).gate(input, briefing, Boolean(previous));
+    case "trust":
+      return (await import("./steps/trust.js")).trust(input, briefing, previous && JSON.parse(previous));
+    case "register":
+      return (await import("./steps/register.js")).register(input, briefing);
+    case "members":
+      await (await import("./steps/members.js")).members(briefing);
+      return undefined;
+    case "kubeconfig":
+      return (await import("./steps/kubeconfig.js")).kubeconfig(input, briefing);
+  }
+}
+
+// Exiting, unlike dying of the signal, deletes the SSH key.
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
+
+const input = JSON.parse(await text(process.stdin));
+if (process.env[ENV.deleting]) input.step = "leave";
+try {
+  const result = await run(input);
+  if (result) process.stdout.write(typeof result === "string" ? result : JSON.stringify(result));
+} catch (error) {
+  if (!(error instanceof DroverError)) throw error;
+  const title = TITLES[input.step as StepInput["step"]];
+  console.error(`${input.node ? `${input.node.name}: ` : ""}${title} failed: ${error.message}`);
+  process.exitCode = 1;
+}

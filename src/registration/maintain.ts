@@ -1,0 +1,117 @@
+import semver from "semver";
+import { OperationError } from "../model/errors.js";
+import { masterFiles } from "../render/kubeadm.js";
+import { kubeletFiles } from "../render/kubelet.js";
+import { BEFORE_UPGRADE, takeBackup } from "./backup.js";
+import { mastersOf } from "./contact.js";
+import { ControlPlane } from "./control-plane.js";
+import { makeRoom } from "./disruption.js";
+import { type Mark, mark } from "./inspect.js";
+import { addonsDigest, clusterVersion, holdEndpoint, type Job, markShared, sharedMarks, wantedMarks } from "./job.js";
+import { report } from "./progress.js";
+import { growDisk, installPrograms, prepareSystem, supplySite } from "./provision.js";
+import { withJoinToken } from "./token.js";
+
+const CONFIG = ["--config", "/etc/drover/kubeadm.yaml"];
+
+/** Brings a member in line with the stack file. Each part skips itself when its mark says that it is done. */
+export async function maintain(job: Job, justJoined: boolean): Promise<void> {
+  const { access, briefing, record, host, state } = job;
+  const { spec } = briefing;
+  const wanted = wantedMarks(job);
+  const due = (name: Exclude<Mark, "joined">): boolean => wanted[name] !== undefined && wanted[name] !== state.applied[name];
+  const controlPlane = {
+    RECONFIGURE: due("control-plane"),
+    ETCD: due("etcd"),
+    RENEW: record.role === "master" && due("renew"),
+  };
+  const restartsControlPlane = Object.values(controlPlane).includes(true);
+
+  // A download that fails must fail before the node is drained.
+  if (due("version")) await installPrograms(host, spec, record.kubernetesVersion, { stageOnly: true });
+  try {
+    if (due("version") || due("runtime") || due("kubelet") || restartsControlPlane) await makeRoom(access, briefing, record);
+    if (!justJoined) {
+      await supplySite(host, spec);
+      await prepareSystem(host, spec);
+    }
+    if (due("version")) await upgrade(job);
+    if (restartsControlPlane) await restartControlPlane(job, controlPlane);
+  } finally {
+    // Also after a failure: keepalived itself keeps the endpoint off a master that is not ready.
+    await holdEndpoint(job);
+  }
+  // After a restore the kubelet's view of the cluster is ahead of the cluster.
+  const isStale = briefing.restore !== undefined && !justJoined;
+  if (due("version") || due("kubelet") || due("renew") || state.kubeletExpired || isStale) {
+    await restartKubelet(job, { REWRITE: due("kubelet"), RENEW: due("renew") });
+  }
+  if (due("disk")) await growDisk(host, spec);
+  await mark(host, wanted);
+  if (mastersOf(briefing.roster.nodes).at(-1)?.name === record.name) await updateAddons(job);
+}
+
+async function upgrade({ access, briefing: { spec }, record, host }: Job): Promise<void> {
+  const version = record.kubernetesVersion;
+  report(record.name, "upgrading", `to ${version}`);
+  const plane = await ControlPlane.find(access, { first: record.name });
+  const present = await clusterVersion(plane);
+  if (semver.gt(present, version)) {
+    throw new OperationError(`The control plane is at ${present} already, and can't go back.\n  Set kubernetesVersion to ${present}.`);
+  }
+  const FIRST = record.role === "master" && present !== version;
+  if (FIRST) await takeBackup(plane, spec.name, BEFORE_UPGRADE);
+  await installPrograms(host, spec, version, { names: ["kubeadm"] });
+  await host.script("upgrade", { VERSION: version, FIRST }, spec.timeouts.joinSeconds);
+  await installPrograms(host, spec, version);
+}
+
+async function restartControlPlane(job: Job, parts: Record<"RECONFIGURE" | "ETCD" | "RENEW", boolean>): Promise<void> {
+  const { access, briefing, record, host } = job;
+  const { spec } = briefing;
+  const reconfigures = parts.RECONFIGURE || parts.ETCD;
+  report(record.name, reconfigures ? "reconfiguring" : "renewing");
+  const FILES = masterFiles(spec, record, record.kubernetesVersion);
+  const { readySeconds, joinSeconds } = spec.timeouts;
+  await host.script("control-plane", { ...parts, FILES, WAIT_SECONDS: readySeconds }, readySeconds + joinSeconds);
+  if (!reconfigures) return;
+  // Only a configuration that has worked is stored for later joins and upgrades.
+  await holdEndpoint(job);
+  const plane = await ControlPlane.find(access, { first: record.name });
+  await kubeadmPhase(job, "upload-config", "kubeadm");
+  const wanted = wantedMarks(job);
+  await markShared(plane, { "control-plane": wanted["control-plane"], etcd: wanted.etcd });
+}
+
+async function restartKubelet(job: Job, parts: Record<"REWRITE" | "RENEW", boolean>): Promise<void> {
+  const { access, briefing, record, host, state } = job;
+  if (parts.REWRITE) report(record.name, "reconfiguring", "the kubelet");
+  const FILES = kubeletFiles(briefing.spec, record, state.memoryKiB);
+  const run = (BOOTSTRAP?: string) => host.script("kubelet", { ...parts, FILES, BOOTSTRAP }, briefing.spec.timeouts.joinSeconds);
+  if (state.kubeletExpired) await withJoinToken(await ControlPlane.find(access), briefing, run);
+  else await run();
+}
+
+/** kube-proxy and CoreDNS follow the last master, as in kubeadm's upgrade. The DaemonSet rolls node by node. */
+async function updateAddons(job: Job): Promise<void> {
+  const { access, briefing, record, host } = job;
+  const { spec } = briefing;
+  const plane = await ControlPlane.find(access, { first: record.name });
+  const addons = addonsDigest(job);
+  if ((await sharedMarks(plane)).addons === addons) return;
+  report(record.name, "reconfiguring", "kube-proxy and CoreDNS");
+  await markShared(plane, { addons: "changing" });
+  await host.script("files", { FILES: masterFiles(spec, record, record.kubernetesVersion) });
+  await kubeadmPhase(job, "addon", "all");
+  const kubeProxy = ["--namespace=kube-system", "daemonset/kube-proxy"];
+  if (await plane.kubectl(["get", ...kubeProxy, "--ignore-not-found", "-o", "name"])) {
+    const seconds = spec.timeouts.readySeconds + 10 * briefing.roster.nodes.length;
+    await plane.kubectl(["rollout", "restart", ...kubeProxy]);
+    await plane.kubectl(["rollout", "status", ...kubeProxy, `--timeout=${seconds}s`], seconds + 30);
+  }
+  await markShared(plane, { addons });
+}
+
+async function kubeadmPhase({ host }: Job, ...phase: string[]): Promise<void> {
+  await host.run(`kubeadm's ${phase[0]} phase`, ["kubeadm", "init", "phase", ...phase, ...CONFIG], { seconds: 180 });
+}

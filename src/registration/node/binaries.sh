@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# Makes the named Kubernetes programs those of VERSION. In: NAMES, VERSION, BASE_URL, STAGE_ONLY.
+# With STAGE_ONLY they are downloaded and checked but not yet put in place.
+exclusive
+case $(uname -m) in
+  x86_64) arch=amd64 ;;
+  aarch64) arch=arm64 ;;
+  *) die "Kubernetes has no binaries for $(uname -m)." ;;
+esac
+stage=/var/lib/drover/binaries/$VERSION
+
+version_of() {
+  case $1 in
+    kubeadm) kubeadm version -o short ;;
+    kubelet) kubelet --version ;;
+    kubectl) kubectl version --client ;;
+  esac 2>/dev/null | grep -oE 'v[0-9]+\.[0-9]+\.[0-9]+' | sed -n 1p || true
+}
+
+fetch() {
+  with_proxy curl -fsSL --retry 3 --connect-timeout 20 --speed-limit 1000 --speed-time 60 "$@" ||
+    die "Can't download ${*: -1}. Check kubernetesVersion, binariesUrl and proxy."
+}
+
+for name in $NAMES; do
+  [[ $(version_of "$name") != "v$VERSION" ]] || continue
+  if [[ ! -x $stage/$name ]]; then
+    url=$BASE_URL/release/v$VERSION/bin/linux/$arch/$name
+    mkdir -p "$stage"
+    sum=$(fetch "$url.sha256")
+    fetch -o "$stage/$name.part" "$url"
+    sha256sum --status -c <<<"${sum:0:64}  $stage/$name.part" || die "$url does not match its checksum. Check binariesUrl."
+    chmod 755 "$stage/$name.part"
+    mv "$stage/$name.part" "$stage/$name"
+  fi
+  [[ $STAGE_ONLY ]] || mv "$stage/$name" "/usr/local/bin/$name"
+done

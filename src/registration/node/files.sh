@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# In: FILES.
+put_files "$FILES"

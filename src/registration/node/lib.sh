@@ -1,0 +1,110 @@
+# shellcheck shell=bash
+# Precedes every script. Results go to stdout, everything else to stderr.
+set -euo pipefail
+export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+umask 022
+APPLIED=/etc/drover/applied
+
+die() {
+  echo "$*" >&2
+  exit 1
+}
+
+last_errors() {
+  journalctl -q -u kubelet -u containerd -o cat -n 400 --no-pager |
+    grep -E '^[EF][0-9]{4}|level=(error|fatal)|^Error' | tail -n 8 | cut -c1-300 || true
+}
+
+die_with_kubelet_log() {
+  echo "The kubelet's last errors:" >&2
+  last_errors >&2
+  die "$@"
+}
+
+# A run that was cut off may still be at work here. Wait for it rather than race it.
+exclusive() {
+  exec 9>/run/drover.lock
+  flock 9
+}
+
+# quietly COMMAND...: shows the end of its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) && return
+  grep -vE '^\s|^$|^(k8s\.io|github\.com)/|^(main|runtime)\.' <<<"$output" | tail -n 12 | cut -c1-400 >&2 || true
+  return 1
+}
+
+# within SECONDS COMMAND...: repeats it until it succeeds.
+within() {
+  local deadline=$((SECONDS + $1))
+  shift
+  until "$@"; do
+    ((SECONDS < deadline)) || return 1
+    sleep 0.3
+  done
+}
+
+# put PATH: writes stdin there atomically. Returns 1 if the file held that already.
+put() {
+  { mkdir -p "${1%/*}" && cat >"$1.drover-new"; } || die "Can't write $1."
+  if cmp -s "$1.drover-new" "$1"; then
+    rm "$1.drover-new"
+    return 1
+  fi
+  mv "$1.drover-new" "$1"
+}
+
+# put_files LIST: each line is a path and its content in base64. Sets CHANGED to the paths that changed.
+put_files() {
+  local path content
+  CHANGED=
+  while read -r path content; do
+    [[ $path ]] || continue
+    if base64 -d <<<"$content" | put "$path"; then CHANGED+=" $path"; fi
+  done <<<"$1"
+}
+
+# What has been applied is marked only afterwards, and unmarked before it is changed.
+mark() { put "$APPLIED/$1" <<<"$2" || true; }
+unmark() { rm -f "$APPLIED/$1"; }
+marked() { cat "$APPLIED/$1" 2>/dev/null || true; }
+
+has() { command -v "$1" >/dev/null; }
+
+answers() { curl -fsk --noproxy '*' -m 3 -o /dev/null "$1"; }
+
+# with_proxy COMMAND...: kubeadm must not see the proxy, or it writes it into the control plane's pods.
+with_proxy() (
+  set -a
+  # shellcheck source=/dev/null
+  [[ ! -s /etc/drover/proxy.env ]] || . /etc/drover/proxy.env
+  "$@"
+)
+
+install_packages() {
+  if has apt-get; then
+    within 120 quietly with_proxy apt-get -q update &&
+      quietly with_proxy env DEBIAN_FRONTEND=noninteractive apt-get -qy -o DPkg::Lock::Timeout=300 \
+        -o Dpkg::Options::=--force-confold --no-install-recommends install "$@"
+  elif has dnf; then
+    quietly with_proxy dnf -qy install "$@"
+  else
+    false
+  fi || die "Can't install $*. Put them in the template, or give the node a package source (proxy, cloudInit)."
+}
+
+# The id of a static pod's running container.
+task_of() {
+  local filter="labels.\"io.kubernetes.container.name\"==$1,labels.\"io.kubernetes.pod.namespace\"==kube-system"
+  ctr -n k8s.io tasks ls | awk '$3 == "RUNNING" { print $1 }' |
+    grep -Fxf <(ctr -n k8s.io containers ls -q "$filter") | head -n 1 || true
+}
+
+# in_image IMAGE FOLDER COMMAND...: runs a tool of that image, with FOLDER and the PKI mounted.
+in_image() {
+  local image=$1 folder=$2 pki=/etc/kubernetes/pki
+  shift 2
+  ctr -n k8s.io run --rm --net-host --mount "type=bind,src=$folder,dst=$folder,options=rbind:rw" \
+    --mount "type=bind,src=$pki,dst=$pki,options=rbind:ro" "$image" "drover-$$-$RANDOM" "$@"
+}

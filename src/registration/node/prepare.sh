@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# Supplies what kubeadm needs and the template lacks. In: FILES, CONTAINERD_CONFIG, RUNTIME, KEEPALIVED.
+exclusive
+missing=()
+# need COMMAND APT_PACKAGE [DNF_PACKAGE]
+need() {
+  has "$1" && return
+  if has apt-get; then missing+=("$2"); else missing+=("${3:-$2}"); fi
+}
+need containerd containerd
+need runc runc
+need iptables iptables iptables-nft
+need conntrack conntrack conntrack-tools
+need ip iproute2 iproute
+need openssl openssl
+need tar tar
+[[ -z $KEEPALIVED ]] || need keepalived keepalived
+[[ -x /opt/cni/bin/bridge ]] || missing+=(containernetworking-plugins)
+((${#missing[@]} == 0)) || install_packages "${missing[@]}"
+
+mkdir -p /opt/cni/bin /etc/cni/net.d /etc/kubernetes/manifests
+for plugin in /usr/lib/cni/* /usr/libexec/cni/*; do
+  [[ ! -f $plugin || -e /opt/cni/bin/${plugin##*/} ]] || ln -s "$plugin" /opt/cni/bin/
+done
+
+# Mirrors that are no longer listed go. A template's own stay.
+for hosts in /etc/containerd/certs.d/*/hosts.toml; do
+  if grep -qs '^# Written by drover' "$hosts" && [[ $FILES != *"$hosts "* ]]; then rm "$hosts"; fi
+done
+put_files "$FILES"
+[[ $CHANGED != */systemd/* ]] || systemctl daemon-reload
+
+if grep -qE '^[^#].*\sswap\s' /etc/fstab 2>/dev/null; then
+  swapoff -a
+  sed -Ei '/^[^#].*\sswap\s/s/^/#/' /etc/fstab
+fi
+[[ -L /etc/systemd/system/swap.target ]] || ln -s /dev/null /etc/systemd/system/swap.target
+grep -qw overlay /proc/filesystems || modprobe overlay
+[[ -d /proc/sys/net/bridge ]] || modprobe br_netfilter
+quietly /usr/lib/systemd/systemd-sysctl /etc/sysctl.d/99-zz-drover.conf
+
+# A template's containerd configuration stays if it is fit for kubeadm.
+config=/etc/containerd/config.toml
+restart=
+if grep -qs '^# Written by drover' "$config" || ! grep -qsE '^\s*SystemdCgroup\s*=\s*true' "$config"; then
+  if put "$config" <<<"$CONTAINERD_CONFIG"; then restart=1; fi
+fi
+if [[ $(marked runtime) != "$RUNTIME" ]] && [[ $(marked runtime) || -s /etc/drover/proxy.env || -s /etc/drover/site-ca.crt ]]; then
+  restart=1
+fi
+[[ -z $restart ]] || systemctl restart containerd
+systemctl is-enabled -q containerd || systemctl enable -q containerd
+systemctl is-enabled -q kubelet || systemctl enable -q kubelet
+systemctl start containerd
+mark runtime "$RUNTIME"

@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# Prints the last lines that may explain why this node is not Ready.
+last_errors

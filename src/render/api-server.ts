@@ -1,0 +1,87 @@
+import type { JsonObject, Oidc, Spec } from "../model/spec.js";
+import type { NodeFile } from "./files.js";
+import { section } from "./merge.js";
+
+const FOLDER = "/etc/kubernetes/drover";
+const AUDIT_LOGS = "/var/log/kubernetes/audit";
+
+/** Who changed what, and who read Secrets. The control plane's heartbeats would drown that. */
+const AUDIT_POLICY: JsonObject = {
+  apiVersion: "audit.k8s.io/v1",
+  kind: "Policy",
+  omitStages: ["RequestReceived"],
+  rules: [
+    {
+      level: "None",
+      resources: [
+        { group: "coordination.k8s.io", resources: ["leases"] },
+        { group: "", resources: ["events", "nodes/status", "pods/status"] },
+        { group: "events.k8s.io" },
+      ],
+    },
+    { level: "Metadata", resources: [{ group: "", resources: ["secrets", "pods/exec", "pods/attach", "pods/portforward"] }] },
+    { level: "Metadata", verbs: ["create", "update", "patch", "delete", "deletecollection"] },
+  ],
+};
+
+export type Flag = { name: string; value: string };
+
+/** A component's `extraArgs`, given as kubeadm's list or as a map. */
+export function flagsOf(component: JsonObject): Flag[] {
+  const flags = component.extraArgs;
+  const pairs = Array.isArray(flags)
+    ? flags.map((flag) => [(flag as JsonObject).name, (flag as JsonObject).value])
+    : Object.entries(section(component, "extraArgs"));
+  return pairs.map(([name, value]) => ({ name: String(name), value: String(value) }));
+}
+
+function authenticator(oidc: Oidc): JsonObject {
+  const claim = oidc.usernameClaim ?? "sub";
+  return {
+    issuer: {
+      url: oidc.issuerUrl,
+      audiences: [oidc.clientId],
+      ...(oidc.caCertificate && { certificateAuthority: oidc.caCertificate }),
+    },
+    claimMappings: {
+      username: { claim, prefix: oidc.usernamePrefix ?? (claim === "email" ? "" : `${oidc.issuerUrl}#`) },
+      ...(oidc.groupsClaim && { groups: { claim: oidc.groupsClaim, prefix: oidc.groupsPrefix ?? "" } }),
+    },
+  };
+}
+
+/** drover's secure defaults for the API server, and the files that they name. */
+export function apiServerDefaults(spec: Spec, version: string): { flags: Record<string, string>; volumes: JsonObject[]; files: NodeFile[] } {
+  const own = flagsOf(section(spec.kubeadm, "apiServer")).map(({ name }) => name);
+  // kubeadm's probes and keepalived call the health paths with no login. 1.31 can't tell paths apart.
+  const limitAnonymous = !version.startsWith("1.31.") && !own.includes("anonymous-auth");
+  const authentication = {
+    apiVersion: "apiserver.config.k8s.io/v1beta1",
+    kind: "AuthenticationConfiguration",
+    jwt: spec.oidc ? [authenticator(spec.oidc)] : [],
+    ...(limitAnonymous && {
+      anonymous: { enabled: true, conditions: ["/livez", "/readyz", "/healthz"].map((path) => ({ path })) },
+    }),
+  };
+  return {
+    flags: {
+      profiling: "false",
+      "encryption-provider-config": "/etc/kubernetes/pki/encryption.yaml",
+      "audit-policy-file": `${FOLDER}/audit-policy.json`,
+      "audit-log-path": `${AUDIT_LOGS}/audit.log`,
+      "audit-log-maxage": "30",
+      "audit-log-maxbackup": "10",
+      "audit-log-maxsize": "100",
+      // The API server refuses --oidc-* flags beside this file.
+      ...(!own.some((name) => name.startsWith("oidc-")) && { "authentication-config": `${FOLDER}/authentication.json` }),
+    },
+    volumes: [
+      { name: "drover", hostPath: FOLDER, mountPath: FOLDER, readOnly: true, pathType: "DirectoryOrCreate" },
+      { name: "drover-audit", hostPath: AUDIT_LOGS, mountPath: AUDIT_LOGS, pathType: "DirectoryOrCreate" },
+    ],
+    files: [
+      { path: `${FOLDER}/audit-policy.json`, content: JSON.stringify(AUDIT_POLICY) },
+      { path: `${FOLDER}/authentication.json`, content: JSON.stringify(authentication) },
+    ],
+  };
+}

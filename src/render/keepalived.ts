@@ -1,0 +1,51 @@
+import { digestOf } from "../model/digest.js";
+import { lines, type NodeFile } from "./files.js";
+import { addressNumber } from "./guestinfo.js";
+
+/** Distinct for any two endpoints less than 255 addresses apart, so for all of a /24. */
+export function routerIdOf(endpoint: string): number {
+  return (addressNumber(endpoint) % 255) + 1;
+}
+
+/**
+ * A master may hold the endpoint only while its own API server is ready. Nobody takes the address
+ * from a healthy holder, as every move breaks connections.
+ */
+export function keepalivedFile(endpoint: string, networkInterface: string, routerId = routerIdOf(endpoint)): NodeFile {
+  return {
+    path: "/etc/keepalived/keepalived.conf",
+    content: lines(
+      "global_defs {",
+      "  enable_script_security",
+      "  script_user root",
+      "}",
+      "vrrp_script api {",
+      '  script "/usr/bin/curl -fsk -m 5 -o /dev/null https://127.0.0.1:6443/readyz"',
+      "  interval 1",
+      "  timeout 6",
+      "  fall 3",
+      "  rise 1",
+      "  init_fail",
+      "}",
+      "vrrp_instance drover {",
+      "  state BACKUP",
+      "  nopreempt",
+      `  interface ${networkInterface}`,
+      `  virtual_router_id ${routerId}`,
+      "  priority 100",
+      "  advert_int 1",
+      // No secret: it makes two clusters that do share a router id ignore each other.
+      "  authentication {",
+      "    auth_type PASS",
+      `    auth_pass ${digestOf(endpoint).slice(0, 8)}`,
+      "  }",
+      "  virtual_ipaddress {",
+      `    ${endpoint}/32`,
+      "  }",
+      "  track_script {",
+      "    api",
+      "  }",
+      "}",
+    ),
+  };
+}

@@ -1,0 +1,110 @@
+import { stringify } from "yaml";
+import type { NodeRecord, Roster } from "../model/roster.js";
+import type { JsonObject, Spec } from "../model/spec.js";
+import { apiServerDefaults, flagsOf } from "./api-server.js";
+import type { NodeFile } from "./files.js";
+import { PATCHES } from "./kubelet.js";
+import { merge, section } from "./merge.js";
+
+const API = "kubeadm.k8s.io/v1beta4";
+export const API_PORT = 6443;
+
+function sharedEndpoint(spec: Spec): string | undefined {
+  return spec.externalEndpoint ?? (spec.endpoint && `${spec.endpoint}:${API_PORT}`);
+}
+
+/** Where clients reach the API. It is an address, or the load balancer's name, so no DNS record is needed. */
+export function serverUrl(spec: Spec, roster: Roster): string {
+  const master = roster.nodes.find((node) => node.role === "master");
+  return `https://${sharedEndpoint(spec) ?? `${master?.address}:${API_PORT}`}`;
+}
+
+/** A flag of the user's replaces drover's of the same name. */
+function withFlags(component: JsonObject, defaults: Record<string, string>): JsonObject {
+  const own = flagsOf(component);
+  const kept = Object.entries(defaults).filter(([name]) => !own.some((flag) => flag.name === name));
+  return { ...component, extraArgs: [...kept.map(([name, value]) => ({ name, value })), ...own] };
+}
+
+export function clusterConfiguration(spec: Spec, version: string): JsonObject {
+  const { flags, volumes } = apiServerDefaults(spec, version);
+  const controlPlaneEndpoint = sharedEndpoint(spec);
+  const config = merge(
+    {
+      apiVersion: API,
+      kind: "ClusterConfiguration",
+      clusterName: spec.name,
+      kubernetesVersion: `v${version}`,
+      ...(controlPlaneEndpoint && { controlPlaneEndpoint }),
+      ...(spec.imageRepository && { imageRepository: spec.imageRepository }),
+      networking: { podSubnet: spec.podSubnet, serviceSubnet: spec.serviceSubnet },
+      apiServer: {
+        certSANs: ["127.0.0.1", ...(spec.endpointName ? [spec.endpointName] : []), ...spec.certSANs],
+        extraVolumes: volumes,
+      },
+    },
+    spec.kubeadm,
+  );
+  const etcd = section(config, "etcd");
+  return {
+    ...config,
+    apiServer: withFlags(section(config, "apiServer"), flags),
+    controllerManager: withFlags(section(config, "controllerManager"), { profiling: "false" }),
+    scheduler: withFlags(section(config, "scheduler"), { profiling: "false" }),
+    etcd: { ...etcd, local: withFlags(section(etcd, "local"), {}) },
+  };
+}
+
+function nodeSettings(record: NodeRecord): JsonObject {
+  return {
+    nodeRegistration: {
+      name: record.name,
+      criSocket: "unix:///run/containerd/containerd.sock",
+      taints: record.taints.map((taint) => ({ ...taint })),
+    },
+    patches: { directory: PATCHES },
+  };
+}
+
+function documents(...items: JsonObject[]): string {
+  return items.map((item) => stringify(item, { version: "1.1", aliasDuplicateObjects: false })).join("---\n");
+}
+
+/** What every kubeadm command on a master is given. Without a pinned version kubeadm asks the internet. */
+export function masterFiles(spec: Spec, record: NodeRecord, version: string): NodeFile[] {
+  const content = documents(
+    {
+      apiVersion: API,
+      kind: "InitConfiguration",
+      localAPIEndpoint: { advertiseAddress: record.address },
+      // kubeadm insists on making one. Each join gets its own.
+      bootstrapTokens: [{ ttl: "1m" }],
+      ...nodeSettings(record),
+    },
+    clusterConfiguration(spec, version),
+    { apiVersion: "kubeproxy.config.k8s.io/v1alpha1", kind: "KubeProxyConfiguration", ...spec.kubeProxy },
+  );
+  return [{ path: "/etc/drover/kubeadm.yaml", content }, ...apiServerDefaults(spec, version).files];
+}
+
+/** Discovery is by file, so that the API server need not show anything to anonymous callers. */
+export function joinConfiguration(record: NodeRecord): string {
+  return documents({
+    apiVersion: API,
+    kind: "JoinConfiguration",
+    discovery: { file: { kubeConfigPath: "/run/drover-join/discovery.conf" } },
+    ...(record.role === "master" && { controlPlane: { localAPIEndpoint: { advertiseAddress: record.address } } }),
+    ...nodeSettings(record),
+  });
+}
+
+export function bootstrapKubeconfig(server: string, caPem: string, token: string): string {
+  return documents({
+    apiVersion: "v1",
+    kind: "Config",
+    clusters: [{ name: "cluster", cluster: { server, "certificate-authority-data": btoa(caPem) } }],
+    users: [{ name: "bootstrap", user: { token } }],
+    contexts: [{ name: "bootstrap", context: { cluster: "cluster", user: "bootstrap" } }],
+    "current-context": "bootstrap",
+  });
+}

@@ -1,0 +1,43 @@
+import type { NodeRecord } from "../model/roster.js";
+import type { JsonObject, NodeOverride, Spec } from "../model/spec.js";
+import { lines, type NodeFile } from "./files.js";
+import { merge } from "./merge.js";
+
+/** Each node's kubelet settings are a kubeadm patch, so they differ by group and outlast an upgrade. */
+export const PATCHES = "/etc/drover/patches";
+
+/** The kubelet's default `evictionHard` for memory, which it also takes off allocatable. */
+const EVICTION_MIB = 100;
+
+export function overridesAddresses(override: NodeOverride | undefined): boolean {
+  const lists = [override?.internalAddresses, override?.externalAddresses, override?.hostnames];
+  return lists.some((list) => list !== undefined && list.length > 0);
+}
+
+/** The kubelet writes allocatable itself, so the way to set it is to reserve the rest. */
+function reserved(record: NodeRecord, memoryKiB: number, wanted: NodeOverride["allocatable"]): JsonObject {
+  if (!wanted) return {};
+  const { cpuMillis, memoryMiB } = wanted;
+  return {
+    systemReserved: {
+      ...(cpuMillis !== undefined && { cpu: `${Math.max(0, record.cpus * 1000 - cpuMillis)}m` }),
+      ...(memoryMiB !== undefined && { memory: `${Math.max(0, memoryKiB - (memoryMiB + EVICTION_MIB) * 1024)}Ki` }),
+    },
+  };
+}
+
+/** `memoryKiB` is what the guest's kernel reports, which is less than the VM has. */
+export function kubeletFiles(spec: Spec, record: NodeRecord, memoryKiB: number): NodeFile[] {
+  const override = spec.overrides[record.name];
+  const group = spec.groups.find(({ name }) => name === record.group);
+  const patch = merge(
+    { enableProfilingHandler: false, ...group?.kubelet },
+    reserved(record, memoryKiB, override?.allocatable),
+  );
+  // Only a kubelet that expects a cloud provider leaves the Node's addresses to someone else.
+  const flags = [`--node-ip=${record.address}`, ...(overridesAddresses(override) ? ["--cloud-provider=external"] : [])];
+  return [
+    { path: `${PATCHES}/kubeletconfiguration+merge.json`, content: JSON.stringify(patch) },
+    { path: "/etc/drover/kubelet.env", content: lines(`DROVER_KUBELET_ARGS="${flags.join(" ")}"`) },
+  ];
+}

@@ -1,0 +1,96 @@
+import type { Spec } from "../model/spec.js";
+import { lines, type NodeFile } from "./files.js";
+
+const HEADER = "# Written by drover";
+
+/** The proxy and the private CAs. */
+export function siteFiles({ environment, podSubnet, serviceSubnet }: Spec): NodeFile[] {
+  const { proxy, caCertificates } = environment.supply;
+  const direct = ["localhost", "127.0.0.1", environment.network.subnet, podSubnet, serviceSubnet];
+  const variables = Object.entries({
+    http_proxy: proxy?.http,
+    https_proxy: proxy?.https,
+    no_proxy: proxy && [...direct, ".svc", ".cluster.local", ...proxy.noProxy].join(","),
+  }).flatMap(([name, value]) =>
+    // Both bash and systemd read this file, and agree on single quotes.
+    value ? [name, name.toUpperCase()].map((key) => `${key}='${value.replace(/['\n]/g, escapeInUrl)}'\n`) : [],
+  );
+  return [
+    { path: "/etc/drover/proxy.env", content: variables.join("") },
+    { path: "/etc/drover/site-ca.crt", content: caCertificates.map((pem) => `${pem.trim()}\n`).join("") },
+  ];
+}
+
+function escapeInUrl(character: string): string {
+  return `%${character.charCodeAt(0).toString(16).padStart(2, "0")}`;
+}
+
+/** Units and settings that must outlast a reboot. */
+export function systemFiles(spec: Spec): NodeFile[] {
+  const mirrors = Object.entries(spec.environment.supply.registryMirrors).map(([registry, urls]) => ({
+    path: `/etc/containerd/certs.d/${registry}/hosts.toml`,
+    content: lines(HEADER, ...urls.flatMap((url) => [`[host.${JSON.stringify(url)}]`, 'capabilities = ["pull", "resolve"]'])),
+  }));
+  return [
+    { path: "/etc/modules-load.d/drover.conf", content: lines("overlay", "br_netfilter") },
+    {
+      path: "/etc/sysctl.d/99-zz-drover.conf",
+      content: lines("net.ipv4.ip_forward = 1", "net.bridge.bridge-nf-call-iptables = 1"),
+    },
+    {
+      path: "/etc/systemd/system/containerd.service.d/90-drover.conf",
+      content: lines("[Service]", "EnvironmentFile=-/etc/drover/proxy.env"),
+    },
+    {
+      path: "/etc/systemd/system/kubelet.service",
+      content: lines(
+        "[Unit]",
+        "Description=Kubernetes node agent",
+        "Wants=network-online.target containerd.service",
+        "After=network-online.target containerd.service",
+        "ConditionPathExists=/var/lib/kubelet/config.yaml",
+        "StartLimitIntervalSec=0",
+        "[Service]",
+        "Restart=always",
+        "RestartSec=2",
+        "[Install]",
+        "WantedBy=multi-user.target",
+      ),
+    },
+    // In a drop-in that sorts last, as a template may have kubeadm's, which names /usr/bin/kubelet.
+    {
+      path: "/etc/systemd/system/kubelet.service.d/90-drover.conf",
+      content: lines(
+        "[Service]",
+        "EnvironmentFile=-/var/lib/kubelet/kubeadm-flags.env",
+        "EnvironmentFile=-/etc/drover/kubelet.env",
+        "ExecStart=",
+        [
+          "ExecStart=/usr/bin/env kubelet --config=/var/lib/kubelet/config.yaml",
+          "--kubeconfig=/etc/kubernetes/kubelet.conf --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf",
+          "$KUBELET_KUBEADM_ARGS $DROVER_KUBELET_ARGS",
+        ].join(" "),
+      ),
+    },
+    ...mirrors,
+  ];
+}
+
+/** For a template whose own configuration is not fit for kubeadm. containerd 1.6 to 2.x read it. */
+export function containerdConfig(spec: Spec): string {
+  const cri = 'plugins."io.containerd.grpc.v1.cri"';
+  return lines(
+    HEADER,
+    "version = 2",
+    `[${cri}]`,
+    `sandbox_image = ${JSON.stringify(`${spec.imageRepository ?? "registry.k8s.io"}/pause:3.10`)}`,
+    `[${cri}.cni]`,
+    'bin_dir = "/opt/cni/bin"',
+    `[${cri}.registry]`,
+    'config_path = "/etc/containerd/certs.d"',
+    `[${cri}.containerd.runtimes.runc]`,
+    'runtime_type = "io.containerd.runc.v2"',
+    `[${cri}.containerd.runtimes.runc.options]`,
+    "SystemdCgroup = true",
+  );
+}
