@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { OperationError } from "../model/errors.js";
 import { awaitDiskRelease, createDisk, growDisk } from "./disk.js";
 import { LabFolder, shortHash, type Template } from "./folder.js";
-import { awaitDaemon, livingPid, readIfThere, signal, startDaemon, until } from "./processes.js";
+import { awaitLine, livingPid, readIfThere, signal, startDaemon, until } from "./processes.js";
 import { asset, run } from "./shell.js";
 
 export interface GuestSize {
@@ -16,13 +16,15 @@ export interface GuestSize {
 export interface GuestSpec extends GuestSize {
   name: string;
   template: string;
+  /** The network card's address. Left out: one derived from the name. */
+  mac?: string;
   /** Keys as in a VM's extraConfig, such as `guestinfo.userdata`. */
   guestinfo: Record<string, string>;
 }
 
 export type GuestState = "on" | "off" | "absent";
 
-type Hardware = GuestSize & Template;
+type Hardware = GuestSize & Template & { mac: string };
 
 /** SIGRTMIN+4, on which systemd powers off. */
 const POWER_BUTTON = 38;
@@ -50,7 +52,7 @@ export function guestState(name: string, lab = new LabFolder()): GuestState {
 
 /** Clones a template and powers the clone on. Does not wait for it to boot. */
 export async function createGuest(spec: GuestSpec, lab = new LabFolder()): Promise<void> {
-  const { name, cpus, memoryMiB, diskGiB } = spec;
+  const { name, cpus, memoryMiB, diskGiB, mac = `02${shortHash(name).replace(/../g, ":$&")}` } = spec;
   const template = lab.record().templates[spec.template];
   if (!template) throw new OperationError(`The lab has no template ${spec.template}.`);
   if (guestState(name, lab) !== "absent") throw new OperationError(`The lab already has a guest ${name}.`);
@@ -61,7 +63,7 @@ export async function createGuest(spec: GuestSpec, lab = new LabFolder()): Promi
   await writeFile(join(folder, "guestinfo"), guestinfoEnvironment(spec.guestinfo));
   await createDisk(join(folder, "disk"), diskGiB);
   if (template.images) await run(["bash", asset("host/clone-images.sh"), template.images, folder]);
-  await writeFile(join(folder, "hardware.json"), JSON.stringify({ ...template, cpus, memoryMiB, diskGiB }));
+  await writeFile(join(folder, "hardware.json"), JSON.stringify({ ...template, mac, cpus, memoryMiB, diskGiB }));
   await powerOn(name, lab);
 }
 
@@ -83,24 +85,24 @@ export async function resizeGuest(name: string, size: GuestSize, lab = new LabFo
 
 export async function powerOn(name: string, lab = new LabFolder()): Promise<void> {
   if (guestState(name, lab) === "on") return;
-  const { layers, networkCard, cpus, memoryMiB } = hardwareOf(name, lab);
+  const { layers, networkCard, mac, cpus, memoryMiB } = hardwareOf(name, lab);
   const folder = folderOf(name, lab);
   const stem = join(folder, "supervisor");
-  const id = shortHash(name);
   for (const file of [join(folder, "stop"), `${stem}.log`]) await rm(file, { force: true });
-  await startDaemon(stem, ["bash", asset("host/supervise.sh")], {
+  // The supervisor leaves the lab's network, so that it can clear up after all that is in there has ended.
+  await startDaemon(stem, ["unshare", "--net", "bash", asset("host/supervise.sh")], {
     LAB: lab.root,
     NETWORK: lab.network(),
     GUEST: folder,
     NAME: name,
     LAYERS: layers.join(":"),
     CARD: networkCard,
-    PORT: `v${id}`,
-    MAC: `02${id.replace(/../g, ":$&")}`,
+    PORT: `v${shortHash(name)}`,
+    MAC: mac,
     CPUS: String(cpus),
     MEMORY_MIB: String(memoryMiB),
   });
-  await awaitDaemon(stem, () => /^booting$/m.test(readIfThere(`${stem}.log`) ?? ""));
+  await awaitLine(stem, /^booting$/m);
 }
 
 /** Shuts the guest down, or with `hard` cuts its power. One that does not shut down in time is cut off too. */

@@ -44,10 +44,11 @@ export async function startDaemon(stem: string, argv: string[], env: NodeJS.Proc
   child.unref();
 }
 
-/** Waits until a daemon is ready. If it ends first, the error carries the end of its log. */
-export async function awaitDaemon(stem: string, ready: () => boolean | Promise<boolean>): Promise<void> {
-  const isReady = await until(120, async () => !livingPid(`${stem}.pid`) || (await ready()));
-  if (isReady && livingPid(`${stem}.pid`)) return;
+/** Waits until a daemon logs that it is ready. If it ends first, the error carries the end of its log. */
+export async function awaitLine(stem: string, line: RegExp): Promise<void> {
+  const logged = (): boolean => line.test(readIfThere(`${stem}.log`) ?? "");
+  await until(120, () => logged() || !livingPid(`${stem}.pid`));
+  if (logged()) return;
   const tail = readIfThere(`${stem}.log`)?.trim().split("\n").slice(-15).join("\n");
   throw new OperationError(`A process of the lab did not start. ${stem}.log ends:\n${tail}`);
 }

@@ -17,6 +17,8 @@ const RECIPES = {
 /** `pulumi` brings its Node language host. `vcsim` prints its URL once it listens; see `vcsim -h`. */
 export type ProgramName = keyof typeof RECIPES;
 
+export const LAB_PROGRAMS: ProgramName[] = ["pulumi", "pulumi-resource-kubernetes", "vault", "kubectl"];
+
 /** Returns a folder that holds the programs, each from PATH, its makers' download or the registries. */
 export async function ensurePrograms(names: readonly ProgramName[]): Promise<string> {
   const programs: Record<string, string[]> = {};

@@ -1,0 +1,59 @@
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { InputError, OperationError } from "../model/errors.js";
+import { labEnvironment, stateEnvironment, withoutSiteSettings } from "./environment.js";
+import { labExec, runAttached } from "./exec.js";
+import { LabFolder } from "./folder.js";
+import { engineEnvironment } from "./programs.js";
+import { CHECKOUT, run } from "./shell.js";
+
+const STACK_FILE = "Pulumi.dev.yaml";
+const SELECT_DEV = ["pulumi", "stack", "select", "--create", "--non-interactive", "dev"];
+
+/** A checkout has the stack `dev`. An installed package does not. */
+export function hasDevStack(): boolean {
+  return existsSync(join(CHECKOUT, STACK_FILE));
+}
+
+export function requireDevStack(): void {
+  if (hasDevStack()) return;
+  const message = `The demo needs ${STACK_FILE}, which only a checkout of drover has.`;
+  throw new InputError([{ message, remedy: "Clone drover, and run `npm run demo` there." }]);
+}
+
+export async function selectDevStack(lab: LabFolder): Promise<void> {
+  await run(lab.inside(SELECT_DEV), { cwd: CHECKOUT, env: await labEnvironment(lab), extendEnv: false });
+}
+
+/** Runs `pulumi up` on `dev`, and returns the table of its nodes and their FQDNs. */
+export async function deployDev(lab: LabFolder): Promise<{ nodes: string; masters: string[]; workers: string[] }> {
+  if ((await labExec(lab, ["pulumi", "up", "--yes", "--skip-preview", "--stack=dev"], CHECKOUT)) !== 0) {
+    throw new OperationError("`pulumi up` failed. Run the demo again to go on, or `drover lab down` to give up.");
+  }
+  const options = { cwd: CHECKOUT, env: await labEnvironment(lab), extendEnv: false };
+  const outputs = await run(lab.inside(["pulumi", "stack", "output", "--json", "--stack=dev"]), options);
+  const { masters, workers } = JSON.parse(outputs);
+  return { nodes: await run(lab.inside(["kubectl", "get", "nodes"]), options), masters, workers };
+}
+
+/** Shows the plan and Pulumi's preview of `dev`, with state that is thrown away. Returns the stand-ins. */
+export async function previewDev(): Promise<string[]> {
+  const show = async (argv: string[], env: NodeJS.ProcessEnv): Promise<void> => {
+    if ((await runAttached(argv, env, CHECKOUT)) !== 0) throw new OperationError("The demo stopped there.");
+  };
+  await show([process.execPath, join("dist", "cli", "main.js"), "plan", "-f", STACK_FILE], process.env);
+
+  const engine = await engineEnvironment();
+  const scratch = new LabFolder(await mkdtemp(join(tmpdir(), "drover-demo-")));
+  try {
+    for (const name of ["state", "vcenter"]) await mkdir(scratch.path(name));
+    const env = { ...withoutSiteSettings(process.env), ...engine.env, ...stateEnvironment(scratch) };
+    await run(SELECT_DEV, { cwd: CHECKOUT, env, extendEnv: false });
+    await show(["pulumi", "preview", "--stack=dev"], env);
+  } finally {
+    await rm(scratch.root, { recursive: true, force: true });
+  }
+  return engine.standIns;
+}

@@ -1,0 +1,6 @@
+// Runs in the lab's network.
+import { GATEWAY, LabFolder, MIRROR_PORT } from "../folder.js";
+import { createMirror } from "./mirror.js";
+
+const { mirror } = new LabFolder().record();
+createMirror(mirror, console.log).listen(MIRROR_PORT, GATEWAY, () => console.log("ready"));

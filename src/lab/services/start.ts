@@ -1,0 +1,44 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { GATEWAY, type LabFolder, VAULT_ADDRESS } from "../folder.js";
+import { awaitLine, startDaemon } from "../processes.js";
+import { asset, CHECKOUT, run } from "../shell.js";
+
+/** The stems of the daemons' files, in the order in which they are stopped. */
+export const SERVICES = ["mirror", "vault", "network"];
+
+function script(name: string): string[] {
+  return [process.execPath, join(CHECKOUT, "dist", "lab", "services", `${name}-main.js`)];
+}
+
+export async function startNetwork(lab: LabFolder): Promise<void> {
+  await startDaemon(lab.path("network"), ["unshare", "--net", "bash", asset("host/network.sh"), GATEWAY]);
+  await awaitLine(lab.path("network"), /^ready$/m);
+}
+
+export async function startMirror(lab: LabFolder): Promise<void> {
+  await startDaemon(lab.path("mirror"), lab.inside(script("mirror")), { DROVER_LAB_DIR: lab.root });
+  await awaitLine(lab.path("mirror"), /^ready$/m);
+}
+
+/** Starts and sets up a Vault that keeps its data in memory. Returns a token with the operator's policy. */
+export async function startVault(lab: LabFolder, PATH: string): Promise<string> {
+  const home = lab.path("vault");
+  const rootToken = randomUUID();
+  await mkdir(home);
+  await writeFile(lab.rootTokenFile, rootToken);
+  const server = [
+    ...["vault", "server", "-dev-tls", "-dev-no-store-token"],
+    `-dev-listen-address=${new URL(VAULT_ADDRESS).host}`,
+    `-dev-tls-san=${GATEWAY}`,
+    `-dev-tls-cert-dir=${home}`,
+  ];
+  const common = { PATH, HOME: home, AWS_EC2_METADATA_DISABLED: "true" };
+  await startDaemon(lab.path("vault"), lab.inside(server), { ...common, VAULT_DEV_ROOT_TOKEN_ID: rootToken });
+  await awaitLine(lab.path("vault"), /^Root Token:/m);
+
+  const login = { VAULT_ADDR: VAULT_ADDRESS, VAULT_CACERT: lab.vaultCaFile, VAULT_TOKEN: rootToken };
+  const env = { ...common, ...login, DROVER_LAB_DIR: lab.root };
+  return run(lab.inside(script("vault-admin")), { env, extendEnv: false });
+}
