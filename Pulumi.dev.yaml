@@ -11,3 +11,4 @@ config:
     kubeProxy:
       conntrack:
         maxPerCore: 0
+encryptionsalt: v1:0By1NQLDm4k=:v1:LPtSNHtD54kEkqd0:zFubfMig1mWGT+4NBLiRZyrGF43t0w==

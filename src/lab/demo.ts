@@ -28,9 +28,13 @@ export async function selectDevStack(lab: LabFolder): Promise<void> {
 }
 
 /** Runs `pulumi up` on `dev`, and returns the table of its nodes and their FQDNs. */
-export async function deployDev(lab: LabFolder): Promise<{ nodes: string; masters: string[]; workers: string[] }> {
+export async function deployDev(
+  lab: LabFolder,
+): Promise<{ nodes: string; masters: string[]; workers: string[] }> {
   if ((await labExec(lab, ["pulumi", "up", "--yes", "--skip-preview", "--stack=dev"], CHECKOUT)) !== 0) {
-    throw new OperationError("`pulumi up` failed. Run the demo again to go on, or `drover lab down` to give up.");
+    throw new OperationError(
+      "`pulumi up` failed. Run the demo again to go on, or `drover lab down` to give up.",
+    );
   }
   const options = { cwd: CHECKOUT, env: await labEnvironment(lab), extendEnv: false };
   const outputs = await run(lab.inside(["pulumi", "stack", "output", "--json", "--stack=dev"]), options);

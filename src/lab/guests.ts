@@ -63,7 +63,10 @@ export async function createGuest(spec: GuestSpec, lab = new LabFolder()): Promi
   await writeFile(join(folder, "guestinfo"), guestinfoEnvironment(spec.guestinfo));
   await createDisk(join(folder, "disk"), diskGiB);
   if (template.images) await run(["bash", asset("host/clone-images.sh"), template.images, folder]);
-  await writeFile(join(folder, "hardware.json"), JSON.stringify({ ...template, mac, cpus, memoryMiB, diskGiB }));
+  await writeFile(
+    join(folder, "hardware.json"),
+    JSON.stringify({ ...template, mac, cpus, memoryMiB, diskGiB }),
+  );
   await powerOn(name, lab);
 }
 

@@ -22,7 +22,9 @@ export function isUp(lab: LabFolder): boolean {
 export async function labUp(lab: LabFolder): Promise<string[]> {
   const obstacle = await whyNoGuests();
   if (obstacle) {
-    throw new InputError([{ message: obstacle, remedy: "`drover lab demo` shows what it can without guests." }]);
+    throw new InputError([
+      { message: obstacle, remedy: "`drover lab demo` shows what it can without guests." },
+    ]);
   }
   refuseForeignFolder(lab);
   const { env, standIns } = await engineEnvironment(LAB_PROGRAMS);

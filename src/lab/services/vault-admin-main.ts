@@ -8,4 +8,6 @@ const lab = new LabFolder();
 await run(["vault", "audit", "enable", "file", `file_path=${lab.auditLog}`]);
 await setupVault({ ...VAULT_DEFAULTS, address: VAULT_ADDRESS }, DOMAIN);
 const policy = `-policy=${VAULT_DEFAULTS.operatorPolicy}`;
-console.log(await run(["vault", "token", "create", policy, "-orphan", "-display-name=operator", "-field=token"]));
+console.log(
+  await run(["vault", "token", "create", policy, "-orphan", "-display-name=operator", "-field=token"]),
+);

@@ -12,7 +12,11 @@ const OTHER_IMAGES = [
   "ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel1",
   "lab.invalid/busybox:1",
 ];
-const ENTRYPOINTS: Record<string, string> = { pause: "/pause", coredns: "/coredns", flannel: "/opt/bin/flanneld" };
+const ENTRYPOINTS: Record<string, string> = {
+  pause: "/pause",
+  coredns: "/coredns",
+  flannel: "/opt/bin/flanneld",
+};
 const SOURCES = ["image.sh", "import-images.sh"].concat(
   ["etcd.sh", "coredns.sh", "flannel-cni.py", "pause.c"].map((name) => `files/${name}`),
 );
@@ -48,7 +52,12 @@ async function listImages(kubernetes: Record<string, string>): Promise<Image[]> 
 /** A folder with every image twice: as the OCI layout `layout`, and unpacked in the root `containerd`. */
 export async function buildImages(debianRoot: string, kubernetes: Record<string, string>): Promise<string> {
   const images = await listImages(kubernetes);
-  const inputs = [debianRoot, images, ENTRYPOINTS, SOURCES.map((file) => contents(asset(`templates/${file}`)))];
+  const inputs = [
+    debianRoot,
+    images,
+    ENTRYPOINTS,
+    SOURCES.map((file) => contents(asset(`templates/${file}`))),
+  ];
   return cached({ name: "images", title: "assembling container images", inputs }, async (folder) => {
     const layout = join(folder, "layout");
     const tar = join(folder, "layer.tar");
@@ -60,6 +69,13 @@ export async function buildImages(debianRoot: string, kubernetes: Record<string,
     }
     await writeIndex(layout, index);
     const isolated = ["unshare", "--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
-    await run([...isolated, "bash", asset("templates/import-images.sh"), debianRoot, layout, join(folder, "containerd")]);
+    await run([
+      ...isolated,
+      "bash",
+      asset("templates/import-images.sh"),
+      debianRoot,
+      layout,
+      join(folder, "containerd"),
+    ]);
   });
 }

@@ -28,6 +28,9 @@ for unit in cloud-init-local cloud-init cloud-config cloud-final; do
 done
 install -D "$files/vmware-rpctool.sh" usr/bin/vmware-rpctool
 ln -s true usr/bin/udevadm # netplan calls it, and a guest has no udev
+# netplan matches a card by its permanent address, and a veth has only a current one.
+put $units/systemd-networkd.service.d/lab.conf "[Service]" \
+  "ExecStartPre=-+/bin/sh -c 'sed -i s/^PermanentMAC/MAC/ /run/systemd/network/*.network'"
 
 # These belong to the host's kernel or to hardware, or only spend time.
 for unit in {apt-daily,apt-daily-upgrade,dpkg-db-backup,fstrim,e2scrub_all}.timer \
