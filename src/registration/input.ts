@@ -36,7 +36,8 @@ export interface TrustInput {
   userMounts: string[];
   hostMount: string;
   renew?: string;
-  /** Only with `bootstrap: none`, where no registration follows to grow the file system. */
+  /** These two only with `bootstrap: none`, where no registration follows to apply them. */
+  settings?: Record<string, string>;
   diskGiB?: number;
 }
 

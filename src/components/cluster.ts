@@ -1,0 +1,117 @@
+import * as pulumi from "@pulumi/pulumi";
+import { type ClusterConfig, type EnvironmentConfig, locateError, resolveSpec } from "../config/index.js";
+import { DroverError } from "../model/errors.js";
+import type { Plan } from "../model/plan.js";
+import { FORMAT } from "../model/roster.js";
+import type { Spec } from "../model/spec.js";
+import { principalOf } from "../registration/contact.js";
+import { assemble, type ClusterResources } from "./assemble.js";
+import { createContext } from "./context.js";
+import { CLUSTER_TYPE } from "./names.js";
+import { type ClusterOutputs, outputsOf, type Pending } from "./outputs.js";
+import { readPrevious } from "./previous.js";
+import { projectDirectory } from "./project.js";
+import { readOwnStack } from "./stack-state.js";
+import { survey } from "./survey.js";
+import type { ClusterTransforms } from "./transforms.js";
+import { Site } from "./vsphere/index.js";
+
+interface Extras {
+  transform?: ClusterTransforms;
+  /** Path of an opened backup. Every master is replaced, and the cluster is started from it. */
+  restore?: string;
+}
+
+/** The keys of a stack file's `cluster` with its `env`, or a Spec that is already validated. Plain values only. */
+export type ClusterArgs = Extras & ((ClusterConfig & { env: EnvironmentConfig | string }) | { spec: Spec });
+
+interface Built {
+  plan: Plan;
+  resources: ClusterResources;
+  outputs: Pending<ClusterOutputs>;
+}
+
+type Outputs = { readonly [Key in keyof ClusterOutputs]: pulumi.Output<ClusterOutputs[Key]> };
+
+/** A Kubernetes cluster on vSphere. Its children appear once it has read the previous roster. */
+export class Cluster extends pulumi.ComponentResource<Built> {
+  readonly outputs: Outputs;
+  /** What this run does to which node, and why. */
+  readonly plan: Promise<Plan>;
+  readonly resources: Promise<ClusterResources>;
+  readonly #name: string;
+  readonly #args: ClusterArgs;
+
+  constructor(name: string, args: ClusterArgs, opts: pulumi.ComponentResourceOptions = {}) {
+    super(CLUSTER_TYPE, name, {}, opts);
+    this.#name = name;
+    this.#args = args;
+    const built = this.getData();
+    this.plan = built.then(({ plan }) => plan);
+    this.resources = built.then(({ resources }) => resources);
+    const output = <Key extends keyof ClusterOutputs>(key: Key) =>
+      pulumi.output(built.then(({ outputs }) => outputs[key])) as pulumi.Output<ClusterOutputs[Key]>;
+    this.outputs = {
+      name: output("name"),
+      nodes: output("nodes"),
+      masters: output("masters"),
+      workers: output("workers"),
+      endpoint: output("endpoint"),
+      kubeconfig: pulumi.secret(output("kubeconfig")),
+      knownHosts: output("knownHosts"),
+      dnsRecords: output("dnsRecords"),
+      inventory: output("inventory"),
+      roster: output("roster"),
+    };
+  }
+
+  /** The SDK waits for this, so `dependsOn: [cluster]` covers all the children. */
+  protected override async initialize(): Promise<Built> {
+    // The SDK calls it before the constructor has set any field.
+    await Promise.resolve();
+    const { transform, restore, ...given } = this.#args;
+    let spec: Spec | undefined;
+    try {
+      spec = specOf(given);
+      return await this.#build(spec, { transform, restore });
+    } catch (error) {
+      throw asRunError(spec ? locateError(spec, error) : error);
+    }
+  }
+
+  async #build(spec: Spec, extras: Extras): Promise<Built> {
+    const principal = principalOf({ name: spec.name, domain: spec.environment.domain });
+    const [stored, urn] = await Promise.all([readOwnStack(), new Promise<string>((resolve) => this.urn.apply(resolve))]);
+    const previous = readPrevious(stored, { urn, principal });
+    const site = new Site(spec.environment, { parent: this });
+    const found = await survey(spec, previous, site, extras.restore !== undefined);
+    const { plan } = found;
+    this.#announce(plan);
+
+    const record = plan.roster.cluster;
+    this.registerOutputs({ format: FORMAT, principal, record, spec: pulumi.secret(spec), runs: previous.runs + 1 });
+    const resources = assemble(createContext(found, { name: this.#name, parent: this, ...extras }), site);
+    return { plan, resources, outputs: outputsOf(found, resources) };
+  }
+
+  /** The engine shows a reboot as a plain update, so the program says what each one means. */
+  #announce({ changes, behind, warnings }: Plan): void {
+    const verbs: Record<string, string> = { restart: "restart", replace: "be replaced", delete: "go" };
+    for (const { node, action, reason } of changes) {
+      if (verbs[action]) pulumi.log.warn(`${node} will ${verbs[action]}: ${reason}`, this);
+    }
+    for (const warning of warnings) pulumi.log.warn(warning, this);
+    for (const { node, keys } of behind) pulumi.log.info(`${node} is behind until it is rolled: ${keys.join(", ")}`, this);
+  }
+}
+
+function specOf(given: Omit<ClusterArgs, keyof Extras>): Spec {
+  if ("spec" in given) return given.spec as Spec;
+  const { env, ...cluster } = given as { env: unknown };
+  return resolveSpec({ env, cluster }, { directory: projectDirectory() });
+}
+
+/** Pulumi prints a RunError with no stack trace. Its `cause` is drover's own error. */
+export function asRunError(error: unknown): unknown {
+  return error instanceof DroverError ? Object.assign(new pulumi.RunError(error.message), { cause: error }) : error;
+}

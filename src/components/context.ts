@@ -1,0 +1,98 @@
+import { randomBytes } from "node:crypto";
+import * as pulumi from "@pulumi/pulumi";
+import { type Briefing, writeBriefing } from "../registration/briefing.js";
+import { contactOf, mastersOf, peerOf } from "../registration/contact.js";
+import type { Contact } from "../registration/input.js";
+import { derive } from "../render/first-contact.js";
+import { childName, LIFETIME_TYPE } from "./names.js";
+import { hostKeysOf } from "./previous.js";
+import type { Survey } from "./survey.js";
+import type { ClusterTransforms } from "./transforms.js";
+
+/**
+ * Goes only when the whole cluster does. What is `deletedWith` it is then dropped without a call, so a
+ * destroy needs neither Vault nor nodes. It also notes which run last got as far as its deletes.
+ */
+export class Lifetime extends pulumi.ComponentResource {
+  #finish?: (outputs: pulumi.Inputs) => void;
+
+  constructor(name: string, opts: pulumi.ComponentResourceOptions) {
+    super(LIFETIME_TYPE, name, {}, opts);
+    this.registerOutputs(
+      new Promise<pulumi.Inputs>((resolve) => {
+        this.#finish = resolve;
+      }),
+    );
+  }
+
+  noteFinished(run: number | undefined): void {
+    this.#finish?.({ finished: run });
+  }
+}
+
+/** What the resources of one cluster share in one run. */
+export interface Context extends Survey {
+  parent: pulumi.Resource;
+  /** The resource name of one of the cluster's children. */
+  nameOf(child: string): string;
+  transform: ClusterTransforms;
+  lifetime: Lifetime;
+  /** The stack's one lasting secret, from which first-contact keys are derived. */
+  secret: pulumi.Output<string>;
+  /** Names the briefing, and resolves once that is written. */
+  run: pulumi.Output<string>;
+  briefing: Briefing;
+  contact: Contact;
+  storedContact: string;
+}
+
+export interface ContextArgs {
+  name: string;
+  parent: pulumi.Resource;
+  transform?: ClusterTransforms;
+  restore?: string;
+}
+
+export function createContext(survey: Survey, { name, parent, transform = {}, restore }: ContextArgs): Context {
+  const nameOf = (child: string): string => childName(name, child);
+  const { spec, plan } = survey;
+  const lifetime = new Lifetime(nameOf("lifetime"), { parent, ...(spec.protect && { protect: true }) });
+  const input = pulumi.secret(randomBytes(32).toString("hex"));
+  const stash = new pulumi.Stash(nameOf("secret"), { input }, { parent, ignoreChanges: ["input"] });
+  const secret = stash.output as pulumi.Output<string>;
+  const briefing = briefingOf(survey, restore);
+  const run = pulumi.unsecret(
+    secret.apply((value) => {
+      const id = derive(value, "briefing", 8).toString("hex");
+      if (!pulumi.runtime.isDryRun()) writeBriefing(id, briefing);
+      return id;
+    }),
+  );
+  const contact = contactOf(spec, plan.roster);
+  return { ...survey, parent, nameOf, transform, lifetime, secret, run, briefing, contact, storedContact: JSON.stringify(contact) };
+}
+
+function briefingOf({ spec, previous, plan, machines, replaced }: Survey, restore: string | undefined): Briefing {
+  const { roster, departing } = plan;
+  const contact = contactOf(spec, roster);
+  const names = roster.nodes.map(({ name }) => name);
+  const mayFound = restore !== undefined || roster.cluster.identity === undefined;
+  return {
+    contact: {
+      ...contact,
+      masters: [...contact.masters, ...mastersOf(departing).map(peerOf)],
+      hostKeys: hostKeysOf(previous),
+    },
+    // cloud-init's part is done by then, and may hold the user's secrets.
+    spec: { ...spec, groups: spec.groups.map((group) => ({ ...group, cloudInit: {} })) },
+    roster,
+    departing,
+    doomed: [...departing.map(({ name }) => name), ...replaced],
+    unborn: names.filter((name) => !previous.nodes.has(name)),
+    uncloneable: names.filter((name) => !machines.get(name)?.needs.template),
+    founder: mayFound ? contact.masters[0]?.name : undefined,
+    settled: previous.settled,
+    hasPodNetwork: spec.podNetwork === "flannel",
+    restore,
+  };
+}

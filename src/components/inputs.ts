@@ -1,0 +1,41 @@
+import type { NodeRecord, Roster } from "../model/roster.js";
+import type { Spec } from "../model/spec.js";
+import { liveKeysOf } from "../plan/settings.js";
+import { peerOf } from "../registration/contact.js";
+import type { RegisterInput, TrustInput } from "../registration/input.js";
+
+/** Of the cluster's live settings, those that a step applies on a node. Other resources see to the rest. */
+const ON_THE_NODE = /^(registryMirrors|ntpServers|routerId|kubeProxy|overrides\..*)$/;
+
+function liveSettings({ cluster }: Roster, record: NodeRecord): Record<string, string> {
+  const keys = liveKeysOf(record).filter((key) => ON_THE_NODE.test(key));
+  return Object.fromEntries(keys.flatMap((key) => (cluster.settings[key] ? [[key, cluster.settings[key]]] : [])));
+}
+
+export function trustInput(spec: Spec, roster: Roster, record: NodeRecord): TrustInput {
+  return {
+    step: "trust",
+    node: peerOf(record),
+    userMounts: roster.cluster.userMounts,
+    hostMount: spec.environment.vault.hostMount,
+    renew: roster.cluster.requests.renew,
+    ...(spec.bootstrap === "none" && { diskGiB: record.diskGiB, settings: { ...record.settings, ...liveSettings(roster, record) } }),
+  };
+}
+
+export function registerInput(roster: Roster, record: NodeRecord): RegisterInput {
+  const { epoch, kubernetesVersion, cpus, memoryMiB, diskGiB } = record;
+  return {
+    step: "register",
+    node: peerOf(record),
+    epoch,
+    kubernetesVersion,
+    cpus,
+    memoryMiB,
+    diskGiB,
+    taints: record.taints.map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`),
+    restart: record.settings,
+    live: liveSettings(roster, record),
+    renew: roster.cluster.requests.renew,
+  };
+}

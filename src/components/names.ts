@@ -1,0 +1,18 @@
+export const CLUSTER_TYPE = "drover:index:Cluster";
+export const NODE_TYPE = "drover:index:Node";
+export const LIFETIME_TYPE = "drover:index:Lifetime";
+export const COMMAND_TYPE = "command:local:Command";
+
+/** The resource name of the one Cluster in drover's own program. */
+export const DEFAULT_NAME = "cluster";
+
+/** A child's resource name. Only further clusters of a program need a prefix to stay apart. */
+export function childName(cluster: string, child: string): string {
+  return cluster === DEFAULT_NAME ? child : `${cluster}-${child}`;
+}
+
+/** The key of a VM's `extraConfig` that says what it was cloned with, as JSON. */
+export const BOOT_KEY = "drover.boot";
+
+/** Parts a VM's resource name from the suffix that it bears if its predecessor vanished. */
+export const SUCCESSOR = "~";

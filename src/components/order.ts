@@ -1,0 +1,34 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { NodeRecord } from "../model/roster.js";
+
+/** An Output's promises, which the SDK's types hide. Reading them adds no dependency, as `apply` would. */
+interface Settling {
+  promise(): Promise<unknown>;
+  isKnown: Promise<boolean>;
+}
+
+/** Under `--continue-on-error` a failed resource resolves too, with no id. */
+export async function succeeded(resources: pulumi.CustomResource[]): Promise<boolean> {
+  const ids = resources.map(async (resource) => {
+    const id = resource.id as unknown as Settling;
+    return (await id.isKnown) && Boolean(await id.promise());
+  });
+  return (await Promise.all(ids)).every(Boolean);
+}
+
+const STOPPED = new pulumi.RunError("An earlier node failed, so the nodes after it were left as they are.");
+
+/**
+ * A `dependsOn` that waits for the resources and stores no edge. Stored edges would make a destroy
+ * serial, and a lock would deadlock at `--parallel 1`.
+ */
+export async function after(resources: pulumi.CustomResource[]): Promise<pulumi.Resource[]> {
+  if (!pulumi.runtime.isDryRun() && !(await succeeded(resources))) throw STOPPED;
+  return [];
+}
+
+/** Waves of `size`. Nodes with work to do come first, so that they share their waves with each other. */
+export function wavesOf(workers: NodeRecord[], size: number, disrupted: ReadonlySet<string>): NodeRecord[][] {
+  const queue = workers.toSorted((a, b) => Number(disrupted.has(b.name)) - Number(disrupted.has(a.name)));
+  return Array.from({ length: Math.ceil(queue.length / size) }, (_, wave) => queue.slice(wave * size, (wave + 1) * size));
+}

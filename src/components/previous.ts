@@ -1,0 +1,151 @@
+import { parseRoster } from "../config/roster.js";
+import { digestOf } from "../model/digest.js";
+import { InputError } from "../model/errors.js";
+import { FORMAT, type NodeRecord, type Roster } from "../model/roster.js";
+import type { Spec } from "../model/spec.js";
+import type { RegisterInput, RegisterOutput, TrustOutput } from "../registration/input.js";
+import { BOOT_KEY, CLUSTER_TYPE, COMMAND_TYPE, childName, LIFETIME_TYPE, NODE_TYPE, SUCCESSOR } from "./names.js";
+import { MACHINE_TYPE, RULE_TYPE } from "./vsphere/resources.js";
+import { type MachineState, machineStateOf } from "./vsphere/state.js";
+
+/** One resource of a stack's state, with its secrets unwrapped. */
+export interface StoredResource {
+  urn: string;
+  type: string;
+  outputs?: Record<string, unknown>;
+}
+
+export interface StoredMachine {
+  urn: string;
+  resourceName: string;
+  state: MachineState;
+}
+
+export interface StoredNode {
+  machine?: StoredMachine;
+  hostKey?: string;
+  /** It has joined, as far as the state knows. */
+  registered: boolean;
+}
+
+/** What the earlier runs left of one cluster. */
+export interface Previous {
+  /** Its nodes as they really are, which after a failed run is not what that run meant. */
+  roster?: Roster;
+  /** The configuration that was last applied. */
+  spec?: Spec;
+  nodes: Map<string, StoredNode>;
+  /** VMs that drover no longer manages, and will never ask vCenter to delete. */
+  retired: StoredMachine[];
+  rules: Record<string, unknown>[];
+  /** The cluster has been whole once. */
+  settled: boolean;
+  /** How many runs have started, and whether the latest got as far as its deletes. */
+  runs: number;
+  finished: boolean;
+}
+
+/** The Cluster to read: by URN, or by SSH principal if an alias has changed the URN. Neither: the stack's first. */
+export interface Which {
+  urn?: string;
+  principal?: string;
+}
+
+/** `chain` is all of a URN but the name: it holds the types of the resource's parents. */
+function partsOf(urn: string): { chain: string; name: string } {
+  const parts = urn.split("::");
+  return { chain: parts.slice(0, 3).join("::"), name: parts.slice(3).join("::") };
+}
+
+function jsonOf<T>(resource: StoredResource | undefined, key: "stdin" | "stdout"): T | undefined {
+  const text = resource?.outputs?.[key];
+  return typeof text === "string" && text !== "" ? JSON.parse(text) : undefined;
+}
+
+export function readPrevious(resources: StoredResource[], which: Which = {}): Previous {
+  const clusters = resources.filter(({ type, outputs }) => type === CLUSTER_TYPE && outputs?.record);
+  const cluster = which.urn
+    ? (clusters.find(({ urn }) => urn === which.urn) ?? clusters.find(({ outputs }) => outputs?.principal === which.principal))
+    : clusters[0];
+  const previous: Previous = { nodes: new Map(), retired: [], rules: [], settled: false, runs: 0, finished: true };
+  const principal = cluster?.outputs?.principal ?? which.principal;
+  const nodes = resources.filter(({ type, outputs }) => type === NODE_TYPE && outputs?.principal === principal);
+  if (!cluster?.outputs) {
+    if (nodes.length === 0) return previous;
+    const remedy = "Import the stack's last good state with `pulumi stack import`.";
+    throw new InputError([{ message: "The state holds this cluster's nodes but not its record.", remedy }]);
+  }
+
+  const { format, record, spec, runs } = cluster.outputs;
+  const stored = parseRoster({ format, cluster: record, nodes: nodes.map(({ outputs }) => outputs?.record) }, "the stack's state");
+  const byUrn = new Map(resources.map((resource) => [resource.urn, resource]));
+  const machines = resources.filter(({ type }) => type === MACHINE_TYPE);
+  const machineByNode = new Map(machines.map((machine) => [machine.urn.replace(new RegExp(`${SUCCESSOR}\\d+$`), ""), machine]));
+  const own = partsOf(cluster.urn);
+  const child = (type: string, name: string) => `${own.chain}$${type}::${childName(own.name, name)}`;
+  const urnByNode = new Map(nodes.map((node) => [(node.outputs?.record as NodeRecord).name, node]));
+
+  let { identity } = stored.cluster;
+  const living = stored.nodes.flatMap((meant) => {
+    const node = urnByNode.get(meant.name);
+    const { chain, name } = partsOf(node?.urn ?? "");
+    const machine = machineByNode.get(`${chain}$${MACHINE_TYPE}::${name}`);
+    const trust = byUrn.get(`${chain}$${COMMAND_TYPE}::${name}-trust`);
+    const registration = byUrn.get(`${chain}$${COMMAND_TYPE}::${name}-join`);
+    // One that never got a VM holds no place, so that a wrong address or pool can still be mended.
+    if (!machine && !trust) return [];
+    const entry: StoredNode = {
+      machine: machine && storedMachine(machine),
+      hostKey: jsonOf<TrustOutput>(trust, "stdout")?.hostKey,
+      registered: registration !== undefined,
+    };
+    previous.nodes.set(meant.name, entry);
+    identity ??= jsonOf<RegisterOutput>(registration, "stdout")?.identity;
+    return [asApplied(meant, entry.machine?.state, jsonOf(registration, "stdin"), node?.outputs?.intent)];
+  });
+
+  return {
+    ...previous,
+    roster: { format: FORMAT, cluster: { ...stored.cluster, ...(identity && { identity }) }, nodes: living },
+    spec: spec as Spec | undefined,
+    retired: machines.filter(({ urn }) => urn.startsWith(child(MACHINE_TYPE, "retired-"))).map(storedMachine),
+    rules: resources.filter(({ type }) => type === RULE_TYPE).map(({ outputs }) => outputs ?? {}),
+    settled: byUrn.has(child(COMMAND_TYPE, "members")),
+    runs: Number(runs),
+    finished: byUrn.get(child(LIFETIME_TYPE, "lifetime"))?.outputs?.finished === runs,
+  };
+}
+
+function storedMachine({ urn, outputs }: StoredResource): StoredMachine {
+  return { urn, resourceName: partsOf(urn).name, state: machineStateOf(outputs ?? {}) };
+}
+
+export function isCurrent(machine: MachineState | undefined, { serial, generation }: NodeRecord): boolean {
+  return machine?.replaceTrigger === `${serial}.${generation}`;
+}
+
+/**
+ * A record is stored before the work that it asks for. Taking it back to what was done makes the next
+ * plan show the rest, and lets the edit be undone.
+ */
+function asApplied(meant: NodeRecord, machine: MachineState | undefined, applied: RegisterInput | undefined, intent: unknown): NodeRecord {
+  const record = { ...meant };
+  if (machine && isCurrent(machine, meant)) {
+    record.cpus = machine.cpus;
+    record.memoryMiB = machine.memoryMiB;
+    if (record.diskGiB && record.diskGiB > machine.diskGiB) record.diskGiB = machine.diskGiB;
+    const boot = machine.extraConfig[BOOT_KEY];
+    if (boot) record.boot = JSON.parse(boot);
+  }
+  if (applied && digestOf(applied) !== intent) {
+    record.kubernetesVersion = applied.kubernetesVersion;
+    record.settings = applied.restart;
+    // Its registration may have stopped halfway. It runs again even if the edit is taken back.
+    record.epoch += 1;
+  }
+  return record;
+}
+
+export function hostKeysOf({ nodes }: Previous): Record<string, string> {
+  return Object.fromEntries([...nodes].flatMap(([name, { hostKey }]) => (hostKey ? [[name, hostKey]] : [])));
+}

@@ -1,0 +1,20 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { StoredResource } from "./previous.js";
+
+function unwrap(value: unknown): unknown {
+  if (pulumi.runtime.isRpcSecret(value)) return unwrap(pulumi.runtime.unwrapRpcSecret(value));
+  if (Array.isArray(value)) return value.map(unwrap);
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, unwrap(item)]));
+}
+
+/**
+ * The resources of the running program's own stack. A StackReference won't do: after a failed update
+ * the stack's outputs list nodes that were never made.
+ */
+export async function readOwnStack(): Promise<StoredResource[]> {
+  const stackName = `${pulumi.getOrganization()}/${pulumi.getProject()}/${pulumi.getStack()}`;
+  const result = await pulumi.runtime.invoke("pulumi:pulumi:readStackResourceOutputs", { stackName });
+  const { outputs } = unwrap(result) as { outputs: Record<string, Omit<StoredResource, "urn">> };
+  return Object.entries(outputs).map(([urn, resource]) => ({ urn, ...resource }));
+}

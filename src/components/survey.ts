@@ -1,0 +1,112 @@
+import { type CaKeys, readCaKeys } from "../clients/vault/index.js";
+import { InputError, type Problem } from "../model/errors.js";
+import type { Change, Plan } from "../model/plan.js";
+import type { Boot, NodeRecord } from "../model/roster.js";
+import type { Spec } from "../model/spec.js";
+import { bootOf, groupOf, networkOf, planCluster, poolOf, riskOf, templateOf } from "../plan/index.js";
+import { SUCCESSOR } from "./names.js";
+import { isCurrent, type Previous, type StoredMachine } from "./previous.js";
+import type { MachineArgs } from "./vsphere/machine.js";
+import { checkMachine, type Site, type Template } from "./vsphere/index.js";
+
+export interface PlannedMachine {
+  needs: Omit<MachineArgs, "extraConfig" | "macAddresses" | "transform">;
+  /** What its resource name has after the node's. */
+  suffix: string;
+  /** What it would be cloned with today. */
+  boot: Boot;
+}
+
+/** All that a run decides, gathered before it registers anything, so that a refusal touches nothing. */
+export interface Survey {
+  spec: Spec;
+  previous: Previous;
+  plan: Plan;
+  authorities: CaKeys;
+  machines: Map<string, PlannedMachine>;
+  /** Nodes whose VM is cloned anew in this run, in place of an earlier one. */
+  replaced: Set<string>;
+  /** VMs that leave drover's care in this run without a delete: they have vanished, or their pool is lost. */
+  retiring: StoredMachine[];
+}
+
+export async function survey(spec: Spec, previous: Previous, site: Site, restore: boolean): Promise<Survey> {
+  // A first plan refuses what it can without vCenter, and says which templates are in use.
+  const names = new Set(planCluster(spec, previous.roster, { restore }).roster.nodes.map((node) => templateOf(spec, node)));
+  const [authorities, found] = await Promise.all([
+    readCaKeys(spec.environment.vault),
+    Promise.all([...names].map(async (name) => [name, await site.template(name)] as const)),
+  ]);
+  const ids = Object.fromEntries(found.flatMap(([name, template]) => (template ? [[name, template.id]] : [])));
+  const plan = planCluster(spec, previous.roster, { templates: ids, restore });
+
+  const replaced = plan.roster.nodes.filter(
+    (node) => previous.nodes.has(node.name) && !isCurrent(previous.nodes.get(node.name)?.machine?.state, node),
+  );
+  plan.changes = withUnfinished(plan, replaced, previous);
+  const retiring = await findRetiring(plan, [...plan.departing, ...replaced], previous, site);
+  const machines = await planMachines({ spec, previous, plan, retiring }, site, new Map(found));
+  return { spec, previous, plan, authorities, machines, replaced: new Set(replaced.map(({ name }) => name)), retiring };
+}
+
+/** The plan compares records. Only the state shows a replacement that is still to do, or a VM that went. */
+function withUnfinished({ changes }: Plan, replaced: NodeRecord[], { nodes }: Previous): Change[] {
+  const announced = new Set(changes.filter(({ action }) => action === "replace").map(({ node }) => node));
+  const extra = replaced
+    .filter(({ name }) => !announced.has(name))
+    .map((node): Change => {
+      const reason = nodes.get(node.name)?.machine ? "an earlier run left its replacement undone" : "its VM is gone";
+      return { node: node.name, action: "replace", risk: riskOf("replace", node), reason };
+    });
+  return [...changes.filter(({ node }) => !extra.some((change) => change.node === node)), ...extra];
+}
+
+/** The provider fails to delete a VM that is gone or whose host is dead, so it must never be asked to. */
+async function findRetiring(plan: Plan, going: NodeRecord[], previous: Previous, site: Site): Promise<StoredMachine[]> {
+  const verdicts = going.map(async (node) => {
+    const machine = previous.nodes.get(node.name)?.machine;
+    if (!machine) return [];
+    if (await site.hasMachine(machine.state.id)) {
+      return plan.roster.cluster.abandoned.some(({ serial }) => serial === node.serial) ? [machine] : [];
+    }
+    // After a failed run it may be one that the engine deleted itself, and would clone again if it were kept.
+    return previous.finished ? [machine] : [];
+  });
+  return (await Promise.all(verdicts)).flat();
+}
+
+async function planMachines(
+  { spec, previous, plan, retiring }: Pick<Survey, "spec" | "previous" | "plan" | "retiring">,
+  site: Site,
+  templates: Map<string, Template | undefined>,
+): Promise<Map<string, PlannedMachine>> {
+  const machines = new Map<string, PlannedMachine>();
+  const problems: Problem[] = [];
+  const checks = plan.roster.nodes.map(async (record) => {
+    const stored = previous.nodes.get(record.name)?.machine;
+    const isRetiring = stored !== undefined && retiring.includes(stored);
+    const needs = {
+      site,
+      record,
+      group: groupOf(spec, record),
+      pool: poolOf(spec, record),
+      network: networkOf(spec, record),
+      template: templates.get(templateOf(spec, record)),
+      existing: isRetiring ? undefined : stored?.state,
+    };
+    const kept = new RegExp(`${SUCCESSOR}\\d+$`).exec(stored?.resourceName ?? "")?.[0] ?? "";
+    const suffix = isRetiring ? `${SUCCESSOR}${record.generation}` : kept;
+    machines.set(record.name, { needs, suffix, boot: bootOf(spec, record, plan.roster.cluster.templates) });
+    try {
+      await site.resolve(needs);
+      checkMachine(needs);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      problems.push(...error.problems);
+    }
+  });
+  await Promise.all(checks);
+  if (problems.length === 0) return machines;
+  // Many nodes share one mistake.
+  throw new InputError([...new Map(problems.reverse().map((problem) => [problem.key ?? problem.message, problem])).values()]);
+}

@@ -1,0 +1,19 @@
+export type { ClusterResources } from "./components/assemble.js";
+export { Cluster, type ClusterArgs } from "./components/cluster.js";
+export { Node, type NodeArgs } from "./components/node.js";
+export type { ClusterOutputs } from "./components/outputs.js";
+export type { ClusterTransforms, NodeTransform, NodeTransforms } from "./components/transforms.js";
+export {
+  Provider as VsphereProvider,
+  type ProviderArgs as VsphereProviderArgs,
+  Rule as AntiAffinityRule,
+  type Transform,
+  VirtualMachine,
+  type VirtualMachineArgs,
+} from "./components/vsphere/index.js";
+export { type ClusterConfig, type EnvironmentConfig, loadStackFile, parseRoster, resolveSpec } from "./config/index.js";
+export { DroverError, InputError, OperationError, type Problem } from "./model/errors.js";
+export type { Action, Change, Plan, Risk } from "./model/plan.js";
+export type { NodeRecord, Roster } from "./model/roster.js";
+export type { Spec } from "./model/spec.js";
+export { planCluster } from "./plan/index.js";
