@@ -11,7 +11,13 @@ export {
   VirtualMachine,
   type VirtualMachineArgs,
 } from "./components/vsphere/index.js";
-export { type ClusterConfig, type EnvironmentConfig, loadStackFile, parseRoster, resolveSpec } from "./config/index.js";
+export {
+  type ClusterConfig,
+  type EnvironmentConfig,
+  loadStackFile,
+  parseRoster,
+  resolveSpec,
+} from "./config/index.js";
 export { DroverError, InputError, OperationError, type Problem } from "./model/errors.js";
 export type { Action, Change, Plan, Risk } from "./model/plan.js";
 export type { NodeRecord, Roster } from "./model/roster.js";

@@ -42,4 +42,15 @@ function readSpec(): Spec {
 const cluster = new Cluster(DEFAULT_NAME, { spec: readSpec(), restore: process.env.DROVER_RESTORE });
 cluster.plan.then(tellCaller, (error: Error) => tellRefusal(error.cause));
 
-export const { name, nodes, masters, workers, endpoint, kubeconfig, knownHosts, dnsRecords, inventory, roster } = cluster.outputs;
+export const {
+  name,
+  nodes,
+  masters,
+  workers,
+  endpoint,
+  kubeconfig,
+  knownHosts,
+  dnsRecords,
+  inventory,
+  roster,
+} = cluster.outputs;

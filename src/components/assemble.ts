@@ -9,7 +9,7 @@ import { createStep } from "./commands.js";
 import type { Context } from "./context.js";
 import { createFlannel } from "./flannel.js";
 import { Node, type NodeArgs } from "./node.js";
-import { after, succeeded, wavesOf } from "./order.js";
+import { after, edgesAfter, succeeded, wavesOf } from "./order.js";
 import { createAntiAffinityRules, type Rule, retireMachine, type Site } from "./vsphere/index.js";
 
 /** A cluster's children. With `bootstrap: none` it has only nodes and rules. */
@@ -37,12 +37,20 @@ export function assemble(context: Context, site: Site): ClusterResources {
 
   const everything = [...[...masters, ...workers].map((node) => node.last), ...podNetwork];
   const members = api && createMembers(context, [...masters, ...workers], everything);
-  const note = (finished: boolean): void => context.lifetime.noteFinished(finished ? previous.runs + 1 : undefined);
+  const note = (finished: boolean): void =>
+    context.lifetime.noteFinished(finished ? previous.runs + 1 : undefined);
   if (pulumi.runtime.isDryRun()) note(true);
   else succeeded(members ? [members] : everything).then(note, () => note(false));
 
   retireMachines(context);
-  return { masters, workers, antiAffinityRules: createRules(context, site, masters), ...api, podNetwork, members };
+  return {
+    masters,
+    workers,
+    antiAffinityRules: createRules(context, site, masters),
+    ...api,
+    podNetwork,
+    members,
+  };
 }
 
 function isServing({ spec, previous }: Context, { name }: NodeRecord): boolean {
@@ -76,7 +84,11 @@ function createMasters(context: Context): Node[] {
 }
 
 /** New workers come all at once. Those in service follow in waves, when the new capacity is there. */
-function createWorkers(context: Context, mastersDone: pulumi.CustomResource[], provider?: k8s.Provider): Node[] {
+function createWorkers(
+  context: Context,
+  mastersDone: pulumi.CustomResource[],
+  provider?: k8s.Provider,
+): Node[] {
   const { spec, plan } = context;
   const records = plan.roster.nodes.filter(({ role }) => role === "worker");
   const create = (args: Omit<NodeArgs, "context">): Node => {
@@ -85,7 +97,9 @@ function createWorkers(context: Context, mastersDone: pulumi.CustomResource[], p
     return node;
   };
   const joinAfter = after(mastersDone);
-  const workers = records.filter((record) => !isServing(context, record)).map((record) => create({ record, joinAfter }));
+  const workers = records
+    .filter((record) => !isServing(context, record))
+    .map((record) => create({ record, joinAfter }));
   let before = [...mastersDone, ...workers.map((node) => node.last)];
 
   const serving = records.filter((record) => isServing(context, record));
@@ -100,7 +114,10 @@ function createWorkers(context: Context, mastersDone: pulumi.CustomResource[], p
   return workers.sort((a, b) => (places.get(a.record) ?? 0) - (places.get(b.record) ?? 0));
 }
 
-function createApi(context: Context, mastersDone: pulumi.CustomResource[]): { kubeconfig: Command; provider: k8s.Provider } {
+function createApi(
+  context: Context,
+  mastersDone: pulumi.CustomResource[],
+): { kubeconfig: Command; provider: k8s.Provider } {
   const { spec, plan, parent, run, transform, nameOf, previous, contact } = context;
   const { kubernetesVersion, requests } = plan.roster.cluster;
   // Until the pod network exists, it must wait for no more than the first master.
@@ -109,7 +126,12 @@ function createApi(context: Context, mastersDone: pulumi.CustomResource[]): { ku
     nameOf("kubeconfig"),
     {
       // An upgrade renews the admin's certificate too.
-      input: { step: "kubeconfig", server: serverUrl(spec, plan.roster), kubernetesVersion, renew: requests.renew },
+      input: {
+        step: "kubeconfig",
+        server: serverUrl(spec, plan.roster),
+        kubernetesVersion,
+        renew: requests.renew,
+      },
       run,
       logging: "none",
       transform: transform.kubeconfig,
@@ -117,7 +139,11 @@ function createApi(context: Context, mastersDone: pulumi.CustomResource[]): { ku
     { parent, dependsOn: wait, additionalSecretOutputs: ["stdout"] },
   );
   // With an identifier, a renewed kubeconfig does not make the provider replace all that it manages.
-  const args: k8s.ProviderArgs = { kubeconfig: kubeconfig.stdout, clusterIdentifier: contact.principal, enableServerSideApply: true };
+  const args: k8s.ProviderArgs = {
+    kubeconfig: kubeconfig.stdout,
+    clusterIdentifier: contact.principal,
+    enableServerSideApply: true,
+  };
   const opts = { parent };
   transform.provider?.(args, opts);
   return { kubeconfig, provider: new k8s.Provider(nameOf("kubernetes"), args, opts) };
@@ -131,17 +157,22 @@ function createMembers(context: Context, nodes: Node[], everything: pulumi.Custo
   return createStep(
     nameOf("members"),
     { input: { step: "members", departed }, run, transform: transform.members },
-    { parent, dependsOn: after(everything).then(() => registrations) },
+    { parent, dependsOn: edgesAfter(after(everything), registrations) },
   );
 }
 
 /** A retired VM stays in the state until the next departure, so that the next preview is empty. */
 function retireMachines({ previous, plan, retiring, parent, nameOf }: Context): void {
   for (const { urn, state } of retiring) {
-    retireMachine(nameOf(`retired-${state.name}-${state.replaceTrigger}`), { existing: state, alias: urn }, { parent });
+    retireMachine(
+      nameOf(`retired-${state.name}-${state.replaceTrigger}`),
+      { existing: state, alias: urn },
+      { parent },
+    );
   }
   if (plan.departing.length > 0) return;
-  for (const { resourceName, state } of previous.retired) retireMachine(resourceName, { existing: state }, { parent });
+  for (const { resourceName, state } of previous.retired)
+    retireMachine(resourceName, { existing: state }, { parent });
 }
 
 function createRules(context: Context, site: Site, masters: Node[]): Rule[] {

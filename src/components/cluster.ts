@@ -50,7 +50,9 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     this.plan = built.then(({ plan }) => plan);
     this.resources = built.then(({ resources }) => resources);
     const output = <Key extends keyof ClusterOutputs>(key: Key) =>
-      pulumi.output(built.then(({ outputs }) => outputs[key])) as pulumi.Output<ClusterOutputs[Key]>;
+      pulumi.output(built.then(({ outputs }): unknown => outputs[key])) as unknown as pulumi.Output<
+        ClusterOutputs[Key]
+      >;
     this.outputs = {
       name: output("name"),
       nodes: output("nodes"),
@@ -81,7 +83,10 @@ export class Cluster extends pulumi.ComponentResource<Built> {
 
   async #build(spec: Spec, extras: Extras): Promise<Built> {
     const principal = principalOf({ name: spec.name, domain: spec.environment.domain });
-    const [stored, urn] = await Promise.all([readOwnStack(), new Promise<string>((resolve) => this.urn.apply(resolve))]);
+    const [stored, urn] = await Promise.all([
+      readOwnStack(),
+      new Promise<string>((resolve) => this.urn.apply(resolve)),
+    ]);
     const previous = readPrevious(stored, { urn, principal });
     const site = new Site(spec.environment, { parent: this });
     const found = await survey(spec, previous, site, extras.restore !== undefined);
@@ -89,7 +94,13 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     this.#announce(plan);
 
     const record = plan.roster.cluster;
-    this.registerOutputs({ format: FORMAT, principal, record, spec: pulumi.secret(spec), runs: previous.runs + 1 });
+    this.registerOutputs({
+      format: FORMAT,
+      principal,
+      record,
+      spec: pulumi.secret(spec),
+      runs: previous.runs + 1,
+    });
     const resources = assemble(createContext(found, { name: this.#name, parent: this, ...extras }), site);
     return { plan, resources, outputs: outputsOf(found, resources) };
   }
@@ -101,7 +112,8 @@ export class Cluster extends pulumi.ComponentResource<Built> {
       if (verbs[action]) pulumi.log.warn(`${node} will ${verbs[action]}: ${reason}`, this);
     }
     for (const warning of warnings) pulumi.log.warn(warning, this);
-    for (const { node, keys } of behind) pulumi.log.info(`${node} is behind until it is rolled: ${keys.join(", ")}`, this);
+    for (const { node, keys } of behind)
+      pulumi.log.info(`${node} is behind until it is rolled: ${keys.join(", ")}`, this);
   }
 }
 
@@ -113,5 +125,7 @@ function specOf(given: Omit<ClusterArgs, keyof Extras>): Spec {
 
 /** Pulumi prints a RunError with no stack trace. Its `cause` is drover's own error. */
 export function asRunError(error: unknown): unknown {
-  return error instanceof DroverError ? Object.assign(new pulumi.RunError(error.message), { cause: error }) : error;
+  return error instanceof DroverError
+    ? Object.assign(new pulumi.RunError(error.message), { cause: error })
+    : error;
 }

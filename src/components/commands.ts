@@ -4,7 +4,8 @@ import { FORMAT } from "../model/roster.js";
 import { ENV, RUN_STEP, type StepInput } from "../registration/input.js";
 import type { Transform } from "./vsphere/index.js";
 
-export interface StepArgs extends Pick<CommandArgs, "delete" | "triggers" | "logging" | "addPreviousOutputInEnv"> {
+export interface StepArgs
+  extends Pick<CommandArgs, "delete" | "triggers" | "logging" | "addPreviousOutputInEnv"> {
   input: StepInput;
   /** Resolves once the run's briefing is written. */
   run: pulumi.Input<string>;

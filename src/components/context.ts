@@ -53,7 +53,10 @@ export interface ContextArgs {
   restore?: string;
 }
 
-export function createContext(survey: Survey, { name, parent, transform = {}, restore }: ContextArgs): Context {
+export function createContext(
+  survey: Survey,
+  { name, parent, transform = {}, restore }: ContextArgs,
+): Context {
   const nameOf = (child: string): string => childName(name, child);
   const { spec, plan } = survey;
   const lifetime = new Lifetime(nameOf("lifetime"), { parent, ...(spec.protect && { protect: true }) });
@@ -69,10 +72,24 @@ export function createContext(survey: Survey, { name, parent, transform = {}, re
     }),
   );
   const contact = contactOf(spec, plan.roster);
-  return { ...survey, parent, nameOf, transform, lifetime, secret, run, briefing, contact, storedContact: JSON.stringify(contact) };
+  return {
+    ...survey,
+    parent,
+    nameOf,
+    transform,
+    lifetime,
+    secret,
+    run,
+    briefing,
+    contact,
+    storedContact: JSON.stringify(contact),
+  };
 }
 
-function briefingOf({ spec, previous, plan, machines, replaced }: Survey, restore: string | undefined): Briefing {
+function briefingOf(
+  { spec, previous, plan, machines, replaced }: Survey,
+  restore: string | undefined,
+): Briefing {
   const { roster, departing } = plan;
   const contact = contactOf(spec, roster);
   const names = roster.nodes.map(({ name }) => name);

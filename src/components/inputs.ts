@@ -9,7 +9,9 @@ const ON_THE_NODE = /^(registryMirrors|ntpServers|routerId|kubeProxy|overrides\.
 
 function liveSettings({ cluster }: Roster, record: NodeRecord): Record<string, string> {
   const keys = liveKeysOf(record).filter((key) => ON_THE_NODE.test(key));
-  return Object.fromEntries(keys.flatMap((key) => (cluster.settings[key] ? [[key, cluster.settings[key]]] : [])));
+  return Object.fromEntries(
+    keys.flatMap((key) => (cluster.settings[key] ? [[key, cluster.settings[key]]] : [])),
+  );
 }
 
 export function trustInput(spec: Spec, roster: Roster, record: NodeRecord): TrustInput {
@@ -19,7 +21,10 @@ export function trustInput(spec: Spec, roster: Roster, record: NodeRecord): Trus
     userMounts: roster.cluster.userMounts,
     hostMount: spec.environment.vault.hostMount,
     renew: roster.cluster.requests.renew,
-    ...(spec.bootstrap === "none" && { diskGiB: record.diskGiB, settings: { ...record.settings, ...liveSettings(roster, record) } }),
+    ...(spec.bootstrap === "none" && {
+      diskGiB: record.diskGiB,
+      settings: { ...record.settings, ...liveSettings(roster, record) },
+    }),
   };
 }
 

@@ -12,10 +12,9 @@ import { createStep, storedInput } from "./commands.js";
 import type { Context } from "./context.js";
 import { registerInput, trustInput } from "./inputs.js";
 import { BOOT_KEY, NODE_TYPE } from "./names.js";
+import { edgesAfter, type Wait } from "./order.js";
 import type { NodeTransform } from "./transforms.js";
 import { createMachine, type Transform, type VirtualMachine } from "./vsphere/index.js";
-
-type Wait = Promise<pulumi.Resource[]>;
 
 export interface NodeArgs {
   /** What the nodes of one cluster share. */
@@ -51,7 +50,11 @@ export class Node extends pulumi.ComponentResource {
     this.#context = context;
     const input = spec.bootstrap === "kubeadm" ? registerInput(plan.roster, record) : undefined;
     // Plain values, so they are stored at once, and no refresh can erase them.
-    this.registerOutputs({ principal: contact.principal, record, intent: input && digestOf(storedInput(input)) });
+    this.registerOutputs({
+      principal: contact.principal,
+      record,
+      intent: input && digestOf(storedInput(input)),
+    });
 
     this.drain = createStep(
       `${name}-drain`,
@@ -63,7 +66,9 @@ export class Node extends pulumi.ComponentResource {
       },
       { parent: this, dependsOn: args.machineAfter },
     );
-    const restarted = { [ENV.after]: this.drain.stdout.apply((text) => (JSON.parse(text) as GateOutput).nonce) };
+    const restarted = {
+      [ENV.after]: this.drain.stdout.apply((text) => (JSON.parse(text) as GateOutput).nonce),
+    };
 
     const key = context.secret.apply((secret) => firstContactKey(secret, record));
     this.vm = this.#createMachine(key.privateKey, args.machineAfter);
@@ -84,7 +89,6 @@ export class Node extends pulumi.ComponentResource {
     );
     if (!input) return;
 
-    const edges = [this.trust, ...(args.elders ?? [])];
     this.registration = createStep(
       `${name}-join`,
       {
@@ -97,7 +101,7 @@ export class Node extends pulumi.ComponentResource {
       },
       {
         parent: this,
-        dependsOn: args.joinAfter?.then(() => edges) ?? edges,
+        dependsOn: edgesAfter(args.joinAfter, [this.trust, ...(args.elders ?? [])]),
         deleteBeforeReplace: true,
         deletedWith: context.lifetime,
         ignoreChanges: [`environment.${ENV.contact}`],
@@ -128,7 +132,13 @@ export class Node extends pulumi.ComponentResource {
       },
     };
     // A Node made anew has no labels, and deleting a patch whose Node is gone would make a ghost of it.
-    const opts = { parent: this, provider, dependsOn: [this.registration], replaceWith: [this.registration], retainOnDelete: true };
+    const opts = {
+      parent: this,
+      provider,
+      dependsOn: [this.registration],
+      replaceWith: [this.registration],
+      retainOnDelete: true,
+    };
     this.#bind(this.#context.transform.patch)(args, opts);
     this.patch = new k8s.core.v1.NodePatch(this.#name, args, opts);
   }
@@ -150,8 +160,13 @@ export class Node extends pulumi.ComponentResource {
     };
     return createMachine(
       `${this.#name}${machine.suffix}`,
-      { ...machine.needs, macAddresses: macAddresses(guest), extraConfig, transform: this.#bind(transform.vm) },
-      { parent: this, dependsOn: wait?.then(() => [this.drain]) ?? [this.drain] },
+      {
+        ...machine.needs,
+        macAddresses: macAddresses(guest),
+        extraConfig,
+        transform: this.#bind(transform.vm),
+      },
+      { parent: this, dependsOn: edgesAfter(wait, [this.drain]) },
     );
   }
 

@@ -16,19 +16,29 @@ export async function succeeded(resources: pulumi.CustomResource[]): Promise<boo
   return (await Promise.all(ids)).every(Boolean);
 }
 
+export type Wait = Promise<pulumi.Resource[]>;
+
 const STOPPED = new pulumi.RunError("An earlier node failed, so the nodes after it were left as they are.");
 
 /**
  * A `dependsOn` that waits for the resources and stores no edge. Stored edges would make a destroy
  * serial, and a lock would deadlock at `--parallel 1`.
  */
-export async function after(resources: pulumi.CustomResource[]): Promise<pulumi.Resource[]> {
+export async function after(resources: pulumi.CustomResource[]): Wait {
   if (!pulumi.runtime.isDryRun() && !(await succeeded(resources))) throw STOPPED;
   return [];
+}
+
+/** A `dependsOn` that stores these edges, and waits for `wait` besides. */
+export async function edgesAfter(wait: Wait | undefined, edges: pulumi.Resource[]): Wait {
+  await wait;
+  return edges;
 }
 
 /** Waves of `size`. Nodes with work to do come first, so that they share their waves with each other. */
 export function wavesOf(workers: NodeRecord[], size: number, disrupted: ReadonlySet<string>): NodeRecord[][] {
   const queue = workers.toSorted((a, b) => Number(disrupted.has(b.name)) - Number(disrupted.has(a.name)));
-  return Array.from({ length: Math.ceil(queue.length / size) }, (_, wave) => queue.slice(wave * size, (wave + 1) * size));
+  return Array.from({ length: Math.ceil(queue.length / size) }, (_, wave) =>
+    queue.slice(wave * size, (wave + 1) * size),
+  );
 }

@@ -26,7 +26,10 @@ export interface ClusterOutputs {
 
 export type Pending<Values> = { [Key in keyof Values]: pulumi.Input<Values[Key]> };
 
-export function outputsOf({ spec, plan: { roster }, authorities }: Survey, resources: ClusterResources): Pending<ClusterOutputs> {
+export function outputsOf(
+  { spec, plan: { roster }, authorities }: Survey,
+  resources: ClusterResources,
+): Pending<ClusterOutputs> {
   const { kubeconfig, members, masters } = resources;
   const founder = roster.cluster.identity ? undefined : masters[0]?.registration;
   return {

@@ -4,7 +4,15 @@ import { InputError } from "../model/errors.js";
 import { FORMAT, type NodeRecord, type Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import type { RegisterInput, RegisterOutput, TrustOutput } from "../registration/input.js";
-import { BOOT_KEY, CLUSTER_TYPE, COMMAND_TYPE, childName, LIFETIME_TYPE, NODE_TYPE, SUCCESSOR } from "./names.js";
+import {
+  BOOT_KEY,
+  CLUSTER_TYPE,
+  COMMAND_TYPE,
+  childName,
+  LIFETIME_TYPE,
+  NODE_TYPE,
+  SUCCESSOR,
+} from "./names.js";
 import { MACHINE_TYPE, RULE_TYPE } from "./vsphere/resources.js";
 import { type MachineState, machineStateOf } from "./vsphere/state.js";
 
@@ -65,11 +73,21 @@ function jsonOf<T>(resource: StoredResource | undefined, key: "stdin" | "stdout"
 export function readPrevious(resources: StoredResource[], which: Which = {}): Previous {
   const clusters = resources.filter(({ type, outputs }) => type === CLUSTER_TYPE && outputs?.record);
   const cluster = which.urn
-    ? (clusters.find(({ urn }) => urn === which.urn) ?? clusters.find(({ outputs }) => outputs?.principal === which.principal))
+    ? (clusters.find(({ urn }) => urn === which.urn) ??
+      clusters.find(({ outputs }) => outputs?.principal === which.principal))
     : clusters[0];
-  const previous: Previous = { nodes: new Map(), retired: [], rules: [], settled: false, runs: 0, finished: true };
+  const previous: Previous = {
+    nodes: new Map(),
+    retired: [],
+    rules: [],
+    settled: false,
+    runs: 0,
+    finished: true,
+  };
   const principal = cluster?.outputs?.principal ?? which.principal;
-  const nodes = resources.filter(({ type, outputs }) => type === NODE_TYPE && outputs?.principal === principal);
+  const nodes = resources.filter(
+    ({ type, outputs }) => type === NODE_TYPE && outputs?.principal === principal,
+  );
   if (!cluster?.outputs) {
     if (nodes.length === 0) return previous;
     const remedy = "Import the stack's last good state with `pulumi stack import`.";
@@ -77,17 +95,24 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
   }
 
   const { format, record, spec, runs } = cluster.outputs;
-  const stored = parseRoster({ format, cluster: record, nodes: nodes.map(({ outputs }) => outputs?.record) }, "the stack's state");
+  const stored = parseRoster(
+    { format, cluster: record, nodes: nodes.map(({ outputs }) => outputs?.record) },
+    "the stack's state",
+  );
   const byUrn = new Map(resources.map((resource) => [resource.urn, resource]));
   const machines = resources.filter(({ type }) => type === MACHINE_TYPE);
-  const machineByNode = new Map(machines.map((machine) => [machine.urn.replace(new RegExp(`${SUCCESSOR}\\d+$`), ""), machine]));
+  const machineByNode = new Map(
+    machines.map((machine) => [machine.urn.replace(new RegExp(`${SUCCESSOR}\\d+$`), ""), machine]),
+  );
   const own = partsOf(cluster.urn);
   const child = (type: string, name: string) => `${own.chain}$${type}::${childName(own.name, name)}`;
-  const urnByNode = new Map(nodes.map((node) => [(node.outputs?.record as NodeRecord).name, node]));
+  const componentOf = new Map(
+    nodes.map((node) => [(node.outputs?.record as NodeRecord | undefined)?.name, node]),
+  );
 
   let { identity } = stored.cluster;
   const living = stored.nodes.flatMap((meant) => {
-    const node = urnByNode.get(meant.name);
+    const node = componentOf.get(meant.name);
     const { chain, name } = partsOf(node?.urn ?? "");
     const machine = machineByNode.get(`${chain}$${MACHINE_TYPE}::${name}`);
     const trust = byUrn.get(`${chain}$${COMMAND_TYPE}::${name}-trust`);
@@ -128,7 +153,12 @@ export function isCurrent(machine: MachineState | undefined, { serial, generatio
  * A record is stored before the work that it asks for. Taking it back to what was done makes the next
  * plan show the rest, and lets the edit be undone.
  */
-function asApplied(meant: NodeRecord, machine: MachineState | undefined, applied: RegisterInput | undefined, intent: unknown): NodeRecord {
+function asApplied(
+  meant: NodeRecord,
+  machine: MachineState | undefined,
+  applied: RegisterInput | undefined,
+  intent: unknown,
+): NodeRecord {
   const record = { ...meant };
   if (machine && isCurrent(machine, meant)) {
     record.cpus = machine.cpus;

@@ -6,8 +6,8 @@ import type { Spec } from "../model/spec.js";
 import { bootOf, groupOf, networkOf, planCluster, poolOf, riskOf, templateOf } from "../plan/index.js";
 import { SUCCESSOR } from "./names.js";
 import { isCurrent, type Previous, type StoredMachine } from "./previous.js";
-import type { MachineArgs } from "./vsphere/machine.js";
 import { checkMachine, type Site, type Template } from "./vsphere/index.js";
+import type { MachineArgs } from "./vsphere/machine.js";
 
 export interface PlannedMachine {
   needs: Omit<MachineArgs, "extraConfig" | "macAddresses" | "transform">;
@@ -32,21 +32,34 @@ export interface Survey {
 
 export async function survey(spec: Spec, previous: Previous, site: Site, restore: boolean): Promise<Survey> {
   // A first plan refuses what it can without vCenter, and says which templates are in use.
-  const names = new Set(planCluster(spec, previous.roster, { restore }).roster.nodes.map((node) => templateOf(spec, node)));
+  const names = new Set(
+    planCluster(spec, previous.roster, { restore }).roster.nodes.map((node) => templateOf(spec, node)),
+  );
   const [authorities, found] = await Promise.all([
     readCaKeys(spec.environment.vault),
     Promise.all([...names].map(async (name) => [name, await site.template(name)] as const)),
   ]);
-  const ids = Object.fromEntries(found.flatMap(([name, template]) => (template ? [[name, template.id]] : [])));
+  const ids = Object.fromEntries(
+    found.flatMap(([name, template]) => (template ? [[name, template.id]] : [])),
+  );
   const plan = planCluster(spec, previous.roster, { templates: ids, restore });
 
   const replaced = plan.roster.nodes.filter(
-    (node) => previous.nodes.has(node.name) && !isCurrent(previous.nodes.get(node.name)?.machine?.state, node),
+    (node) =>
+      previous.nodes.has(node.name) && !isCurrent(previous.nodes.get(node.name)?.machine?.state, node),
   );
   plan.changes = withUnfinished(plan, replaced, previous);
   const retiring = await findRetiring(plan, [...plan.departing, ...replaced], previous, site);
   const machines = await planMachines({ spec, previous, plan, retiring }, site, new Map(found));
-  return { spec, previous, plan, authorities, machines, replaced: new Set(replaced.map(({ name }) => name)), retiring };
+  return {
+    spec,
+    previous,
+    plan,
+    authorities,
+    machines,
+    replaced: new Set(replaced.map(({ name }) => name)),
+    retiring,
+  };
 }
 
 /** The plan compares records. Only the state shows a replacement that is still to do, or a VM that went. */
@@ -55,14 +68,21 @@ function withUnfinished({ changes }: Plan, replaced: NodeRecord[], { nodes }: Pr
   const extra = replaced
     .filter(({ name }) => !announced.has(name))
     .map((node): Change => {
-      const reason = nodes.get(node.name)?.machine ? "an earlier run left its replacement undone" : "its VM is gone";
+      const reason = nodes.get(node.name)?.machine
+        ? "an earlier run left its replacement undone"
+        : "its VM is gone";
       return { node: node.name, action: "replace", risk: riskOf("replace", node), reason };
     });
   return [...changes.filter(({ node }) => !extra.some((change) => change.node === node)), ...extra];
 }
 
 /** The provider fails to delete a VM that is gone or whose host is dead, so it must never be asked to. */
-async function findRetiring(plan: Plan, going: NodeRecord[], previous: Previous, site: Site): Promise<StoredMachine[]> {
+async function findRetiring(
+  plan: Plan,
+  going: NodeRecord[],
+  previous: Previous,
+  site: Site,
+): Promise<StoredMachine[]> {
   const verdicts = going.map(async (node) => {
     const machine = previous.nodes.get(node.name)?.machine;
     if (!machine) return [];
@@ -108,5 +128,7 @@ async function planMachines(
   await Promise.all(checks);
   if (problems.length === 0) return machines;
   // Many nodes share one mistake.
-  throw new InputError([...new Map(problems.reverse().map((problem) => [problem.key ?? problem.message, problem])).values()]);
+  throw new InputError([
+    ...new Map(problems.reverse().map((problem) => [problem.key ?? problem.message, problem])).values(),
+  ]);
 }

@@ -50,7 +50,14 @@ export class Access {
     if (pinnedKey) lines.push(`${peer.fqdn} ${pinnedKey}`);
     writeFileSync(knownHostsFile, `${lines.join("\n")}\n`);
     const { user, jumpHost } = this.contact.ssh;
-    return { address: peer.address, alias: peer.fqdn, user, jumpHost, identityFile: this.keyFile, knownHostsFile };
+    return {
+      address: peer.address,
+      alias: peer.fqdn,
+      user,
+      jumpHost,
+      identityFile: this.keyFile,
+      knownHostsFile,
+    };
   }
 
   /** One attempt. An SshError says that the node can't be reached or trusted. */

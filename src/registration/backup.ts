@@ -24,8 +24,12 @@ export interface BackupRequest {
   beforeUpgrade?: boolean;
 }
 
-export async function fetchBackup(access: Access, { cluster, outputFile, beforeUpgrade }: BackupRequest): Promise<void> {
-  const copy = (host: Host, path: string) => host.run("fetching the backup", ["cat", path], { seconds: SECONDS, outputFile });
+export async function fetchBackup(
+  access: Access,
+  { cluster, outputFile, beforeUpgrade }: BackupRequest,
+): Promise<void> {
+  const copy = (host: Host, path: string) =>
+    host.run("fetching the backup", ["cat", path], { seconds: SECONDS, outputFile });
   if (beforeUpgrade) {
     await copy(await holderOfLatest(access), BEFORE_UPGRADE);
     return;
@@ -48,5 +52,7 @@ async function holderOfLatest(access: Access): Promise<Host> {
     if (host && time > (latest?.time ?? 0)) latest = { host, time };
   }
   if (latest) return latest.host;
-  throw new OperationError("No master that answers holds a backup from before an upgrade.\n  Take a new one with `drover backup`.");
+  throw new OperationError(
+    "No master that answers holds a backup from before an upgrade.\n  Take a new one with `drover backup`.",
+  );
 }

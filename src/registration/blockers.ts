@@ -22,7 +22,10 @@ export interface Budget {
   status?: { currentHealthy: number; desiredHealthy: number };
 }
 
-function selects({ matchLabels = {}, matchExpressions = [] }: Selector, labels: Record<string, string>): boolean {
+function selects(
+  { matchLabels = {}, matchExpressions = [] }: Selector,
+  labels: Record<string, string>,
+): boolean {
   return (
     Object.entries(matchLabels).every(([key, value]) => labels[key] === value) &&
     matchExpressions.every(({ key, operator, values }) => {
@@ -45,7 +48,12 @@ export function describeBlockers(pods: Pod[], budgets: Budget[]): string[] {
       const holding = budgets
         .filter(({ metadata }) => metadata.namespace === pod.namespace)
         .filter(({ spec }) => spec.selector && selects(spec.selector, pod.labels ?? {}))
-        .map(({ metadata, status }) => `${metadata.name} (${status?.currentHealthy} healthy, ${status?.desiredHealthy} needed)`);
-      return holding.length > 0 ? `${name} is held by the disruption budget ${holding.join(" and ")}.` : `${name} was not evicted.`;
+        .map(
+          ({ metadata, status }) =>
+            `${metadata.name} (${status?.currentHealthy} healthy, ${status?.desiredHealthy} needed)`,
+        );
+      return holding.length > 0
+        ? `${name} is held by the disruption budget ${holding.join(" and ")}.`
+        : `${name} was not evicted.`;
     });
 }

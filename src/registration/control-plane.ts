@@ -46,7 +46,10 @@ export class ControlPlane {
     readonly identity: string,
   ) {}
 
-  static async find(access: Access, { except, first, only, seconds = 90 }: Search = {}): Promise<ControlPlane> {
+  static async find(
+    access: Access,
+    { except, first, only, seconds = 90 }: Search = {},
+  ): Promise<ControlPlane> {
     const masters = access.contact.masters
       .filter(({ name }) => name !== except && name === (only ?? name))
       .sort((a, b) => Number(b.name === first) - Number(a.name === first));
@@ -125,6 +128,8 @@ export class ControlPlane {
     const result = await this.attempt([verb, "--raw", path, ...flags, "-f", "-"], 30, JSON.stringify(node));
     if (result.exitCode === 0) return JSON.parse(result.stdout);
     const message = `Writing the Node ${node.metadata.name} failed: ${result.stderr.trim()}`;
-    throw /\((Conflict|AlreadyExists)\)/.test(message) ? new ConflictError(message) : new OperationError(message);
+    throw /\((Conflict|AlreadyExists)\)/.test(message)
+      ? new ConflictError(message)
+      : new OperationError(message);
   }
 }

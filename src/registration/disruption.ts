@@ -10,7 +10,12 @@ import { report } from "./progress.js";
 import { type Member, whyNotLeave, whyNotRestart } from "./quorum.js";
 
 /** Hands the endpoint and etcd's leadership to another master, so that clients barely notice. */
-async function stepDown(plane: ControlPlane, members: Member[], node: Peer, host: Host | undefined): Promise<void> {
+async function stepDown(
+  plane: ControlPlane,
+  members: Member[],
+  node: Peer,
+  host: Host | undefined,
+): Promise<void> {
   await moveLeaderOff(plane.host, members, node.address);
   await host?.attempt(["systemctl", "stop", "keepalived"], { seconds: 30 });
 }
@@ -30,7 +35,9 @@ export async function makeRoom(access: Access, { roster, unborn }: Briefing, nod
   if (!plane) return;
   const masters = roster.nodes.filter(({ name, role }) => role === "master" && !unborn.includes(name)).length;
   const safe = (): Promise<Member[]> =>
-    awaitQuorum(plane.host, `a restart of ${node.name}`, (members) => whyNotRestart(members, node.address, masters));
+    awaitQuorum(plane.host, `a restart of ${node.name}`, (members) =>
+      whyNotRestart(members, node.address, masters),
+    );
   await safe();
   await drain(plane, node.name, options);
   // A drain takes minutes, so etcd is judged again.
@@ -44,7 +51,9 @@ export async function makeRoom(access: Access, { roster, unborn }: Briefing, nod
 export async function evict(access: Access, node: Peer, abandoned = false): Promise<void> {
   const isMaster = node.role === "master";
   if (isMaster && access.contact.masters.every(({ name }) => name === node.name)) {
-    throw new OperationError(`${node.name} is the only master, and the cluster would go with it.\n  Add masters first.`);
+    throw new OperationError(
+      `${node.name} is the only master, and the cluster would go with it.\n  Add masters first.`,
+    );
   }
   const plane = await ControlPlane.find(access, { except: node.name });
   if (!(await plane.node(node.name)) && !(isMaster && (await isMember(plane.host, node.address)))) return;

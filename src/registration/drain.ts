@@ -31,7 +31,9 @@ export async function uncordon(plane: ControlPlane, name: string): Promise<void>
 /** Asks the kubelet itself, since a Node stays Ready for most of a minute after its machine dies. */
 export async function kubeletAnswers(plane: ControlPlane, name: string): Promise<boolean> {
   const ask = (): Promise<boolean> =>
-    plane.attempt(["get", "--raw", `/api/v1/nodes/${name}/proxy/healthz`], 8).then(({ exitCode }) => exitCode === 0);
+    plane
+      .attempt(["get", "--raw", `/api/v1/nodes/${name}/proxy/healthz`], 8)
+      .then(({ exitCode }) => exitCode === 0);
   return (await ask()) || ask();
 }
 
@@ -41,7 +43,11 @@ export interface DrainOptions extends DrainSettings {
 }
 
 /** Moves the pods off. If that fails the node takes pods again, and the error names what blocks. */
-export async function drain(plane: ControlPlane, name: string, options: DrainOptions): Promise<{ dead: boolean }> {
+export async function drain(
+  plane: ControlPlane,
+  name: string,
+  options: DrainOptions,
+): Promise<{ dead: boolean }> {
   if (!(await cordon(plane, name))) return { dead: !options.reachable };
   report(name, "draining");
   const { timeoutSeconds, force, reachable } = options;
@@ -82,7 +88,11 @@ export async function drain(plane: ControlPlane, name: string, options: DrainOpt
 }
 
 /** vSphere deletes every disk of a VM with it, a volume that CSI attached too. Force does not skip this. */
-export async function awaitVolumesDetached(plane: ControlPlane, name: string, seconds: number): Promise<void> {
+export async function awaitVolumesDetached(
+  plane: ControlPlane,
+  name: string,
+  seconds: number,
+): Promise<void> {
   await waitFor(`the volumes of ${name} to detach`, seconds, async () => {
     const { items } = await plane.get<{ items: Attachment[] }>("/apis/storage.k8s.io/v1/volumeattachments");
     const held = items.filter(({ spec }) => spec.nodeName === name);

@@ -28,7 +28,12 @@ async function orUndefined<T>(work: Promise<T>): Promise<T | undefined> {
 }
 
 async function list(host: Host): Promise<Omit<Member, "healthy">[]> {
-  const { members } = await call<{ members: Listed[] }>(host, host.peer.address, "/v3/cluster/member/list", {});
+  const { members } = await call<{ members: Listed[] }>(
+    host,
+    host.peer.address,
+    "/v3/cluster/member/list",
+    {},
+  );
   return members.map(({ ID, name, peerURLs, isLearner }) => ({
     id: ID,
     name: name ?? "",
@@ -51,12 +56,18 @@ export async function isMember(host: Host, address: string): Promise<boolean> {
 }
 
 /** Waits a while for `whyNot` to have no objection, since a member that just restarted needs a moment. */
-export function awaitQuorum(host: Host, doing: string, whyNot: (members: Member[]) => string | undefined): Promise<Member[]> {
+export function awaitQuorum(
+  host: Host,
+  doing: string,
+  whyNot: (members: Member[]) => string | undefined,
+): Promise<Member[]> {
   return waitFor(`etcd to allow ${doing}`, 45, async () => {
     const members = await etcdMembers(host);
     const objection = whyNot(members);
     if (!objection) return members;
-    throw new OperationError(`${objection}.\n  Bring the missing master back, or remove or replace it first.`);
+    throw new OperationError(
+      `${objection}.\n  Bring the missing master back, or remove or replace it first.`,
+    );
   });
 }
 

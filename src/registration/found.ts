@@ -42,7 +42,9 @@ export async function found(job: Job): Promise<void> {
     await host.script("restore", { FILES, ARCHIVE, NAME: record.name, ADDRESS: record.address }, seconds);
     const { identity } = await inspect(host);
     if (access.contact.identity && identity !== access.contact.identity) {
-      throw new OperationError(`The backup is of another cluster (${identity}).\n  Restore from one of this cluster.`);
+      throw new OperationError(
+        `The backup is of another cluster (${identity}).\n  Restore from one of this cluster.`,
+      );
     }
   }
   await holdEndpoint(job);
@@ -51,7 +53,11 @@ export async function found(job: Job): Promise<void> {
   await mark(host, { ...marks, joined: "yes" });
 
   const plane = await ControlPlane.find(access, { first: record.name });
-  await markShared(plane, { "control-plane": marks["control-plane"], etcd: marks.etcd, addons: addonsDigest(job) });
+  await markShared(plane, {
+    "control-plane": marks["control-plane"],
+    etcd: marks.etcd,
+    addons: addonsDigest(job),
+  });
   if (restore) await dropStaleNodes(plane, job);
 }
 
@@ -59,6 +65,8 @@ export async function found(job: Job): Promise<void> {
 async function dropStaleNodes(plane: ControlPlane, { briefing, record }: Job): Promise<void> {
   const living = briefing.roster.nodes.filter(({ role, name }) => role === "worker" || name === record.name);
   const { items } = await plane.get<{ items: LiveNode[] }>("/api/v1/nodes?labelSelector=drover/group");
-  const stale = items.map(({ metadata }) => metadata.name).filter((name) => !living.some((node) => node.name === name));
+  const stale = items
+    .map(({ metadata }) => metadata.name)
+    .filter((name) => !living.some((node) => node.name === name));
   if (stale.length > 0) await plane.kubectl(["delete", "node", "--ignore-not-found", ...stale]);
 }

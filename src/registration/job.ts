@@ -68,5 +68,7 @@ export async function clusterVersion(plane: ControlPlane): Promise<string> {
 
 export async function holdEndpoint({ briefing: { spec }, record, host, state }: Job): Promise<void> {
   if (record.role !== "master" || !spec.endpoint) return;
-  await host.script("keepalived", { FILES: [keepalivedFile(spec.endpoint, state.networkInterface, spec.routerId)] });
+  await host.script("keepalived", {
+    FILES: [keepalivedFile(spec.endpoint, state.networkInterface, spec.routerId)],
+  });
 }

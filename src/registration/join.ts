@@ -27,13 +27,23 @@ export async function join(job: Job): Promise<void> {
 
   const shared = isMaster ? await sharedMarks(plane) : {};
   const SHARED = isMaster && (await plane.host.script("share"));
-  const FILES = [...kubeletFiles(spec, record, state.memoryKiB), ...(isMaster ? masterFiles(spec, record, version) : [])];
+  const FILES = [
+    ...kubeletFiles(spec, record, state.memoryKiB),
+    ...(isMaster ? masterFiles(spec, record, version) : []),
+  ];
   const JOIN_CONFIG = joinConfiguration(record);
   await withJoinToken(plane, briefing, (DISCOVERY) =>
     host.script("join", { FILES, JOIN_CONFIG, DISCOVERY, SHARED }, spec.timeouts.joinSeconds),
   );
   const { kubelet, renew } = wantedMarks(job);
-  await mark(host, { version, kubelet, renew, "control-plane": shared["control-plane"], etcd: shared.etcd, joined: "yes" });
+  await mark(host, {
+    version,
+    kubelet,
+    renew,
+    "control-plane": shared["control-plane"],
+    etcd: shared.etcd,
+    joined: "yes",
+  });
 }
 
 /** Out go this node's own member, left by a failed join, and dead ones that this run removes anyway. */
@@ -48,7 +58,8 @@ async function makeRoomInEtcd(plane: ControlPlane, { access, briefing, record }:
   await awaitQuorum(plane.host, `${record.name} to join`, whyNotJoin);
 }
 
-const SUMMARY = 'jsonpath={range .items[*]}{.metadata.name} {.status.nodeInfo.machineID} {.spec.podCIDR}{"\\n"}{end}';
+const SUMMARY =
+  'jsonpath={range .items[*]}{.metadata.name} {.status.nodeInfo.machineID} {.spec.podCIDR}{"\\n"}{end}';
 
 /**
  * A kubelet that finds a Node of its name adopts it as it is. So a stale one goes first, and what can
@@ -57,14 +68,20 @@ const SUMMARY = 'jsonpath={range .items[*]}{.metadata.name} {.status.nodeInfo.ma
 async function claimNode(plane: ControlPlane, job: Job): Promise<void> {
   const { briefing, record, state } = job;
   const override = briefing.spec.overrides[record.name];
-  const nodes = (await plane.kubectl(["get", "nodes", "-o", SUMMARY])).split("\n").map((line) => line.split(" "));
+  const nodes = (await plane.kubectl(["get", "nodes", "-o", SUMMARY]))
+    .split("\n")
+    .map((line) => line.split(" "));
   for (const [name, machineId, podCIDR] of nodes) {
     if (name === record.name) {
       await plane.kubectl(["delete", "node", name, "--ignore-not-found"]);
     } else if (machineId === state.machineId) {
-      throw new OperationError(`It has the same machine-id as ${name}.\n  Empty /etc/machine-id in the template, and replace it.`);
+      throw new OperationError(
+        `It has the same machine-id as ${name}.\n  Empty /etc/machine-id in the template, and replace it.`,
+      );
     } else if (podCIDR && podCIDR === override?.podCIDR) {
-      throw new OperationError(`${name} already has the pod range ${podCIDR}.\n  Change overrides.${record.name}.podCIDR.`);
+      throw new OperationError(
+        `${name} already has the pod range ${podCIDR}.\n  Change overrides.${record.name}.podCIDR.`,
+      );
     }
   }
   if (override?.podCIDR || overridesAddresses(override)) {

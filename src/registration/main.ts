@@ -22,7 +22,9 @@ async function run(input: StepInput & { format: number }): Promise<object | stri
     return undefined;
   }
   if (!briefing) {
-    throw new OperationError("The program left no briefing for this run.\n  Give it and Pulumi the same user and TMPDIR.");
+    throw new OperationError(
+      "The program left no briefing for this run.\n  Give it and Pulumi the same user and TMPDIR.",
+    );
   }
   const previous = process.env.PULUMI_COMMAND_STDOUT;
   switch (input.step) {

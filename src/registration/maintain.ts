@@ -7,7 +7,15 @@ import { mastersOf } from "./contact.js";
 import { ControlPlane } from "./control-plane.js";
 import { makeRoom } from "./disruption.js";
 import { type Mark, mark } from "./inspect.js";
-import { addonsDigest, clusterVersion, holdEndpoint, type Job, markShared, sharedMarks, wantedMarks } from "./job.js";
+import {
+  addonsDigest,
+  clusterVersion,
+  holdEndpoint,
+  type Job,
+  markShared,
+  sharedMarks,
+  wantedMarks,
+} from "./job.js";
 import { report } from "./progress.js";
 import { growDisk, installPrograms, prepareSystem, supplySite } from "./provision.js";
 import { withJoinToken } from "./token.js";
@@ -19,7 +27,8 @@ export async function maintain(job: Job, justJoined: boolean): Promise<void> {
   const { access, briefing, record, host, state } = job;
   const { spec } = briefing;
   const wanted = wantedMarks(job);
-  const due = (name: Exclude<Mark, "joined">): boolean => wanted[name] !== undefined && wanted[name] !== state.applied[name];
+  const due = (name: Exclude<Mark, "joined">): boolean =>
+    wanted[name] !== undefined && wanted[name] !== state.applied[name];
   const controlPlane = {
     RECONFIGURE: due("control-plane"),
     ETCD: due("etcd"),
@@ -30,7 +39,8 @@ export async function maintain(job: Job, justJoined: boolean): Promise<void> {
   // A download that fails must fail before the node is drained.
   if (due("version")) await installPrograms(host, spec, record.kubernetesVersion, { stageOnly: true });
   try {
-    if (due("version") || due("runtime") || due("kubelet") || restartsControlPlane) await makeRoom(access, briefing, record);
+    if (due("version") || due("runtime") || due("kubelet") || restartsControlPlane)
+      await makeRoom(access, briefing, record);
     if (!justJoined) {
       await supplySite(host, spec);
       await prepareSystem(host, spec);
@@ -57,7 +67,9 @@ async function upgrade({ access, briefing: { spec }, record, host }: Job): Promi
   const plane = await ControlPlane.find(access, { first: record.name });
   const present = await clusterVersion(plane);
   if (semver.gt(present, version)) {
-    throw new OperationError(`The control plane is at ${present} already, and can't go back.\n  Set kubernetesVersion to ${present}.`);
+    throw new OperationError(
+      `The control plane is at ${present} already, and can't go back.\n  Set kubernetesVersion to ${present}.`,
+    );
   }
   const FIRST = record.role === "master" && present !== version;
   if (FIRST) await takeBackup(plane, spec.name, BEFORE_UPGRADE);
@@ -66,14 +78,21 @@ async function upgrade({ access, briefing: { spec }, record, host }: Job): Promi
   await installPrograms(host, spec, version);
 }
 
-async function restartControlPlane(job: Job, parts: Record<"RECONFIGURE" | "ETCD" | "RENEW", boolean>): Promise<void> {
+async function restartControlPlane(
+  job: Job,
+  parts: Record<"RECONFIGURE" | "ETCD" | "RENEW", boolean>,
+): Promise<void> {
   const { access, briefing, record, host } = job;
   const { spec } = briefing;
   const reconfigures = parts.RECONFIGURE || parts.ETCD;
   report(record.name, reconfigures ? "reconfiguring" : "renewing");
   const FILES = masterFiles(spec, record, record.kubernetesVersion);
   const { readySeconds, joinSeconds } = spec.timeouts;
-  await host.script("control-plane", { ...parts, FILES, WAIT_SECONDS: readySeconds }, readySeconds + joinSeconds);
+  await host.script(
+    "control-plane",
+    { ...parts, FILES, WAIT_SECONDS: readySeconds },
+    readySeconds + joinSeconds,
+  );
   if (!reconfigures) return;
   // Only a configuration that has worked is stored for later joins and upgrades.
   await holdEndpoint(job);
@@ -87,7 +106,8 @@ async function restartKubelet(job: Job, parts: Record<"REWRITE" | "RENEW", boole
   const { access, briefing, record, host, state } = job;
   if (parts.REWRITE) report(record.name, "reconfiguring", "the kubelet");
   const FILES = kubeletFiles(briefing.spec, record, state.memoryKiB);
-  const run = (BOOTSTRAP?: string) => host.script("kubelet", { ...parts, FILES, BOOTSTRAP }, briefing.spec.timeouts.joinSeconds);
+  const run = (BOOTSTRAP?: string) =>
+    host.script("kubelet", { ...parts, FILES, BOOTSTRAP }, briefing.spec.timeouts.joinSeconds);
   if (state.kubeletExpired) await withJoinToken(await ControlPlane.find(access), briefing, run);
   else await run();
 }
@@ -113,5 +133,7 @@ async function updateAddons(job: Job): Promise<void> {
 }
 
 async function kubeadmPhase({ host }: Job, ...phase: string[]): Promise<void> {
-  await host.run(`kubeadm's ${phase[0]} phase`, ["kubeadm", "init", "phase", ...phase, ...CONFIG], { seconds: 180 });
+  await host.run(`kubeadm's ${phase[0]} phase`, ["kubeadm", "init", "phase", ...phase, ...CONFIG], {
+    seconds: 180,
+  });
 }

@@ -12,7 +12,11 @@ export function runtimeDigest(spec: Spec): string {
 export async function supplySite(host: Host, spec: Spec): Promise<void> {
   const { bootSeconds, joinSeconds } = spec.timeouts;
   const NTP_SERVERS = spec.environment.supply.ntpServers.join(" ");
-  await host.script("site", { FILES: siteFiles(spec), NTP_SERVERS, BOOT_SECONDS: bootSeconds }, bootSeconds + joinSeconds);
+  await host.script(
+    "site",
+    { FILES: siteFiles(spec), NTP_SERVERS, BOOT_SECONDS: bootSeconds },
+    bootSeconds + joinSeconds,
+  );
 }
 
 export async function prepareSystem(host: Host, spec: Spec): Promise<void> {

@@ -37,7 +37,9 @@ export function whyNotRestart(members: Member[], address: string, masters: numbe
   const healthy = rest.filter((member) => member.healthy).length;
   if (healthy >= majority(rest.length + 1)) return undefined;
   if (healthy < rest.length) return `etcd would lose quorum, as ${unwell(rest)}`;
-  return masters <= 2 ? undefined : `etcd would lose quorum, as only ${rest.length + 1} of ${masters} masters are members`;
+  return masters <= 2
+    ? undefined
+    : `etcd would lose quorum, as only ${rest.length + 1} of ${masters} masters are members`;
 }
 
 /** etcd takes no new member while one is down. */

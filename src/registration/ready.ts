@@ -14,10 +14,15 @@ export interface Awaited extends Peer {
 
 const STALL_MS = 45_000;
 
-export function whyNotReady(node: LiveNode | undefined, awaited: Awaited, needsNetwork: boolean): string | undefined {
+export function whyNotReady(
+  node: LiveNode | undefined,
+  awaited: Awaited,
+  needsNetwork: boolean,
+): string | undefined {
   const { nodeInfo, conditions = [] } = node?.status ?? {};
   if (!nodeInfo?.kubeletVersion) return "its kubelet has not registered";
-  if (awaited.bootId && nodeInfo.bootID !== awaited.bootId) return "its kubelet has not reported since the boot";
+  if (awaited.bootId && nodeInfo.bootID !== awaited.bootId)
+    return "its kubelet has not reported since the boot";
   if (nodeInfo.kubeletVersion.replace(/^v|[-+].*/g, "") !== awaited.kubernetesVersion) {
     return `its kubelet is ${nodeInfo.kubeletVersion}`;
   }
@@ -85,6 +90,8 @@ export async function awaitReady(
     });
   } catch (error) {
     if (!(error instanceof OperationError) || !laggard) throw error;
-    throw new OperationError([error.message, `From ${laggard.name}:`, ...(await trouble(laggard))].join("\n  "));
+    throw new OperationError(
+      [error.message, `From ${laggard.name}:`, ...(await trouble(laggard))].join("\n  "),
+    );
   }
 }

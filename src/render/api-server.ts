@@ -19,7 +19,10 @@ const AUDIT_POLICY: JsonObject = {
         { group: "events.k8s.io" },
       ],
     },
-    { level: "Metadata", resources: [{ group: "", resources: ["secrets", "pods/exec", "pods/attach", "pods/portforward"] }] },
+    {
+      level: "Metadata",
+      resources: [{ group: "", resources: ["secrets", "pods/exec", "pods/attach", "pods/portforward"] }],
+    },
     { level: "Metadata", verbs: ["create", "update", "patch", "delete", "deletecollection"] },
   ],
 };
@@ -51,7 +54,10 @@ function authenticator(oidc: Oidc): JsonObject {
 }
 
 /** drover's secure defaults for the API server, and the files that they name. */
-export function apiServerDefaults(spec: Spec, version: string): { flags: Record<string, string>; volumes: JsonObject[]; files: NodeFile[] } {
+export function apiServerDefaults(
+  spec: Spec,
+  version: string,
+): { flags: Record<string, string>; volumes: JsonObject[]; files: NodeFile[] } {
   const own = flagsOf(section(spec.kubeadm, "apiServer")).map(({ name }) => name);
   // kubeadm's probes and keepalived call the health paths with no login. 1.31 can't tell paths apart.
   const limitAnonymous = !version.startsWith("1.31.") && !own.includes("anonymous-auth");
@@ -73,7 +79,9 @@ export function apiServerDefaults(spec: Spec, version: string): { flags: Record<
       "audit-log-maxbackup": "10",
       "audit-log-maxsize": "100",
       // The API server refuses --oidc-* flags beside this file.
-      ...(!own.some((name) => name.startsWith("oidc-")) && { "authentication-config": `${FOLDER}/authentication.json` }),
+      ...(!own.some((name) => name.startsWith("oidc-")) && {
+        "authentication-config": `${FOLDER}/authentication.json`,
+      }),
     },
     volumes: [
       { name: "drover", hostPath: FOLDER, mountPath: FOLDER, readOnly: true, pathType: "DirectoryOrCreate" },

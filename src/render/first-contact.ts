@@ -21,13 +21,22 @@ function uint32(value: number): Buffer {
 }
 
 function fields(...values: (string | Buffer)[]): Buffer {
-  return Buffer.concat(values.map((value) => Buffer.from(value)).flatMap((bytes) => [uint32(bytes.length), bytes]));
+  return Buffer.concat(
+    values.map((value) => Buffer.from(value)).flatMap((bytes) => [uint32(bytes.length), bytes]),
+  );
 }
 
 /** The throwaway host key by which drover knows a new VM. The node deletes it once it has its own. */
-export function firstContactKey(stash: string, node: Pick<NodeRecord, "fqdn" | "serial" | "generation">): HostKey {
+export function firstContactKey(
+  stash: string,
+  node: Pick<NodeRecord, "fqdn" | "serial" | "generation">,
+): HostKey {
   const seed = derive(stash, `host key ${node.fqdn} ${node.serial} ${node.generation}`, 32);
-  const key = createPrivateKey({ key: Buffer.concat([PKCS8_ED25519_PREFIX, seed]), format: "der", type: "pkcs8" });
+  const key = createPrivateKey({
+    key: Buffer.concat([PKCS8_ED25519_PREFIX, seed]),
+    format: "der",
+    type: "pkcs8",
+  });
   const point = createPublicKey(key).export({ format: "der", type: "spki" }).subarray(-32);
   const publicBlob = fields(TYPE, point);
   const secret = Buffer.concat([uint32(0), uint32(0), publicBlob, fields(Buffer.concat([seed, point]), "")]);

@@ -28,13 +28,21 @@ export function flannelPods({ flannel: { image = IMAGE, cniImage = CNI_IMAGE } }
     image,
     // Left to choose, it may announce a master by the floating endpoint.
     command: ["/opt/bin/flanneld", "--kube-subnet-mgr", "--ip-masq", "--iface=$(NODE_IP)"],
-    env: Object.entries(fromPod).map(([name, fieldPath]) => ({ name, valueFrom: { fieldRef: { fieldPath } } })),
+    env: Object.entries(fromPod).map(([name, fieldPath]) => ({
+      name,
+      valueFrom: { fieldRef: { fieldPath } },
+    })),
     resources: { requests: { cpu: "50m", memory: "50Mi" } },
     securityContext: { capabilities: { add: ["NET_ADMIN", "NET_RAW"] } },
     volumeMounts: [mount("run"), config, { name: "lock", mountPath: lock }],
   };
   const initContainers = [
-    { name: "plugin", image: cniImage, command: ["cp", "-f", "/flannel", hostPaths.plugins], volumeMounts: [mount("plugins")] },
+    {
+      name: "plugin",
+      image: cniImage,
+      command: ["cp", "-f", "/flannel", hostPaths.plugins],
+      volumeMounts: [mount("plugins")],
+    },
     {
       name: "network",
       image,

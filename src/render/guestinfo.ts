@@ -76,7 +76,10 @@ export function userdata({ environment, group, record }: Guest, trust: GuestTrus
       { path: `${ssh}/principals/${user}`, content: lines(trust.principal) },
       { path: `${ssh}/first_contact_key`, content: trust.firstContactKey, permissions: "0600" },
       { path: "/etc/ssh/sshd_config.d/00-drover.conf", content: sshd },
-      { path: "/etc/ssh/sshd_config.d/01-drover-first-contact.conf", content: `HostKey ${ssh}/first_contact_key\n` },
+      {
+        path: "/etc/ssh/sshd_config.d/01-drover-first-contact.conf",
+        content: `HostKey ${ssh}/first_contact_key\n`,
+      },
       // A later boot that misses the datasource must not take this for a new machine.
       { path: "/etc/cloud/cloud.cfg.d/99-drover.cfg", content: "manual_cache_clean: true\n" },
     ],

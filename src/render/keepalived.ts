@@ -11,7 +11,11 @@ export function routerIdOf(endpoint: string): number {
  * A master may hold the endpoint only while its own API server is ready. Nobody takes the address
  * from a healthy holder, as every move breaks connections.
  */
-export function keepalivedFile(endpoint: string, networkInterface: string, routerId = routerIdOf(endpoint)): NodeFile {
+export function keepalivedFile(
+  endpoint: string,
+  networkInterface: string,
+  routerId = routerIdOf(endpoint),
+): NodeFile {
   return {
     path: "/etc/keepalived/keepalived.conf",
     content: lines(

@@ -93,7 +93,9 @@ export function joinConfiguration(record: NodeRecord): string {
     apiVersion: API,
     kind: "JoinConfiguration",
     discovery: { file: { kubeConfigPath: "/run/drover-join/discovery.conf" } },
-    ...(record.role === "master" && { controlPlane: { localAPIEndpoint: { advertiseAddress: record.address } } }),
+    ...(record.role === "master" && {
+      controlPlane: { localAPIEndpoint: { advertiseAddress: record.address } },
+    }),
     ...nodeSettings(record),
   });
 }

@@ -21,7 +21,9 @@ function reserved(record: NodeRecord, memoryKiB: number, wanted: NodeOverride["a
   return {
     systemReserved: {
       ...(cpuMillis !== undefined && { cpu: `${Math.max(0, record.cpus * 1000 - cpuMillis)}m` }),
-      ...(memoryMiB !== undefined && { memory: `${Math.max(0, memoryKiB - (memoryMiB + EVICTION_MIB) * 1024)}Ki` }),
+      ...(memoryMiB !== undefined && {
+        memory: `${Math.max(0, memoryKiB - (memoryMiB + EVICTION_MIB) * 1024)}Ki`,
+      }),
     },
   };
 }
@@ -35,7 +37,10 @@ export function kubeletFiles(spec: Spec, record: NodeRecord, memoryKiB: number):
     reserved(record, memoryKiB, override?.allocatable),
   );
   // Only a kubelet that expects a cloud provider leaves the Node's addresses to someone else.
-  const flags = [`--node-ip=${record.address}`, ...(overridesAddresses(override) ? ["--cloud-provider=external"] : [])];
+  const flags = [
+    `--node-ip=${record.address}`,
+    ...(overridesAddresses(override) ? ["--cloud-provider=external"] : []),
+  ];
   return [
     { path: `${PATCHES}/kubeletconfiguration+merge.json`, content: JSON.stringify(patch) },
     { path: "/etc/drover/kubelet.env", content: lines(`DROVER_KUBELET_ARGS="${flags.join(" ")}"`) },

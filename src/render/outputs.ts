@@ -27,7 +27,11 @@ export function dnsRecords(spec: Spec, roster: Roster): DnsRecord[] {
 export function inventory(spec: Spec, roster: Roster): string {
   const masters = roster.nodes.filter((node) => node.role === "master");
   const workers = roster.nodes.filter((node) => node.role === "worker");
-  const group = (name: string, nodes: NodeRecord[]): string[] => ["", `[${name}]`, ...nodes.map((node) => node.name)];
+  const group = (name: string, nodes: NodeRecord[]): string[] => [
+    "",
+    `[${name}]`,
+    ...nodes.map((node) => node.name),
+  ];
   return lines(
     "[all]",
     ...roster.nodes.map(

@@ -13,7 +13,9 @@ export function siteFiles({ environment, podSubnet, serviceSubnet }: Spec): Node
     no_proxy: proxy && [...direct, ".svc", ".cluster.local", ...proxy.noProxy].join(","),
   }).flatMap(([name, value]) =>
     // Both bash and systemd read this file, and agree on single quotes.
-    value ? [name, name.toUpperCase()].map((key) => `${key}='${value.replace(/['\n]/g, escapeInUrl)}'\n`) : [],
+    value
+      ? [name, name.toUpperCase()].map((key) => `${key}='${value.replace(/['\n]/g, escapeInUrl)}'\n`)
+      : [],
   );
   return [
     { path: "/etc/drover/proxy.env", content: variables.join("") },
@@ -29,7 +31,10 @@ function escapeInUrl(character: string): string {
 export function systemFiles(spec: Spec): NodeFile[] {
   const mirrors = Object.entries(spec.environment.supply.registryMirrors).map(([registry, urls]) => ({
     path: `/etc/containerd/certs.d/${registry}/hosts.toml`,
-    content: lines(HEADER, ...urls.flatMap((url) => [`[host.${JSON.stringify(url)}]`, 'capabilities = ["pull", "resolve"]'])),
+    content: lines(
+      HEADER,
+      ...urls.flatMap((url) => [`[host.${JSON.stringify(url)}]`, 'capabilities = ["pull", "resolve"]']),
+    ),
   }));
   return [
     { path: "/etc/modules-load.d/drover.conf", content: lines("overlay", "br_netfilter") },

@@ -8,11 +8,20 @@ import type { GateInput, GateOutput } from "../input.js";
 export async function gate({ node }: GateInput, briefing: Briefing, isUpdate: boolean): Promise<GateOutput> {
   const { spec, contact, unborn, doomed } = briefing;
   if (unborn.includes(node.name)) {
-    await refuseIfTaken(node.address, briefing, "Free it, or keep it out with the group's addresses or networkOffset.");
-    const isFirst = briefing.founder === node.name && contact.masters.every(({ name }) => unborn.includes(name));
-    if (isFirst && spec.endpoint) await refuseIfTaken(spec.endpoint, briefing, "Free it, or choose another endpoint.");
+    await refuseIfTaken(
+      node.address,
+      briefing,
+      "Free it, or keep it out with the group's addresses or networkOffset.",
+    );
+    const isFirst =
+      briefing.founder === node.name && contact.masters.every(({ name }) => unborn.includes(name));
+    if (isFirst && spec.endpoint)
+      await refuseIfTaken(spec.endpoint, briefing, "Free it, or choose another endpoint.");
   } else if (isUpdate && spec.bootstrap === "kubeadm" && contact.identity && !doomed.includes(node.name)) {
-    const [{ Access }, { makeRoom }] = await Promise.all([import("../access.js"), import("../disruption.js")]);
+    const [{ Access }, { makeRoom }] = await Promise.all([
+      import("../access.js"),
+      import("../disruption.js"),
+    ]);
     await Access.during(contact, (access) => makeRoom(access, briefing, node));
   }
   return { nonce: randomUUID().slice(0, 8) };

@@ -8,7 +8,9 @@ import type { KubeconfigInput } from "../input.js";
 export function kubeconfig({ server }: KubeconfigInput, { contact, spec }: Briefing): Promise<string> {
   return Access.during(contact, async (access) => {
     const { host } = await ControlPlane.find(access);
-    const admin = parse(await host.run("reading admin.conf", ["cat", "/etc/kubernetes/admin.conf"], { seconds: 30 }));
+    const admin = parse(
+      await host.run("reading admin.conf", ["cat", "/etc/kubernetes/admin.conf"], { seconds: 30 }),
+    );
     const { name } = spec;
     const user = `${name}-admin`;
     return stringify({

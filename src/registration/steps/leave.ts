@@ -11,7 +11,9 @@ import { type Contact, ENV, type LeaveInput } from "../input.js";
  */
 export async function leave({ node }: LeaveInput, briefing: Briefing | undefined): Promise<void> {
   if (briefing?.uncloneable.includes(node.name)) {
-    throw new OperationError("Its template is missing, so its VM could not be cloned again.\n  Set a template that exists.");
+    throw new OperationError(
+      "Its template is missing, so its VM could not be cloned again.\n  Set a template that exists.",
+    );
   }
   // A restore has no cluster to leave.
   if (node.role === "master" && briefing?.restore && existsSync(briefing.restore)) return;

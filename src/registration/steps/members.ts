@@ -21,7 +21,11 @@ export async function members(briefing: Briefing): Promise<void> {
   });
 }
 
-async function evictAll(access: Access, plane: ControlPlane, { spec, roster, departing }: Briefing): Promise<void> {
+async function evictAll(
+  access: Access,
+  plane: ControlPlane,
+  { spec, roster, departing }: Briefing,
+): Promise<void> {
   // All are cordoned first, so that no pod moves twice. The dead go first: they hold quorum and budgets down.
   const dead: NodeRef[] = [];
   const living: NodeRef[] = [];
@@ -33,7 +37,8 @@ async function evictAll(access: Access, plane: ControlPlane, { spec, roster, dep
   const workers = living.filter(({ role }) => role === "worker");
   while (workers.length > 0) waves.push(workers.splice(0, spec.maxUnavailable));
 
-  const isAbandoned = (node: NodeRef): boolean => roster.cluster.abandoned.some(({ serial }) => serial === node.serial);
+  const isAbandoned = (node: NodeRef): boolean =>
+    roster.cluster.abandoned.some(({ serial }) => serial === node.serial);
   for (const wave of waves) {
     const results = await Promise.allSettled(wave.map((node) => evict(access, node, isAbandoned(node))));
     const failure = results.find((result) => result.status === "rejected");

@@ -43,7 +43,9 @@ async function hasJoined({ access, record, state }: Job): Promise<boolean> {
   if (!state.applied.joined) return false;
   const { identity } = access.contact;
   if (identity && state.identity !== identity) {
-    throw new OperationError(`It belongs to another cluster (${state.identity}).\n  Replace it, or remove it.`);
+    throw new OperationError(
+      `It belongs to another cluster (${state.identity}).\n  Replace it, or remove it.`,
+    );
   }
   if (record.role === "worker" || state.apiReady) return true;
   // It may have been evicted while it was down.
@@ -62,7 +64,13 @@ async function renewExpiredMasters(job: Job): Promise<void> {
     const host = await access.connectIfUp(master);
     if (!host || !(await inspect(host)).controlPlaneExpired) continue;
     report(master.name, "renewing", "expired certificates");
-    await host.script("control-plane", { FILES: [], RECONFIGURE: false, ETCD: false, RENEW: true, WAIT_SECONDS: 0 });
+    await host.script("control-plane", {
+      FILES: [],
+      RECONFIGURE: false,
+      ETCD: false,
+      RENEW: true,
+      WAIT_SECONDS: 0,
+    });
     await mark(host, { renew });
   }
   await ControlPlane.find(access, { first: job.record.name, seconds: briefing.spec.timeouts.readySeconds });

@@ -13,7 +13,11 @@ export function trust(input: TrustInput, briefing: Briefing, previous?: TrustOut
   const recordedKey = previous?.machine === machine ? previous.hostKey : undefined;
   return Access.during(contact, async (access) => {
     if (!recordedKey) report(node.name, "booting");
-    const host = await access.awaitBoot(node, spec.timeouts.bootSeconds, recordedKey ?? process.env[ENV.firstContactKey]);
+    const host = await access.awaitBoot(
+      node,
+      spec.timeouts.bootSeconds,
+      recordedKey ?? process.env[ENV.firstContactKey],
+    );
     if (!recordedKey || spec.bootstrap === "none") await supplySite(host, spec);
 
     report(node.name, "trusting");
