@@ -5,7 +5,7 @@ import { fold, isMap, nearest } from "./spelling.js";
 
 export interface Reading {
   problems: Problem[];
-  /** How the number at a key was typed, where that differs from how it prints. */
+  /** How the number or date at a key was typed, where Pulumi would spell it differently. */
   typedAs(key: string): string | undefined;
 }
 

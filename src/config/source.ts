@@ -7,6 +7,7 @@ import {
   LineCounter,
   type Node,
   parseDocument,
+  type Scalar,
   type ScalarTag,
   visit,
 } from "yaml";
@@ -19,7 +20,7 @@ const MAX_DEPTH = 64;
 
 export interface Place {
   line: number;
-  /** How a number was typed, where that differs from how it prints. */
+  /** How a number or date was typed, where Pulumi would spell it differently. */
   typed?: string;
 }
 
@@ -69,8 +70,7 @@ export function parseSource(text: string, file: string): Source {
     if (++values > MAX_VALUES || depth > MAX_DEPTH) refuse(node, TOO_LARGE);
     if (isAlias(node))
       return read(targets.get(node) ?? refuse(node, unknownAlias(node.source)), path, line, depth + 1);
-    const odd = isScalar(node) && typeof node.value === "number" && node.source !== String(node.value);
-    places.set(path, { line, ...(odd && { typed: node.source }) });
+    places.set(path, { line, typed: isScalar(node) && isRespelled(node) ? node.source : undefined });
     if (isSeq(node))
       return node.items.map((item, place) => read(item, `${path}.${place}`, lineOf(item), depth + 1));
     if (!isMap(node)) return isScalar(node) ? node.value : null;
@@ -92,6 +92,11 @@ export function parseSource(text: string, file: string): Source {
   }
 
   return { file, value: read(document.contents, "", 1, 0), places };
+}
+
+function isRespelled({ value, source = "", type }: Scalar): boolean {
+  if (typeof value === "number") return source !== String(value);
+  return type === "PLAIN" && /^\d{4}-\d\d?-\d\d?/.test(source);
 }
 
 /** An alias stands for the last anchor of its name before it. */

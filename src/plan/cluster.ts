@@ -86,7 +86,7 @@ function refusalsOf(
   return [
     ...refusals.editRefusals(spec, previous),
     ...(run.kubernetesVersion ? versionRefusals(run.kubernetesVersion, previous.nodes) : []),
-    ...(run.restore ? [] : refusals.masterRefusals(previous.nodes, members.staying, replaced)),
+    ...(run.restore ? [] : refusals.masterRefusals(spec, previous.nodes, members.staying, replaced)),
     ...refusals.diskRefusals(spec, kept),
     ...always,
   ];

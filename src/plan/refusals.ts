@@ -103,6 +103,7 @@ function poolRefusals(spec: Spec, { cluster, nodes }: Roster): Problem[] {
 
 /** The cluster's data lives on its masters, so one of them has to be there at every moment. */
 export function masterRefusals(
+  spec: Spec,
   before: NodeRecord[],
   staying: NodeRecord[],
   replaced: Set<string>,
@@ -122,7 +123,7 @@ export function masterRefusals(
   if (!first || second || !replaced.has(first.name)) return [];
   return [
     {
-      key: "cluster.replace",
+      key: `cluster.${spec.requests.replace[first.name] === undefined ? "roll" : "replace"}`,
       message: `${first.name} is the only master, and replacing it would lose the cluster's data`,
       remedy: "Take the request out and grow to 3 masters first, or use drover backup and drover restore.",
     },

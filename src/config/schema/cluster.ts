@@ -4,6 +4,7 @@ import { cpuShare, duration, flag, integer, kubernetesVersion, memory } from "./
 import { key, section, words } from "./kit.js";
 import {
   annotations,
+  anyText,
   certificate,
   choice,
   groupName,
@@ -74,6 +75,18 @@ const timeouts = z.object({
   boot: key(duration.prefault("10m"), "live", "For a VM to answer on SSH."),
   join: key(duration.prefault("15m"), "live", "For a node to join or upgrade."),
   ready: key(duration.prefault("10m"), "live", "For a node to be Ready."),
+});
+
+const commands = (when: string): z.ZodPrefault<z.ZodArray<typeof anyText>> =>
+  key(z.array(anyText).prefault([]), "live", `Shell commands to run ${when}.`);
+
+const hooks = z.object({
+  beforeUp: commands("before an up. One that fails stops the run"),
+  afterUp: commands("after an up"),
+  beforeDestroy: commands("before a destroy. One that fails stops the run"),
+  afterDestroy: commands("after a destroy"),
+  nodeAdded: commands("for each node that is added"),
+  nodeRemoved: commands("for each node that is removed"),
 });
 
 /** A key that is added here reaches the Spec under the same name, and the reference by `scripts/reference.mjs`. */
@@ -164,6 +177,10 @@ export const clusterSchema = z.object({
   maxUnavailable: key(integer(1, MAX_NODES).prefault(1), "live", "How many workers may be drained at once."),
   drain: section(drain.prefault({}), "How nodes are drained."),
   timeouts: section(timeouts.prefault({}), "How long drover waits."),
+  hooks: section(
+    hooks.prefault({}),
+    "Your own commands. drover's CLI and library run them; plain Pulumi does not.",
+  ),
   overrides: section(z.record(nodeName, override).prefault({}), "Settings of single nodes, by name."),
   remove: key(
     words(host).prefault([]),

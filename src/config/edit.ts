@@ -1,0 +1,131 @@
+import { InputError } from "../model/errors.js";
+import type { NodeRecord, Roster } from "../model/roster.js";
+import { MASTER_GROUP } from "../model/spec.js";
+import { aliasesOf, groupBy, isListed } from "../plan/lookup.js";
+import { DEFAULT_GROUP } from "./groups.js";
+import { kubernetesVersion } from "./schema/amounts.js";
+import type { ClusterKeys } from "./schema/cluster.js";
+import type { Scalar } from "./schema/kit.js";
+import { count } from "./schema/node.js";
+import { nearest } from "./spelling.js";
+import { type Assignment, editCluster, type StackText } from "./stack-text.js";
+import { validate } from "./validate.js";
+
+export { readStackText, type StackText, writeStackText } from "./stack-text.js";
+
+// Each edit returns the file's new text, with its comments and layout. None writes it, and none
+// judges the result: loadStackFile(file, text) and planCluster do.
+
+/** `group` is a worker group or "master". Scaling the masters leaves the workers as they are. */
+export function scaleGroup(stack: StackText, group: string, size: number | string): string {
+  return editCluster(stack, (keys) =>
+    resize(keys, new Map([[findGroup(keys, group), argument(count, size, "count")]])),
+  );
+}
+
+/** Lists nodes in `remove` and lowers their groups' counts. One that is listed already lowers nothing. */
+export function removeNodes(stack: StackText, targets: string[], roster: Roster): string {
+  return editCluster(stack, (keys, written) => {
+    const listed = new Set(keys.remove);
+    const fresh = [...findNodes(roster, targets)].filter(([node]) => !isListed(node, listed));
+    if (fresh.length === 0) return [];
+    const counts = countsOf(keys);
+    const lowered = [...groupBy(fresh, ([node]) => node.group)]
+      .filter(([group]) => counts.has(group))
+      .map(([group, { length }]): [string, number] => [
+        group,
+        Math.max((counts.get(group) ?? 0) - length, 0),
+      ]);
+    const entries = [...((written.remove as string[] | undefined) ?? []), ...fresh.map(([, alias]) => alias)];
+    return [...resize(keys, new Map(lowered)), [["remove"], entries]];
+  });
+}
+
+export function requestReplace(stack: StackText, targets: string[], roster: Roster): string {
+  const { replace } = roster.cluster.requests;
+  return editCluster(stack, (keys) =>
+    [...findNodes(roster, targets).keys()].map(({ name }) => [
+      ["replace", { exact: name }],
+      nextValue(keys.replace[name], replace[name]),
+    ]),
+  );
+}
+
+/** With no group, every group and the masters. */
+export function requestRoll(stack: StackText, group: string | undefined, roster: Roster): string {
+  const { roll } = roster.cluster.requests;
+  return editCluster(stack, (keys) => {
+    const populated = [...countsOf(keys)].filter(([, size]) => size > 0).map(([name]) => name);
+    const groups = group === undefined ? populated : [findGroup(keys, group)];
+    return groups.map((name) => [["roll", { exact: name }], nextValue(keys.roll[name], roll[name])]);
+  });
+}
+
+export function requestRenew(stack: StackText, roster: Roster): string {
+  return editCluster(stack, (keys) => [[["renew"], nextValue(keys.renew, roster.cluster.requests.renew)]]);
+}
+
+export function setKubernetesVersion(stack: StackText, version: string): string {
+  return editCluster(stack, () => [[["kubernetesVersion"], argument(kubernetesVersion, version, "version")]]);
+}
+
+/** The file may have lost a request that the roster remembers, so both are outbid. */
+function nextValue(...used: (string | undefined)[]): number {
+  return Math.max(0, ...used.map(Number).filter((value) => Number.isSafeInteger(value + 1))) + 1;
+}
+
+function countsOf({ masters, nodes = masters, groups }: ClusterKeys): Map<string, number> {
+  const workers = Object.entries(groups ?? { [DEFAULT_GROUP]: { count: nodes - masters } });
+  return new Map([
+    [MASTER_GROUP, masters],
+    ...workers.map(([name, group]): [string, number] => [name, group.count]),
+  ]);
+}
+
+function resize(keys: ClusterKeys, sizes: Map<string, number>): Assignment[] {
+  const before = countsOf(keys);
+  const changed = [...sizes].filter(([group, size]) => before.get(group) !== size);
+  const direct = changed.flatMap(([group, size]): Assignment[] => {
+    if (group === MASTER_GROUP) return [[["masters"], size]];
+    return keys.groups ? [[["groups", { exact: group }, "count"], size]] : [];
+  });
+  const countsInNodes =
+    !keys.groups && changed.some(([group]) => group !== MASTER_GROUP || keys.nodes !== undefined);
+  const total = [...new Map([...before, ...sizes]).values()].reduce((sum, size) => sum + size);
+  return countsInNodes ? [...direct, [["nodes"], total]] : direct;
+}
+
+function findGroup(keys: ClusterKeys, typed: string): string {
+  const known = [...countsOf(keys).keys()];
+  const singular = /^(master|worker)s$/.exec(typed)?.[1];
+  const group = known.find((name) => name === typed) ?? known.find((name) => name === singular);
+  if (group) return group;
+  throw new InputError([
+    { message: `there is no group named ${typed}`, remedy: `The groups are ${known.join(", ")}.` },
+  ]);
+}
+
+/** Each node once, with what it was called. */
+function findNodes({ nodes }: Roster, targets: string[]): Map<NodeRecord, string> {
+  const byAlias = new Map(nodes.flatMap((node) => aliasesOf(node).map((alias) => [alias, node] as const)));
+  const aliases = targets.map((target) => target.toLowerCase().replace(/\.$/, ""));
+  const problems = aliases
+    .filter((alias) => !byAlias.has(alias))
+    .map((alias) => {
+      const meant = nearest(
+        alias,
+        nodes.map(({ name }) => name),
+      );
+      const remedy = `Give a node's name, FQDN or exact address${meant ? `, such as ${meant}` : ""}.`;
+      return { message: `the cluster has no node ${alias}`, remedy };
+    });
+  if (problems.length > 0) throw new InputError(problems);
+  return new Map(aliases.map((alias) => [byAlias.get(alias) as NodeRecord, alias]));
+}
+
+function argument<Output>(kind: Scalar<Output, unknown>, value: unknown, name: string): Output {
+  const reading = { problems: [], typedAs: () => undefined };
+  const { keys } = validate(kind, value, name, reading);
+  if (keys === undefined) throw new InputError(reading.problems);
+  return keys;
+}

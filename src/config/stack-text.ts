@@ -1,0 +1,83 @@
+import { realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { InputError } from "../model/errors.js";
+import { refusal } from "./origin.js";
+import { type ClusterKeys, clusterSchema } from "./schema/cluster.js";
+import { parseSource } from "./source.js";
+import { isMap } from "./spelling.js";
+import { matches, nameOf, type Step, splice, type Value } from "./splice.js";
+import { configOf, projectNameFor, sealSecrets, stackKeysOf } from "./stack-file.js";
+import { type Encoding, encodeText, readTextFile } from "./text-file.js";
+import { validate } from "./validate.js";
+
+/** A stack file's content. `file` is only for messages. */
+export interface StackText {
+  file: string;
+  text: string;
+  /** Needed only where the file has a `cluster` under several prefixes. */
+  project?: string;
+  encoding?: Encoding;
+}
+
+/** A key below `cluster`, and its new value. */
+export type Assignment = [path: Step[], value: Value];
+
+export function readStackText(file: string): StackText {
+  return { file, ...readTextFile(file), project: projectNameFor(file) };
+}
+
+/** Keeps the file's encoding and mode. The file is whole at every moment. */
+export function writeStackText({ file, encoding = "utf-8" }: StackText, text: string): void {
+  const target = realpathSync(file);
+  const draft = `${target}.${process.pid}.tmp`;
+  writeFileSync(draft, encodeText({ text, encoding }), { mode: statSync(target).mode });
+  renameSync(draft, target);
+}
+
+/** Makes the assignments that `decide` asks for, given the cluster's keys as checked and as written. */
+export function editCluster(
+  stack: StackText,
+  decide: (keys: ClusterKeys, written: Record<string, unknown>) => Assignment[],
+): string {
+  const source = parseSource(stack.text, stack.file);
+  const { cluster } = stackKeysOf(source, () => stack.project);
+  const reading = { problems: [], typedAs: () => undefined };
+  const { keys, written } = validate(
+    clusterSchema,
+    sealSecrets(configOf(source)[cluster]),
+    "cluster",
+    reading,
+  );
+  if (!keys || !isMap(written) || reading.problems.length > 0) {
+    throw refusal({ roots: { cluster: { source, path: ["config", cluster] } } }, reading.problems);
+  }
+  return decide(keys, written).reduce(
+    (text, [path, value]) =>
+      assign(text, stack.file, [{ exact: "config" }, { exact: cluster }, ...path], value),
+    stack.text,
+  );
+}
+
+/** An anchor or a merge can carry an edit to other keys, so the result is read back and compared. */
+function assign(text: string, file: string, path: Step[], value: Value): string {
+  const edited = splice(text, file, path, value);
+  const wanted = withValue(parseSource(text, file).value, path, value);
+  if (isDeepStrictEqual(asText(parseSource(edited, file).value), asText(wanted))) return edited;
+  const key = ["cluster", ...path.slice(2).map(nameOf)].join(".");
+  const message = "can't be edited without changing other keys, which share it through a YAML anchor";
+  throw new InputError([
+    { file, key, message, remedy: `Set it to ${JSON.stringify(value)} by hand, and run drover up.` },
+  ]);
+}
+
+function withValue(tree: unknown, [step, ...below]: Step[], value: Value): unknown {
+  if (step === undefined) return value;
+  const map = isMap(tree) ? tree : {};
+  const name = Object.keys(map).find((candidate) => matches(step, candidate)) ?? nameOf(step);
+  return { ...map, [name]: withValue(map[name], below, value) };
+}
+
+/** A number that was in quotes stays in quotes. */
+function asText(tree: unknown): unknown {
+  return JSON.parse(JSON.stringify(tree, (_, item) => (typeof item === "number" ? String(item) : item)));
+}
