@@ -40,7 +40,7 @@ export async function cached(entry: Entry, build: (folder: string) => Promise<un
       await rm(partial, { recursive: true, force: true });
     }
   };
-  await withLock(`${folder}.lock`, fill, () => say(`waiting for another process to build ${entry.name}`));
+  await withLock(`${folder}.lock`, fill, () => say(`waiting for the process that holds ${folder}.lock`));
   return folder;
 }
 

@@ -1,16 +1,13 @@
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { InputError, OperationError } from "../model/errors.js";
-import { labEnvironment, stateEnvironment, withoutSiteSettings } from "./environment.js";
-import { labExec, runAttached } from "./exec.js";
-import { LabFolder } from "./folder.js";
-import { engineEnvironment } from "./programs.js";
+import { labEnvironment } from "./environment.js";
+import { labExec } from "./exec.js";
+import type { LabFolder } from "./folder.js";
 import { CHECKOUT, run } from "./shell.js";
 
-const STACK_FILE = "Pulumi.dev.yaml";
-const SELECT_DEV = ["pulumi", "stack", "select", "--create", "--non-interactive", "dev"];
+export const STACK_FILE = "Pulumi.dev.yaml";
+export const SELECT_DEV = ["pulumi", "stack", "select", "--create", "--non-interactive", "dev"];
 
 /** A checkout has the stack `dev`. An installed package does not. */
 export function hasDevStack(): boolean {
@@ -40,24 +37,4 @@ export async function deployDev(
   const outputs = await run(lab.inside(["pulumi", "stack", "output", "--json", "--stack=dev"]), options);
   const { masters, workers } = JSON.parse(outputs);
   return { nodes: await run(lab.inside(["kubectl", "get", "nodes"]), options), masters, workers };
-}
-
-/** Shows the plan and Pulumi's preview of `dev`, with state that is thrown away. Returns the stand-ins. */
-export async function previewDev(): Promise<string[]> {
-  const show = async (argv: string[], env: NodeJS.ProcessEnv): Promise<void> => {
-    if ((await runAttached(argv, env, CHECKOUT)) !== 0) throw new OperationError("The demo stopped there.");
-  };
-  await show([process.execPath, join("dist", "cli", "main.js"), "plan", "-f", STACK_FILE], process.env);
-
-  const engine = await engineEnvironment();
-  const scratch = new LabFolder(await mkdtemp(join(tmpdir(), "drover-demo-")));
-  try {
-    for (const name of ["state", "vcenter"]) await mkdir(scratch.path(name));
-    const env = { ...withoutSiteSettings(process.env), ...engine.env, ...stateEnvironment(scratch) };
-    await run(SELECT_DEV, { cwd: CHECKOUT, env, extendEnv: false });
-    await show(["pulumi", "preview", "--stack=dev"], env);
-  } finally {
-    await rm(scratch.root, { recursive: true, force: true });
-  }
-  return engine.standIns;
 }

@@ -1,9 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
+import { messageOf } from "../model/errors.js";
 import { cacheFolder } from "./cache.js";
 import { type LabFolder, PASSPHRASE, VAULT_ADDRESS } from "./folder.js";
 import { readIfThere } from "./processes.js";
 import { engineEnvironment, LAB_PROGRAMS } from "./programs.js";
+import { say } from "./progress.js";
 import { run } from "./shell.js";
 
 /** Settings of a real site, which must not reach a command that is meant for the lab. */
@@ -40,7 +42,8 @@ export async function labEnvironment(lab: LabFolder): Promise<NodeJS.ProcessEnv>
     KUBECONFIG: lab.path("kubeconfig"),
     KUBECACHEDIR: lab.path("kubectl"),
   };
-  await refreshKubeconfig(lab, env);
+  // Damaged state must not keep out the very commands that would mend it.
+  await refreshKubeconfig(lab, env).catch((error) => say(`no fresh kubeconfig: ${messageOf(error)}`));
   return env;
 }
 

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readlinkSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { InputError, OperationError } from "../model/errors.js";
+import { cacheFolder } from "./cache.js";
 import { createCgroups, removeCgroups } from "./cgroups.js";
 import type { LabFolder } from "./folder.js";
 import { deleteGuest, listGuests } from "./guests.js";
@@ -27,6 +28,11 @@ export async function labUp(lab: LabFolder): Promise<string[]> {
     ]);
   }
   refuseForeignFolder(lab);
+  const unusable = [lab.root, cacheFolder()].find((folder) => /[,:]/.test(folder));
+  if (unusable) {
+    const message = `An overlay mount can't name ${unusable}, which has a comma or a colon.`;
+    throw new InputError([{ message, remedy: "Set DROVER_LAB_DIR or DROVER_LAB_CACHE to another folder." }]);
+  }
   const { env, standIns } = await engineEnvironment(LAB_PROGRAMS);
   await exclusively(lab, async () => {
     if (isUp(lab)) return;

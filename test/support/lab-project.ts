@@ -1,8 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { mkdir, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
-import { CHECKOUT } from "../../src/lab/shell.js";
+import { copyDevProject } from "../../src/lab/project.js";
 import { changesOf, doneOf, type Run, readSteps } from "./engine-run.js";
 import type { TestLab } from "./lab.js";
 
@@ -31,7 +30,7 @@ export class LabProject {
 
   static async create(lab: TestLab, stack: string, settings: LabSettings): Promise<LabProject> {
     const project = new LabProject(lab, lab.folder.path("projects", stack), stack);
-    await layOut(project.folder, stack);
+    await copyDevProject(project.folder, stack);
     project.configure(settings);
     await project.succeed("stack", "select", "--create", stack);
     return project;
@@ -103,20 +102,6 @@ export class LabProject {
     const journal = this.lab.vcenter.journal().slice(before);
     return { ...result, steps, changes: changesOf(steps), journal, done: doneOf(journal) };
   }
-}
-
-async function layOut(folder: string, stack: string): Promise<void> {
-  for (const name of ["environments", "node_modules"]) await mkdir(join(folder, name), { recursive: true });
-  await symlink(CHECKOUT, join(folder, "node_modules/drover"));
-  await symlink(join(CHECKOUT, "node_modules/@pulumi"), join(folder, "node_modules/@pulumi"));
-  const files = {
-    "Pulumi.yaml": stringify({ name: "drover", runtime: { name: "nodejs", options: { typescript: false } } }),
-    "package.json": JSON.stringify({ type: "module", main: "index.js" }),
-    "index.js": 'export * from "drover/program";\n',
-    "environments/lab.yaml": readFileSync(join(CHECKOUT, "environments/lab.yaml")),
-    [`Pulumi.${stack}.yaml`]: readFileSync(join(CHECKOUT, "Pulumi.dev.yaml")),
-  };
-  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
 }
 
 function editYaml(file: string, edit: (value: ReturnType<typeof parse>) => unknown): void {

@@ -59,10 +59,11 @@ async function down(): Promise<void> {
 
 async function demo(): Promise<void> {
   const { whyNoGuests } = await import("../../lab/host.js");
-  const { deployDev, previewDev, requireDevStack } = await import("../../lab/demo.js");
+  const { deployDev, requireDevStack } = await import("../../lab/demo.js");
   requireDevStack();
   const obstacle = await whyNoGuests();
   if (obstacle) {
+    const { previewDev } = await import("../../lab/preview.js");
     console.log(`${obstacle}\nSo the demo boots none. It shows the plan and a real preview.\n`);
     printStandIns(await previewDev());
     console.log(`\nNo cluster was made. ${obstacle}`);

@@ -22,21 +22,25 @@ export async function startMirror(lab: LabFolder): Promise<void> {
   await awaitLine(lab.path("mirror"), /^ready$/m);
 }
 
-/** Starts and sets up a Vault that keeps its data in memory. Returns a token with the operator's policy. */
+export const VAULT_READY = /^Root Token:/m;
+
+/** The command of a Vault that keeps its data in memory, and writes its CA to `lab.vaultCaFile`. */
+export function vaultServer(address: string, lab: LabFolder): string[] {
+  const { host, hostname } = new URL(address);
+  const tls = ["-dev-tls", `-dev-tls-san=${hostname}`, `-dev-tls-cert-dir=${lab.path("vault")}`];
+  return ["vault", "server", "-dev-no-store-token", `-dev-listen-address=${host}`, ...tls];
+}
+
+/** Starts and sets up Vault. Returns a token with the operator's policy. */
 export async function startVault(lab: LabFolder, PATH: string): Promise<string> {
   const home = lab.path("vault");
   const rootToken = randomUUID();
   await mkdir(home);
   await writeFile(lab.rootTokenFile, rootToken);
-  const server = [
-    ...["vault", "server", "-dev-tls", "-dev-no-store-token"],
-    `-dev-listen-address=${new URL(VAULT_ADDRESS).host}`,
-    `-dev-tls-san=${GATEWAY}`,
-    `-dev-tls-cert-dir=${home}`,
-  ];
+  const server = vaultServer(VAULT_ADDRESS, lab);
   const common = { PATH, HOME: home, AWS_EC2_METADATA_DISABLED: "true" };
   await startDaemon(lab.path("vault"), lab.inside(server), { ...common, VAULT_DEV_ROOT_TOKEN_ID: rootToken });
-  await awaitLine(lab.path("vault"), /^Root Token:/m);
+  await awaitLine(lab.path("vault"), VAULT_READY);
 
   const login = { VAULT_ADDR: VAULT_ADDRESS, VAULT_CACERT: lab.vaultCaFile, VAULT_TOKEN: rootToken };
   const env = { ...common, ...login, DROVER_LAB_DIR: lab.root };
