@@ -1,0 +1,32 @@
+import { gunzipSync } from "node:zlib";
+import type { Store } from "./store.js";
+
+export interface StoredStack {
+  /** `project/stack`. */
+  name: string;
+  /** Pending operations count too. Left out: its checkpoint can't be read. */
+  resources?: number;
+}
+
+export const STACKS = ".pulumi/stacks/";
+const CHECKPOINT = /\.json(\.gz|\.zst)?$/;
+
+export async function allStacks(store: Store): Promise<StoredStack[]> {
+  const stacks: StoredStack[] = [];
+  for (const key of (await store.list(STACKS)).filter((key) => CHECKPOINT.test(key))) {
+    const content = await store.get(key);
+    const name = key.slice(STACKS.length).replace(CHECKPOINT, "");
+    if (content) stacks.push({ name, resources: countResources(key, content) });
+  }
+  return stacks;
+}
+
+function countResources(key: string, content: Buffer): number | undefined {
+  try {
+    const { checkpoint } = JSON.parse((key.endsWith(".gz") ? gunzipSync(content) : content).toString());
+    const { resources, pending_operations } = checkpoint.latest ?? {};
+    return (resources?.length ?? 0) + (pending_operations?.length ?? 0);
+  } catch {
+    return undefined;
+  }
+}
