@@ -11,10 +11,9 @@ const RECIPES = {
   "pulumi-resource-kubernetes": recipes.kubernetesProvider,
   vault: recipes.vault,
   kubectl: recipes.kubectl,
-  vcsim: recipes.vcsim,
 } satisfies Record<string, Recipe>;
 
-/** `pulumi` brings its Node language host. `vcsim` prints its URL once it listens; see `vcsim -h`. */
+/** `pulumi` brings its Node language host. */
 export type ProgramName = keyof typeof RECIPES;
 
 export const LAB_PROGRAMS: ProgramName[] = ["pulumi", "pulumi-resource-kubernetes", "vault", "kubectl"];
@@ -24,8 +23,7 @@ export async function ensurePrograms(names: readonly ProgramName[]): Promise<str
   const programs: Record<string, string[]> = {};
   // One at a time: two large Go builds at once need more memory than a small machine has.
   for (const name of [...names].sort()) {
-    // govmomi's own vcsim takes other flags than ours.
-    const installed = name === "vcsim" ? undefined : findInstalled(name);
+    const installed = findInstalled(name);
     if (installed) {
       programs[name] = [installed];
       continue;

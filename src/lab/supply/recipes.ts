@@ -23,10 +23,6 @@ const PROVIDER_MODULE = "github.com/pulumi/pulumi-kubernetes/provider/v4";
 /** The last language host that Pulumi's SDK module holds. It ignores a project's `runtime.options`. */
 export const OLD_LANGUAGE_HOST = "pulumi-language-nodejs-3.68";
 
-function goSource(name: string): { source: string } {
-  return { source: readFileSync(asset(`supply/go/${name}.go`), "utf8") };
-}
-
 function kubernetesDownload(version: string, program: string): Download {
   const url = `https://dl.k8s.io/release/v${version}/bin/${OS}/${ARCH}/${program}`;
   return { url, checksumsUrl: `${url}.sha256` };
@@ -73,7 +69,7 @@ export const kubernetesProvider: Recipe = {
       {
         program: "pulumi-resource-kubernetes",
         modules: [`${PROVIDER_MODULE}@v4.0.0-20260115033456-f47bc2d6f199`],
-        main: goSource("kubernetes-provider"),
+        main: { source: readFileSync(asset("supply/go/kubernetes-provider.go"), "utf8") },
         stamps: { [`${PROVIDER_MODULE}/pkg/version.Version`]: `v${PROVIDER_VERSION}` },
       },
     ],
@@ -90,14 +86,6 @@ export const kubectl: Recipe = {
   name: "kubectl",
   downloads: [kubernetesDownload(KUBERNETES_VERSION, "kubectl")],
   registries: { conda: { packages: [`kubernetes-client=${KUBERNETES_VERSION}`], programs: ["kubectl"] } },
-};
-
-export const vcsim: Recipe = {
-  name: "vcsim",
-  minutes: 1,
-  registries: {
-    go: [{ program: "vcsim", modules: ["github.com/vmware/govmomi@v0.56.2"], main: goSource("vcsim") }],
-  },
 };
 
 export function kubernetes(version: string): Recipe {
