@@ -1,4 +1,5 @@
-import { createHash, createPrivateKey, createPublicKey, X509Certificate } from "node:crypto";
+import { createPrivateKey, createPublicKey, X509Certificate } from "node:crypto";
+import { identityOf } from "../../model/identity.js";
 
 /** kubeadm makes every other certificate anew from these CAs. */
 const AUTHORITIES = ["ca", "front-proxy-ca", "etcd/ca"];
@@ -28,6 +29,5 @@ export function checkPki(files: Map<string, Buffer>): string {
   if (!createPublicKey(privateKey("sa")).equals(read("sa.pub", createPublicKey))) {
     throw new Error("pki/sa.key does not belong to pki/sa.pub");
   }
-  const publicKey = certificate("ca").publicKey.export({ type: "spki", format: "der" });
-  return `sha256:${createHash("sha256").update(publicKey).digest("hex")}`;
+  return read("ca.crt", identityOf);
 }
