@@ -1,0 +1,111 @@
+import { describe, expect, it } from "vitest";
+import { rosterWith } from "../support/specs.js";
+import { actions, nodeOf, plan, seats } from "./planning.js";
+
+const living = rosterWith();
+const built = (id: string) => ({ templates: { "ubuntu-2404": id } });
+
+describe("replace", () => {
+  it("acts once for each new value, and keeps name, address, pool and the cluster's identity", () => {
+    const initialised = { ...living, cluster: { ...living.cluster, identity: "sha256:abc" } };
+    const first = plan(initialised, { replace: { "prod-m01": 1 } });
+    expect(first.changes).toMatchObject([{ node: "prod-m01", action: "replace", risk: "high" }]);
+    expect(seats(first.roster)).toEqual(seats(living));
+    expect(first.roster.cluster.identity).toBe("sha256:abc");
+    expect(plan(first.roster, { replace: { "prod-m01": "1" } }).changes).toEqual([]);
+    expect(nodeOf(plan(first.roster, { replace: { "prod-m01": 2 } }), "prod-m01")).toMatchObject({
+      generation: 3,
+      serial: 1,
+    });
+  });
+
+  it("does nothing when it is deleted, or put back", () => {
+    const first = plan(living, { replace: { "prod-w01": 1 } }).roster;
+    const deleted = plan(first);
+    expect(deleted).toMatchObject({ roster: first, changes: [] });
+    expect(plan(deleted.roster, { replace: { "prod-w01": 1 } }).changes).toEqual([]);
+  });
+
+  it("gives the node today's boot settings", () => {
+    const result = plan(living, { replace: { "prod-w01": 1 } }, { template: "next" });
+    expect(result.changes[0]?.values).toEqual({ template: { before: "ubuntu-2404", after: "next" } });
+    expect(nodeOf(result, "prod-w01")?.boot.template).toBe("next");
+    expect(result.behind).toHaveLength(5);
+  });
+
+  it("warns for as long as it names no node", () => {
+    const cluster = { replace: { "prod-w1": 1 }, roll: { workers: 1 }, overrides: { "prod-w9": {} } };
+    const { changes, warnings } = plan(plan(living, cluster).roster, cluster);
+    expect(changes).toEqual([]);
+    expect(warnings.map((warning) => warning.split(",")[0])).toEqual([
+      "overrides names prod-w9",
+      "replace names prod-w1",
+      "roll names workers",
+    ]);
+  });
+});
+
+describe("requests that are there from the start", () => {
+  it("are recorded and do nothing", () => {
+    const cluster = { replace: { "prod-m01": 1, "prod-w04": 1 }, roll: { worker: 1 }, renew: 1 };
+    const first = rosterWith(cluster);
+    const grown = plan(first, { ...cluster, nodes: 7 }, { template: "next" });
+    expect(actions(grown)).toEqual(["create prod-w04"]);
+    expect(plan(grown.roster, { ...cluster, nodes: 7 }).changes).toEqual([]);
+    expect(grown.roster.nodes.map(({ generation }) => generation)).toEqual(Array(7).fill(1));
+  });
+});
+
+describe("a rebuilt template", () => {
+  const before = plan(undefined, {}, {}, built("old")).roster;
+  const grown = plan(before, { nodes: 7 }, {}, built("new"));
+
+  it("reaches new nodes, and lists the old ones as behind", () => {
+    expect(actions(grown)).toEqual(["create prod-w04"]);
+    expect(nodeOf(grown, "prod-w04")?.boot.templateId).toBe("new");
+    expect(grown.behind).toEqual(before.nodes.map(({ name }) => ({ node: name, keys: ["templateId"] })));
+  });
+
+  it("is rolled onto a group's nodes that are behind, once", () => {
+    const cluster = { nodes: 7, roll: { worker: 1 } };
+    const rolled = plan(grown.roster, cluster);
+    expect(actions(rolled)).toEqual(["replace prod-w01", "replace prod-w02", "replace prod-w03"]);
+    expect(rolled.behind.map(({ node }) => node)).toEqual(["prod-m01", "prod-m02", "prod-m03"]);
+    expect(plan(rolled.roster, cluster, {}, built("newer")).changes).toEqual([]);
+  });
+
+  it("does not stop a plan or a scale-down once it is deleted", () => {
+    expect(plan(before, {}, {}, { templates: {} })).toMatchObject({
+      roster: before,
+      changes: [],
+      behind: [],
+    });
+    expect(actions(plan(before, { nodes: 5 }, {}, { templates: {} }))).toEqual(["delete prod-w03"]);
+  });
+
+  it("is not assumed where a node's template id was never known", () => {
+    expect(plan(living, {}, {}, built("new")).behind).toEqual([]);
+  });
+});
+
+describe("renew", () => {
+  it("updates every node once", () => {
+    const first = plan(living, { renew: "june" });
+    expect(actions(first)).toEqual(living.nodes.map(({ name }) => `update ${name}`));
+    expect(plan(first.roster).roster.cluster.requests.renew).toBe("june");
+    expect(plan(first.roster, { renew: "june" }).changes).toEqual([]);
+  });
+});
+
+describe("a restore", () => {
+  it("replaces even the only master, and registers every node again", () => {
+    const cluster = { masters: 1, nodes: 3 };
+    const result = plan(rosterWith(cluster), cluster, {}, { restore: true });
+    expect(actions(result)).toEqual(["replace prod-m01", "update prod-w01", "update prod-w02"]);
+    expect(result.roster.nodes.map(({ generation, epoch }) => [generation, epoch])).toEqual([
+      [2, 1],
+      [1, 1],
+      [1, 1],
+    ]);
+  });
+});
