@@ -1,33 +1,32 @@
 import type { Command } from "commander";
+import { type ReviewFlags, withExamples, withReviewFlags } from "../options.js";
 
-interface Options {
-  file: string;
-  roster?: string;
-  json?: boolean;
+async function runPlan(flags: ReviewFlags & { file: string; roster?: string }): Promise<void> {
+  const { loadRoster, loadStackFile, located } = await import("../../config/index.js");
+  const { planCluster } = await import("../../plan/index.js");
+  const { reviewPlan } = await import("../../operations/review/review.js");
+  const { planJson, planText } = await import("../print/plan.js");
+  const { enforceFailOn, printReview } = await import("../print/review.js");
+  const spec = loadStackFile(flags.file);
+  const previous = flags.roster === undefined ? undefined : loadRoster(flags.roster);
+  const plan = located(spec, () => planCluster(spec, previous));
+  const review = reviewPlan(plan);
+  if (flags.markdown) printReview(review, flags);
+  else console.log(flags.json ? JSON.stringify(planJson(plan, review), null, 2) : planText(plan, review));
+  for (const warning of plan.warnings) console.error(`warning: ${warning}`);
+  enforceFailOn(review, flags);
 }
 
-const EXAMPLES = `
-Examples:
-  drover plan -f Pulumi.prod.yaml
-  pulumi stack output roster --json -s prod > roster.json
-  drover plan -f Pulumi.prod.yaml --roster roster.json`;
-
 export function register(program: Command): void {
-  program
+  const command = program
     .command("plan")
     .description("show the nodes and changes that a stack file gives, without Pulumi, credentials or network")
     .requiredOption("-f, --file <stackfile>", "the stack file, such as Pulumi.prod.yaml")
-    .option("--roster <file>", "the cluster as it is: its roster output, or an earlier --json")
-    .option("--json", "print the plan as JSON")
-    .addHelpText("after", EXAMPLES)
-    .action(async (options: Options) => {
-      const { loadRoster, loadStackFile, located } = await import("../../config/index.js");
-      const { planCluster } = await import("../../plan/index.js");
-      const { formatPlan, planJson } = await import("../print-plan.js");
-      const spec = loadStackFile(options.file);
-      const previous = options.roster === undefined ? undefined : loadRoster(options.roster);
-      const plan = located(spec, () => planCluster(spec, previous));
-      console.log(options.json ? JSON.stringify(planJson(plan), null, 2) : formatPlan(plan));
-      for (const warning of plan.warnings) console.error(`warning: ${warning}`);
-    });
+    .option("--roster <file>", "the cluster as it is: its roster output, or an earlier --json");
+  withExamples(
+    withReviewFlags(command),
+    "plan -f Pulumi.prod.yaml",
+    "output roster --json -s prod > roster.json",
+    "plan -f Pulumi.prod.yaml --roster roster.json --markdown --fail-on high",
+  ).action(runPlan);
 }

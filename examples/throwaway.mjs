@@ -1,0 +1,27 @@
+// A cluster for the length of one CI job: node throwaway.mjs NAME COMMAND...
+// The command finds the cluster in KUBECONFIG. The site is environments/main.yaml.
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { destroy, up } from "drover/automation";
+
+const [name, command, ...args] = process.argv.slice(2);
+const target = { stack: name, config: { env: "main", cluster: { name, masters: 1, nodes: 3 } } };
+const onEvent = (event) => event.type === "node" && console.error(event.node, event.phase);
+
+// A cancelled job stops the engine cleanly, and still cleans up.
+const cancelled = new AbortController();
+process.once("SIGTERM", () => cancelled.abort());
+
+const folder = mkdtempSync(join(tmpdir(), "throwaway-"));
+try {
+  const { outputs } = await up(target, { onEvent, signal: cancelled.signal });
+  const KUBECONFIG = join(folder, "kubeconfig");
+  writeFileSync(KUBECONFIG, outputs.kubeconfig);
+  process.exitCode =
+    spawnSync(command, args, { stdio: "inherit", env: { ...process.env, KUBECONFIG } }).status ?? 1;
+} finally {
+  rmSync(folder, { recursive: true });
+  await destroy(target, { onEvent });
+}

@@ -1,0 +1,51 @@
+import type { Change, Plan } from "../../model/plan.js";
+import type { Roster } from "../../model/roster.js";
+import { changeTable, type Section, spreadTable } from "../../operations/review/report.js";
+import type { Review } from "../../operations/review/review.js";
+import { describeMemory } from "../../plan/changes.js";
+import { groupBy } from "../../plan/lookup.js";
+import { tableLines } from "./table.js";
+
+export type PlanJson = Roster &
+  Pick<Plan, "changes" | "behind" | "warnings"> &
+  Pick<Review, "risk" | "spread">;
+
+/** The roster's own fields are at the top, so that this is a valid `--roster` too. */
+export function planJson({ roster, changes, behind, warnings }: Plan, { risk, spread }: Review): PlanJson {
+  return { ...roster, changes, behind, warnings, risk, spread };
+}
+
+function table({ head, rows }: Omit<Section, "title">): string {
+  return tableLines(head, rows).join("\n");
+}
+
+function nodeTable({ nodes }: Roster): string {
+  return table({
+    head: ["Node", "Role", "Group", "Pool", "Address", "CPUs", "Memory"],
+    rows: nodes.map(({ name, role, group, pool, address, cpus, memoryMiB }) => [
+      name,
+      role,
+      group,
+      pool,
+      address,
+      String(cpus),
+      describeMemory(memoryMiB),
+    ]),
+  });
+}
+
+function changeBlocks(changes: Change[]): string[] {
+  if (changes.length === 0) return ["No changes."];
+  const counts = [...groupBy(changes, ({ action }) => action)].map(
+    ([action, { length }]) => `${length} to ${action}`,
+  );
+  return [table(changeTable(changes)), `${counts.join(", ")}.`];
+}
+
+/** All of a plan but its warnings, which belong on stderr. */
+export function planText({ roster }: Plan, { spread, changes, behind }: Review): string {
+  const lagging = [...groupBy(behind, ({ keys }) => keys.join(", "))].map(
+    ([keys, nodes]) => `Behind on ${keys}, until rolled: ${nodes.map(({ node }) => node).join(", ")}`,
+  );
+  return [nodeTable(roster), table(spreadTable(spread)), ...changeBlocks(changes), ...lagging].join("\n\n");
+}

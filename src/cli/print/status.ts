@@ -1,0 +1,57 @@
+import type { ClusterStatus, NodeStatus } from "../../operations/live/status.js";
+import { paint } from "./style.js";
+import { tableLines } from "./table.js";
+
+function nodeRow({
+  name,
+  group,
+  pool,
+  address,
+  state,
+  cordoned,
+  version,
+  certificates,
+}: NodeStatus): string[] {
+  const day = (time?: string): string => time?.slice(0, 10) ?? "-";
+  return [
+    name,
+    cordoned ? `${state},cordoned` : state,
+    version ?? "-",
+    group,
+    pool,
+    address,
+    day(certificates.ssh),
+    day(certificates.kubernetes),
+  ];
+}
+
+export function statusText({
+  name,
+  endpoint,
+  kubernetesVersion,
+  nodes,
+  spread,
+  etcd,
+  problems,
+}: ClusterStatus): string {
+  const pools = spread.pools.map((pool) => [
+    pool.name,
+    String(pool.masters),
+    String(pool.workers),
+    pool.ifLost.keepsQuorum ? "holds" : "lost",
+  ]);
+  const healthy = etcd.filter((member) => member.healthy).length;
+  const blocks = [
+    [
+      paint("bold", `${name}: Kubernetes ${kubernetesVersion} at ${endpoint}`, process.stdout),
+      ...(etcd.length > 0 ? [`etcd: ${healthy} of ${etcd.length} members healthy`] : []),
+    ],
+    tableLines(
+      ["Node", "State", "Version", "Group", "Pool", "Address", "SSH expiry", "Kubernetes expiry"],
+      nodes.map(nodeRow),
+    ),
+    tableLines(["Pool", "Masters", "Workers", "Quorum without it"], pools),
+    problems.length > 0 ? problems.map((problem) => paint("red", problem, process.stdout)) : ["Healthy."],
+  ];
+  return blocks.map((lines) => lines.join("\n")).join("\n\n");
+}

@@ -1,0 +1,102 @@
+import { parse, stringify } from "yaml";
+import { readStackText, type StackText, writeStackText } from "../config/edit.js";
+import { type ClusterConfig, type EnvironmentConfig, loadStackFile, resolveSpec } from "../config/index.js";
+import { parseSource, type Source } from "../config/source.js";
+import { isMap } from "../config/spelling.js";
+import { configOf, stackKeysOf } from "../config/stack-file.js";
+import { digestOf } from "../model/digest.js";
+import type { Spec } from "../model/spec.js";
+import { RefusedError } from "./errors.js";
+
+/** A stack's config as a plain object, with the keys of a stack file. */
+export interface StackConfig {
+  /** A site's keys, or the name of a file in `environments/`. */
+  env: string | EnvironmentConfig;
+  cluster: ClusterConfig;
+}
+
+/** A stack's config as text, perhaps with an edit that is not saved yet. */
+export class StackDocument {
+  private constructor(
+    private readonly original: StackText,
+    private readonly text: string,
+    /** Set for an object, which has no file: where its environment is looked for. */
+    private readonly directory?: string,
+  ) {}
+
+  static fromFile(file: string): StackDocument {
+    const original = readStackText(file);
+    return new StackDocument(original, original.text);
+  }
+
+  static fromObject({ env, cluster }: StackConfig, project: string, directory: string): StackDocument {
+    const config = { [`${project}:env`]: env, [`${project}:cluster`]: cluster };
+    // Pulumi reads YAML 1.1, in which text such as "no" needs quotes.
+    const text = stringify({ config }, { aliasDuplicateObjects: false, compat: "yaml-1.1" });
+    return new StackDocument({ file: "config", text, project }, text, directory);
+  }
+
+  get plainText(): string {
+    return this.text.replace(/^\uFEFF/, "");
+  }
+
+  /** The prefix of its keys. */
+  get project(): string | undefined {
+    return /^(.+):cluster$/.exec(stackKeysOf(this.parsed(), () => this.original.project).cluster)?.[1];
+  }
+
+  get secretsProvider(): string | undefined {
+    const { value } = this.parsed();
+    return isMap(value) && typeof value.secretsprovider === "string" ? value.secretsprovider : undefined;
+  }
+
+  /** Only of a document that was made from an object. */
+  get config(): StackConfig | undefined {
+    if (this.directory === undefined) return undefined;
+    const { config } = parse(this.text);
+    return {
+      env: config[`${this.original.project}:env`],
+      cluster: config[`${this.original.project}:cluster`],
+    };
+  }
+
+  /** Reads the environment's file anew. Throws an InputError with every problem. */
+  spec(): Spec {
+    const { config, directory } = this;
+    return config ? resolveSpec(config, { directory }) : loadStackFile(this.original.file, this.text);
+  }
+
+  edited(edit: (stack: StackText) => string): StackDocument {
+    return new StackDocument(this.original, edit({ ...this.original, text: this.text }), this.directory);
+  }
+
+  /** Of all that decides a run, as it is on disk now. Comments and layout are no part of it. */
+  digest(): string {
+    const saved = parseSource(this.savedText(), this.original.file);
+    return digestOf([this.spec(), configOf(this.parsed()), configOf(saved)]);
+  }
+
+  /** Writes the edit, if there is one and a file to hold it. Returns what takes it back. */
+  save(): () => void {
+    const { original, text } = this;
+    if (this.directory !== undefined || text === original.text) return () => {};
+    if (this.savedText() !== original.text) {
+      throw new RefusedError(
+        `${original.file} has been edited meanwhile`,
+        "Nothing was changed. Run this again.",
+      );
+    }
+    writeStackText(original, text);
+    return () => {
+      if (this.savedText() === text) writeStackText(original, original.text);
+    };
+  }
+
+  private savedText(): string {
+    return this.directory === undefined ? readStackText(this.original.file).text : this.original.text;
+  }
+
+  private parsed(): Source {
+    return parseSource(this.text, this.original.file);
+  }
+}

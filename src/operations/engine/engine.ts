@@ -1,0 +1,157 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { LocalWorkspace, type PulumiFn, Stack } from "@pulumi/pulumi/automation/index.js";
+import { InputError, OperationError, type Problem } from "../../model/errors.js";
+import type { Plan } from "../../model/plan.js";
+import { CancelledError, EngineError, type Lock, LockedError, throwIfCancelled } from "../errors.js";
+import type { RunOptions } from "../events.js";
+import { CommandFailure, type Launcher } from "./command.js";
+import { STEP_VARIABLE } from "./orphans.js";
+import { Transcript } from "./transcript.js";
+
+const DEFAULT_PARALLEL = 32;
+const LOCKED = /the stack is currently locked by|Conflict: Another update is currently in progress/;
+
+export interface EngineSetup {
+  launcher: Launcher;
+  stack: string;
+  /** The Pulumi project's folder. */
+  folder: string;
+  /** A private folder for this operation. */
+  scratch: string;
+  env: Record<string, string>;
+  options: RunOptions;
+}
+
+interface OperationSettings {
+  onEvent: Transcript["record"];
+  parallel: number;
+  signal?: AbortSignal;
+}
+
+export function parseLocks(message: string): Lock[] {
+  const holders = message.matchAll(/created by (.*)@(\S+) \(pid (\d+)\) at (\S+)/g);
+  return [...holders].map(([, user = "", host = "", pid, at = ""]) => ({
+    user,
+    host,
+    pid: Number(pid),
+    since: new Date(at),
+  }));
+}
+
+/** One stack's operations on the Automation API, with drover's errors and events. */
+export class Engine {
+  private readonly planFile: string;
+
+  constructor(readonly setup: EngineSetup) {
+    this.planFile = join(setup.scratch, "plan.json");
+  }
+
+  /** A Pulumi command that is no operation. Returns its stdout. */
+  async command(...args: string[]): Promise<string> {
+    const { launcher, folder, env } = this.setup;
+    return (await launcher.run(args, folder, env)).stdout;
+  }
+
+  async preview(refresh = false): Promise<{ plan: Plan; transcript: Transcript }> {
+    const transcript = await this.operate("preview", (stack, run) => stack.preview({ ...run, refresh }));
+    const plan = this.writtenPlan();
+    if (!plan)
+      throw new OperationError("The project's program made no drover cluster. Check `main` in Pulumi.yaml.");
+    return { plan, transcript };
+  }
+
+  /** Runs another program than the project's, for its look-ups. */
+  previewInline(program: PulumiFn): Promise<Transcript> {
+    return this.operate("preview", (stack, run) => stack.preview({ ...run, program }));
+  }
+
+  up(env: Record<string, string> = {}): Promise<Transcript> {
+    return this.operate("up", (stack, run) => stack.up({ ...run, showSecrets: false }), env);
+  }
+
+  previewDestroy(): Promise<Transcript> {
+    return this.operate("preview", (stack, run) => stack.previewDestroy(run));
+  }
+
+  destroy(): Promise<Transcript> {
+    return this.operate("destroy", (stack, run) => stack.destroy({ ...run, showSecrets: false }));
+  }
+
+  refresh(target?: string[]): Promise<Transcript> {
+    return this.operate("refresh", (stack, run) => stack.refresh({ ...run, target, showSecrets: false }));
+  }
+
+  /** Pulumi has no query for locks, but a refresh's preview asks for the lock before all else. */
+  async heldLock(): Promise<LockedError | undefined> {
+    const { stack } = this.setup;
+    try {
+      await this.command(
+        "refresh",
+        "--preview-only",
+        "--target",
+        "**::pulumi:pulumi:Stack::**",
+        "--stack",
+        stack,
+      );
+    } catch (error) {
+      if (!(error instanceof CommandFailure)) throw error;
+      if (LOCKED.test(error.message)) return new LockedError(stack, parseLocks(error.message));
+    }
+    return undefined;
+  }
+
+  async clearLock(): Promise<void> {
+    await this.command("cancel", "--yes", "--stack", this.setup.stack);
+  }
+
+  private async operate(
+    verb: string,
+    start: (stack: Stack, settings: OperationSettings) => Promise<unknown>,
+    env: Record<string, string> = {},
+  ): Promise<Transcript> {
+    const { signal, onEvent, parallel = DEFAULT_PARALLEL } = this.setup.options;
+    throwIfCancelled(signal);
+    rmSync(this.planFile, { force: true });
+    const transcript = new Transcript(verb === "preview" ? undefined : onEvent);
+    try {
+      await start(await this.automationStack(env), { onEvent: transcript.record, parallel, signal });
+      return transcript;
+    } catch (error) {
+      if (signal?.aborted) throw new CancelledError();
+      if (!(error instanceof CommandFailure)) throw error;
+      if (LOCKED.test(error.message)) throw new LockedError(this.setup.stack, parseLocks(error.message));
+      this.writtenPlan();
+      const { failures, stderr } = transcript;
+      const general = [...stderr, failures.length > 0 ? "" : error.message].join("\n").trim();
+      throw new EngineError(verb, [...failures, ...(general ? [{ message: general }] : [])]);
+    }
+  }
+
+  /** Throws the program's own refusal, if it wrote one. */
+  private writtenPlan(): Plan | undefined {
+    if (!existsSync(this.planFile)) return undefined;
+    const written: Plan | { problems: Problem[] } = JSON.parse(readFileSync(this.planFile, "utf8"));
+    if ("problems" in written) throw new InputError(written.problems);
+    return written;
+  }
+
+  private async automationStack(env: Record<string, string>): Promise<Stack> {
+    const { launcher, folder, stack } = this.setup;
+    const envVars = {
+      // Emptied, so that a value left in the caller's shell can't turn an `up` into a restore.
+      DROVER_RESTORE: "",
+      [STEP_VARIABLE]:
+        process.env[STEP_VARIABLE] || new URL("../../registration/main.js", import.meta.url).href,
+      ...this.setup.env,
+      ...env,
+      DROVER_PLAN_FILE: this.planFile,
+    };
+    const workspace = await LocalWorkspace.create({ workDir: folder, envVars, pulumiCommand: launcher });
+    // Every command names its stack. Selecting it would redirect the user's next plain `pulumi up`.
+    workspace.selectStack = async () => {};
+    // Outputs come from the state, which is read anyway.
+    workspace.stackOutputs = async () => ({});
+    return Stack.select(stack, workspace);
+  }
+}

@@ -1,0 +1,57 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** In the environment of every engine that drover starts, and so of all that the engine starts. */
+export const STEP_VARIABLE = "DROVER_STEP";
+
+const GRACE_MS = 3000;
+
+export function isAlive(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+  return statusOf(pid)?.state !== "Z";
+}
+
+function statusOf(pid: number): { state?: string; session: number } | undefined {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+    const [state, , , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return { state, session: Number(session) };
+  } catch {
+    return undefined;
+  }
+}
+
+function orphansOf(engine: number): number[] {
+  const descends = (pid: number): boolean => {
+    try {
+      const ours = (): boolean => readFileSync(`/proc/${pid}/environ`, "utf8").includes(`${STEP_VARIABLE}=`);
+      return statusOf(pid)?.session === engine && ours();
+    } catch {
+      return false;
+    }
+  };
+  return readdirSync("/proc").map(Number).filter(Number.isInteger).filter(descends);
+}
+
+/**
+ * Providers, the language host and commands outlive a killed engine, and go on working on nodes. They
+ * are known by its session, which only Linux shows.
+ */
+export async function endOrphans(engine: number): Promise<void> {
+  if (process.platform !== "linux" || isAlive(engine)) return;
+  for (const signal of ["SIGTERM", "SIGKILL"] as const) {
+    for (const pid of orphansOf(engine)) {
+      try {
+        process.kill(pid, signal);
+      } catch {
+        // It has ended by itself.
+      }
+    }
+    const deadline = Date.now() + GRACE_MS;
+    while (orphansOf(engine).length > 0 && Date.now() < deadline) await sleep(50);
+  }
+}

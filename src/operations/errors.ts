@@ -1,0 +1,68 @@
+import { InputError, OperationError } from "../model/errors.js";
+
+/** The request is well formed, but drover will not carry it out. Nothing has been touched. */
+export class RefusedError extends InputError {
+  constructor(message: string, remedy: string) {
+    super([{ message, remedy }]);
+  }
+}
+
+export class CancelledError extends OperationError {
+  constructor() {
+    super("Stopped on request. What was finished is recorded: run the command again to go on.");
+  }
+}
+
+export interface Failure {
+  /** The name of the resource that failed, if the engine names one. */
+  resource?: string;
+  message: string;
+}
+
+/** The Pulumi engine failed. */
+export class EngineError extends OperationError {
+  constructor(
+    verb: string,
+    readonly failures: Failure[],
+  ) {
+    const lines = failures.map(({ resource, message }) => (resource ? `${resource}: ${message}` : message));
+    super([`pulumi ${verb} failed`, ...lines].join("\n").replaceAll("\n", "\n  "));
+  }
+}
+
+export interface Lock {
+  user: string;
+  host: string;
+  pid: number;
+  since: Date;
+}
+
+function ageOf(since: Date, now: Date): string {
+  const seconds = Math.max(0, Math.round((now.getTime() - since.getTime()) / 1000));
+  if (seconds < 120) return `${seconds} s`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
+}
+
+export function describeLocks(locks: Lock[], now = new Date()): string {
+  const holders = locks.map(
+    ({ user, host, pid, since }) => `${user}@${host} (pid ${pid}) for ${ageOf(since, now)}`,
+  );
+  return holders.join(" and ") || "another update";
+}
+
+export class LockedError extends RefusedError {
+  /** `locks` is empty where the backend does not name the holder. */
+  constructor(
+    stack: string,
+    readonly locks: Lock[],
+  ) {
+    super(
+      `stack ${stack} is locked by ${describeLocks(locks)}`,
+      `Wait for that run to end. If it is dead, run \`drover unlock -s ${stack}\`.`,
+    );
+  }
+}
+
+export function throwIfCancelled(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw new CancelledError();
+}

@@ -1,0 +1,86 @@
+import { execa } from "execa";
+import { OperationError } from "../model/errors.js";
+import type { NodeRecord } from "../model/roster.js";
+import type { Spec } from "../model/spec.js";
+import { throwIfCancelled } from "./errors.js";
+import type { Session } from "./session.js";
+
+type HookName = keyof Spec["hooks"];
+
+/** Values reach a hook in its environment, never in its text. */
+function variablesOf(node: NodeRecord): Record<string, string> {
+  return {
+    DROVER_NODE: node.name,
+    DROVER_NODE_FQDN: node.fqdn,
+    DROVER_NODE_ADDRESS: node.address,
+    DROVER_NODE_ROLE: node.role,
+    DROVER_NODE_GROUP: node.group,
+    DROVER_NODE_POOL: node.pool,
+  };
+}
+
+/** Runs one hook's commands in order, in the project's folder, up to the first that fails. */
+export async function runHook(
+  session: Session,
+  spec: Spec,
+  name: HookName,
+  node?: NodeRecord,
+): Promise<void> {
+  const { options, source } = session;
+  const label = node ? `${name} (${node.name})` : name;
+  const env = {
+    ...source.envVars,
+    DROVER_HOOK: name,
+    DROVER_STACK: source.stack,
+    DROVER_CLUSTER: spec.name,
+    ...(node && variablesOf(node)),
+  };
+  // What has happened to a node is reported even when the run was stopped.
+  const cancelSignal = node ? options.forceSignal : options.signal;
+  for (const command of spec.hooks[name]) {
+    throwIfCancelled(cancelSignal);
+    options.onEvent?.({ type: "step", title: `Running the hook ${label}` });
+    const hook = execa(command, {
+      shell: true,
+      cwd: source.dir,
+      env,
+      stdin: "ignore",
+      all: true,
+      reject: false,
+      cancelSignal,
+    });
+    for await (const line of hook.iterable({ from: "all" }))
+      options.onEvent?.({ type: "output", source: name, line });
+    const { failed, exitCode, signal } = await hook;
+    if (!failed) continue;
+    throwIfCancelled(cancelSignal);
+    const next = name.startsWith("before")
+      ? "Nothing was changed."
+      : "The change itself stands, and the hook is not run again for it: finish its work by hand.";
+    throw new OperationError(
+      `the hook ${label} failed with ${signal ?? `exit code ${exitCode}`}: ${command}\n  ${next}`,
+    );
+  }
+}
+
+/** Tells the hooks which nodes really came and went. One failure does not hold back the other nodes. */
+export async function runNodeHooks(
+  session: Session,
+  spec: Spec,
+  before: NodeRecord[],
+  after: NodeRecord[],
+): Promise<void> {
+  const only = (these: NodeRecord[], others: NodeRecord[]): NodeRecord[] => {
+    const names = new Set(others.map(({ name }) => name));
+    return these.filter(({ name }) => !names.has(name));
+  };
+  const calls = [
+    ...only(before, after).map((node) => ["nodeRemoved", node] as const),
+    ...only(after, before).map((node) => ["nodeAdded", node] as const),
+  ];
+  const failures: string[] = [];
+  for (const [name, node] of calls) {
+    await runHook(session, spec, name, node).catch((error: Error) => failures.push(error.message));
+  }
+  if (failures.length > 0) throw new OperationError(failures.join("\n"));
+}

@@ -1,0 +1,41 @@
+import type { ClusterOutputs } from "../components/outputs.js";
+import type { Spec } from "../model/spec.js";
+import { RefusedError } from "./errors.js";
+import type { RunOptions } from "./events.js";
+import { Session } from "./session.js";
+import type { StackTarget } from "./source.js";
+import { requireCluster, requireStack } from "./state.js";
+
+/** The stack's outputs, with the secret ones in the clear and named in `secrets`. */
+export function outputs(
+  target: StackTarget,
+  options: RunOptions = {},
+): Promise<{ values: ClusterOutputs; secrets: string[] }> {
+  return Session.during(target, options, async (session) => {
+    const { stack } = session.source;
+    const state = requireStack(await session.readState(), stack);
+    if (!state.outputs)
+      throw new RefusedError(`the stack ${stack} has no outputs yet`, "Run `drover up` to its end.");
+    return { values: state.outputs, secrets: state.secretOutputs };
+  });
+}
+
+/** Pulumi does not say which values were secret, so the free-form keys, where they belong, are all hidden. */
+export function withoutSecrets(spec: Spec): Spec {
+  const hide = (value: object): object =>
+    JSON.parse(JSON.stringify(value, (_, item) => (typeof item === "string" ? "[secret]" : item)));
+  const groups = spec.groups.map((group) => ({ ...group, cloudInit: hide(group.cloudInit) }));
+  const text = JSON.stringify({ ...spec, groups, kubeadm: hide(spec.kubeadm), hooks: hide(spec.hooks) });
+  return JSON.parse(text.replace(/(:\/\/)[^/"\s]+@/g, "$1[secret]@"));
+}
+
+/** The config of the last run, with every default filled in. It needs no checkout. */
+export function appliedConfig(
+  target: StackTarget,
+  options: RunOptions & { showSecrets?: boolean } = {},
+): Promise<Spec> {
+  return Session.during(target, options, async (session) => {
+    const cluster = requireCluster(await session.readState(), session.source.stack);
+    return options.showSecrets ? cluster.spec : withoutSecrets(cluster.spec);
+  });
+}

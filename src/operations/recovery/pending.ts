@@ -1,0 +1,61 @@
+import { isMachine } from "../review/steps.js";
+import type { StackExport, StoredResource } from "../state.js";
+
+/**
+ * Turns the pending operations of a killed run into a state that can be worked on. A VM that was cloned
+ * (`found`: ids by URN) is taken in. Every other step is dropped, as it can be run again. `doubtful`
+ * lists the VMs that only a refresh can tell the truth about.
+ */
+export function settlePending(
+  stack: StackExport,
+  found: ReadonlyMap<string, string>,
+): { exported: StackExport; doubtful: string[] } {
+  const { pending_operations: pending = [], resources = [], ...rest } = stack.deployment;
+  const adopted = pending.flatMap(({ type, resource }): StoredResource[] => {
+    const id = type === "creating" ? found.get(resource.urn) : undefined;
+    return id ? [{ ...resource, id, outputs: { ...resource.inputs, id, uuid: id } }] : [];
+  });
+  // An interrupted replacement has left the deleted VM's entry, which gives way to the new one.
+  const byUrn = new Map(adopted.map((resource) => [resource.urn, resource]));
+  const settled = inDependencyOrder([...resources.filter(({ urn }) => !byUrn.has(urn)), ...adopted]);
+  const known = new Set(settled.map(({ urn }) => urn));
+  const doubtful = pending
+    .filter(
+      ({ type, resource }) =>
+        isMachine(resource) && known.has(resource.urn) && (type !== "creating" || byUrn.has(resource.urn)),
+    )
+    .map(({ resource }) => resource.urn);
+  return { exported: { ...stack, deployment: { ...rest, resources: settled } }, doubtful };
+}
+
+/** Pulumi takes a state only if each resource comes after all that it refers to. */
+function inDependencyOrder(resources: StoredResource[]): StoredResource[] {
+  const byUrn = new Map(resources.toReversed().map((resource) => [resource.urn, resource]));
+  const seen = new Set<StoredResource>();
+  const ordered: StoredResource[] = [];
+  const visit = (resource: StoredResource | undefined): void => {
+    if (!resource || seen.has(resource)) return;
+    seen.add(resource);
+    const {
+      parent,
+      provider,
+      dependencies = [],
+      deletedWith,
+      replaceWith = [],
+      propertyDependencies = {},
+    } = resource;
+    const providerUrn = provider?.slice(0, provider.lastIndexOf("::"));
+    const needed = [
+      parent,
+      providerUrn,
+      deletedWith,
+      ...dependencies,
+      ...replaceWith,
+      ...Object.values(propertyDependencies).flat(),
+    ];
+    for (const urn of needed) visit(byUrn.get(urn ?? ""));
+    ordered.push(resource);
+  };
+  for (const resource of resources) visit(resource);
+  return ordered;
+}

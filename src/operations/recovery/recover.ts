@@ -1,0 +1,54 @@
+import { writeFileSync } from "node:fs";
+import { hostname, userInfo } from "node:os";
+import { join } from "node:path";
+import { endOrphans, isAlive } from "../engine/orphans.js";
+import { describeLocks, type Lock } from "../errors.js";
+import { isMachine } from "../review/steps.js";
+import type { Session } from "../session.js";
+import type { StackState } from "../state.js";
+import { findMachines } from "./machines.js";
+import { settlePending } from "./pending.js";
+
+function isDead({ host, user, pid }: Lock): boolean {
+  return host === hostname() && user === userInfo().username && !isAlive(pid);
+}
+
+/** Throws unless the stack is free. Only the lock of a run that died on this machine is taken away. */
+async function requireUnlocked(session: Session): Promise<void> {
+  const held = await session.engine.heldLock();
+  if (!held) return;
+  if (held.locks.length === 0 || !held.locks.every(isDead)) throw held;
+  session.warn(
+    `The stack was locked by ${describeLocks(held.locks)}, and that run is dead. Clearing its lock.`,
+  );
+  for (const { pid } of held.locks) await endOrphans(pid);
+  await session.engine.clearLock();
+}
+
+/** The state for a run that will change it: unlocked, and with what a killed run left open settled. */
+export async function readyState(
+  session: Session,
+  { dryRun }: { dryRun?: boolean },
+): Promise<StackState | undefined> {
+  if (dryRun) return session.readState();
+  session.useConfig(session.source.document);
+  await requireUnlocked(session);
+  const state = await session.readState();
+  if (!state || state.pending.length === 0) return state;
+  // With no lock held, these steps belong to no run, unless one has begun just now.
+  await requireUnlocked(session);
+
+  session.announce(`Recovering ${state.pending.length} unfinished step(s) of an earlier run`);
+  const clones = state.pending.filter(({ type, resource }) => type === "creating" && isMachine(resource));
+  const found = await findMachines(
+    session,
+    state,
+    clones.map(({ resource }) => resource),
+  );
+  const { exported, doubtful } = settlePending(state.exported, found);
+  const file = join(session.scratch, "settled.json");
+  writeFileSync(file, JSON.stringify(exported), { mode: 0o600 });
+  await session.engine.command("stack", "import", "--file", file, "--stack", session.source.stack);
+  if (doubtful.length > 0) await session.engine.refresh(doubtful);
+  return session.readState();
+}

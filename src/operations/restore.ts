@@ -1,0 +1,76 @@
+import { join } from "node:path";
+import semver from "semver";
+import { type BackupContents, type BackupKey, openBackup } from "../clients/backup/index.js";
+import { located } from "../config/index.js";
+import { InputError, type Problem } from "../model/errors.js";
+import type { ClusterRecord } from "../model/roster.js";
+import { planCluster } from "../plan/index.js";
+import { type ApplyOptions, type ApplyResult, approve } from "./approval.js";
+import { RefusedError } from "./errors.js";
+import { readyState } from "./recovery/recover.js";
+import { type Review, reviewPlan } from "./review/review.js";
+import { Session } from "./session.js";
+import { documentOf, type StackTarget } from "./source.js";
+import { carryOut } from "./up.js";
+
+export interface RestoreOptions extends ApplyOptions {
+  key: BackupKey;
+}
+
+/** A stack with no identity, as after its state was lost, takes a backup of the cluster that it names. */
+export function mismatchesOf({ manifest, identity }: BackupContents, cluster: ClusterRecord): Problem[] {
+  const problems: Problem[] = [];
+  const { name } = cluster.fixed;
+  if (cluster.identity ? cluster.identity !== identity : manifest.cluster !== name) {
+    problems.push({
+      message: `is a backup of another cluster: ${manifest.cluster} (${identity}), not ${name}${cluster.identity ? ` (${cluster.identity})` : ""}`,
+      remedy: "Check the file and the stack.",
+    });
+  }
+  const [taken, wanted] = [
+    semver.coerce(manifest.kubernetesVersion),
+    semver.coerce(cluster.kubernetesVersion),
+  ];
+  if (!taken || !wanted || taken.major !== wanted.major || ![0, 1].includes(wanted.minor - taken.minor)) {
+    problems.push({
+      message: `was taken on Kubernetes ${manifest.kubernetesVersion}, and the cluster is to run ${cluster.kubernetesVersion}`,
+      remedy: "Use a backup from the same minor version, or from the one before.",
+    });
+  }
+  return problems;
+}
+
+/** Replaces every master and brings the cluster back from a backup. The workers join it again. */
+export function restore(target: StackTarget, file: string, options: RestoreOptions): Promise<ApplyResult> {
+  return Session.during(target, options, async (session) => {
+    const document = documentOf(session.source);
+    const spec = document.spec();
+    if (spec.bootstrap === "none")
+      throw new RefusedError(
+        `${spec.name} has \`bootstrap: none\``,
+        "Restore it with the tool that set it up.",
+      );
+    session.announce("Opening and verifying the backup");
+    const opened = join(session.scratch, "backup.tar.gz");
+    const contents = await openBackup(file, opened, options.key);
+
+    // The engine's preview would ask the dead API, so the plan alone is reviewed.
+    const state = await readyState(session, options);
+    const plan = located(spec, () => planCluster(spec, state?.roster, { restore: true }));
+    const problems = mismatchesOf(contents, plan.roster.cluster);
+    if (problems.length > 0) throw new InputError(problems.map((problem) => ({ file, ...problem })));
+    const review: Review = {
+      ...reviewPlan(plan),
+      operation: "restore",
+      risk: "high",
+      warnings: [
+        `All that the cluster has stored since ${contents.manifest.createdAt} is lost.`,
+        ...plan.warnings,
+      ],
+      fingerprint: { config: document.digest(), state: state?.digest ?? "none", steps: "" },
+    };
+    if (!(await approve(review, options))) return { applied: false, review };
+    session.useConfig(document);
+    return carryOut(session, document, state, review, { ...options, env: { DROVER_RESTORE: opened } });
+  });
+}

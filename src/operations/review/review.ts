@@ -1,0 +1,155 @@
+import { NODE_TYPE } from "../../components/names.js";
+import type { Action, Change, Plan, Risk } from "../../model/plan.js";
+import type { NodeRecord, Roster } from "../../model/roster.js";
+import { riskOf, type Spread, spreadOf } from "../../plan/index.js";
+import { groupBy } from "../../plan/lookup.js";
+import { type Drift, isMachine, isOurs, type Step } from "./steps.js";
+
+export const RISKS: readonly Risk[] = ["low", "medium", "high"];
+const GRAVITY: readonly Action[] = ["update", "restart", "create", "replace", "delete"];
+
+export interface NodeChange extends Change {
+  /** What the engine does to the node's resources. Empty where no engine was asked. */
+  steps: Step[];
+}
+
+export interface ResourceChange extends Step {
+  risk: Risk;
+}
+
+/** What the reviewed run rested on. A saved review is applied only while all three stand. */
+export interface Fingerprint {
+  config: string;
+  state: string;
+  steps: string;
+}
+
+/** A run as a reviewer needs it. Plain data, with no secret. */
+export interface Review {
+  operation: "up" | "restore" | "destroy";
+  cluster: string;
+  /** The highest of all changes. */
+  risk: Risk | "none";
+  /** The gravest first. */
+  changes: NodeChange[];
+  /** Changes that belong to no node. */
+  resources: ResourceChange[];
+  /** Of the cluster as it will be. */
+  spread?: Spread;
+  behind: Plan["behind"];
+  warnings: string[];
+  /** Only after a refresh. */
+  drift?: Drift[];
+  fingerprint?: Fingerprint;
+}
+
+export function reaches(risk: Risk | "none", limit: Risk): boolean {
+  return risk !== "none" && RISKS.indexOf(risk) >= RISKS.indexOf(limit);
+}
+
+function highest(items: { risk: Risk }[]): Risk | "none" {
+  return RISKS.findLast((risk) => items.some((item) => item.risk === risk)) ?? "none";
+}
+
+function gravestFirst<T extends { risk: Risk }>(items: T[]): T[] {
+  return items.toSorted((a, b) => RISKS.indexOf(b.risk) - RISKS.indexOf(a.risk));
+}
+
+/** What a node's steps amount to, whatever the plan says. */
+export function actionOf(node: string, steps: Step[]): Action | undefined {
+  const machines = steps.filter(isMachine);
+  const has = (op: Step["op"]): boolean => machines.some((step) => step.op === op);
+  const own = steps.find((step) => step.type === NODE_TYPE)?.op;
+  if (own === "create" || own === "delete") return own;
+  // A registration that is replaced leaves the cluster first.
+  const rejoins = steps.some(({ name, op }) => name === `${node}-join` && op === "replace");
+  if (has("replace") || rejoins) return "replace";
+  if (has("create")) return "create";
+  const reboots = machines.some(({ changed }) => changed.includes("numCpus") || changed.includes("memory"));
+  if (reboots) return "restart";
+  return steps.length > 0 ? "update" : undefined;
+}
+
+function describeSteps(steps: Step[]): string {
+  const describe = (step: Step): string => {
+    const keys = step.op === "update" && isMachine(step) ? ` (${step.changed.join(", ")})` : "";
+    return `${step.op} ${isMachine(step) ? "the VM" : step.name}${keys}`;
+  };
+  return [...new Set(steps.map(describe))].join(", ");
+}
+
+/** The plan gives the reasons, and the engine has the last word: the graver of the two is shown. */
+function nodeChangeOf(
+  node: Pick<NodeRecord, "name" | "role">,
+  steps: Step[],
+  planned?: Change,
+): NodeChange[] {
+  const action = actionOf(node.name, steps);
+  if (planned && (!action || GRAVITY.indexOf(planned.action) >= GRAVITY.indexOf(action))) {
+    return [{ ...planned, steps }];
+  }
+  if (!action) return [];
+  const reason = [planned?.reason, `the engine will ${describeSteps(steps)}`].filter(Boolean).join("; ");
+  const risk = highest([{ risk: riskOf(action, node) }, ...(planned ? [planned] : [])]) as Risk;
+  return [{ ...planned, node: node.name, action, risk, reason, steps }];
+}
+
+function resourceRisk(step: Step): Risk {
+  if (step.op === "create" || step.op === "update" || step.retained) return "low";
+  // Another program's resource may hold data, and pods have no network without flannel.
+  if (!isOurs(step) || isMachine(step) || step.type.startsWith("kubernetes:")) return "high";
+  return "medium";
+}
+
+/** Providers and components stand for nothing outside the state. */
+function isBookkeeping({ type, op }: Step): boolean {
+  return (
+    type.startsWith("pulumi:providers:") ||
+    type === "pulumi:pulumi:Stack" ||
+    (type.startsWith("drover:") && op === "update")
+  );
+}
+
+/** Without `steps`, this is the review of the plan alone. */
+export function reviewPlan(plan: Plan, steps: Step[] = []): Review {
+  const real = steps.filter((step) => !isBookkeeping(step));
+  const byNode = groupBy(real, (step) => step.node ?? "");
+  const planned = new Map(plan.changes.map((change) => [change.node, change]));
+  const nodes = [...plan.roster.nodes, ...plan.departing];
+  const changes = nodes.flatMap((node) =>
+    nodeChangeOf(node, byNode.get(node.name) ?? [], planned.get(node.name)),
+  );
+  const names = new Set(nodes.map(({ name }) => name));
+  const resources = real
+    .filter(({ node }) => !node || !names.has(node))
+    .map((step) => ({ ...step, risk: resourceRisk(step) }));
+  return {
+    operation: "up",
+    cluster: plan.roster.cluster.fixed.name,
+    risk: highest([...changes, ...resources]),
+    changes: gravestFirst(changes),
+    resources: gravestFirst(resources),
+    spread: spreadOf(plan.roster),
+    behind: plan.behind,
+    warnings: plan.warnings,
+  };
+}
+
+export function reviewDestroy(cluster: string, roster: Roster | undefined, steps: Step[]): Review {
+  const real = steps.filter((step) => !isBookkeeping(step));
+  const byNode = groupBy(real, (step) => step.node ?? "");
+  const reason = "the cluster is destroyed";
+  return {
+    operation: "destroy",
+    cluster,
+    risk: real.length > 0 ? "high" : "none",
+    changes: [...byNode]
+      .filter(([node]) => node !== "")
+      .map(([node, steps]) => ({ node, action: "delete", risk: "high", reason, steps })),
+    resources: (byNode.get("") ?? []).map((step) => ({ ...step, risk: "high" })),
+    behind: [],
+    warnings: (roster?.cluster.abandoned ?? []).map(
+      ({ name, pool }) => `${name} was abandoned in the pool ${pool}. Its VM, if any, is not deleted.`,
+    ),
+  };
+}

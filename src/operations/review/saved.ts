@@ -1,0 +1,39 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { InputError, messageOf } from "../../model/errors.js";
+import { RefusedError } from "../errors.js";
+import type { Fingerprint, Review } from "./review.js";
+
+const MOVED: Record<keyof Fingerprint, string> = {
+  config: "the config has changed",
+  state: "the stack's state has changed",
+  steps: "the engine would now take other steps",
+};
+
+export function saveReview(file: string, review: Review): void {
+  try {
+    writeFileSync(file, `${JSON.stringify(review, null, 2)}\n`);
+  } catch (error) {
+    throw new InputError([
+      { file, message: `can't be written: ${messageOf(error)}`, remedy: "Check the path." },
+    ]);
+  }
+}
+
+export function loadReview(file: string): Review {
+  try {
+    const review: Review | null = JSON.parse(readFileSync(file, "utf8"));
+    if (!review?.fingerprint) throw new Error("it has no fingerprint");
+    return review;
+  } catch (error) {
+    const remedy = "Give a file that `drover preview --save` wrote.";
+    throw new InputError([{ file, message: `is no saved review: ${messageOf(error)}`, remedy }]);
+  }
+}
+
+/** Compares the parts that `now` has. */
+export function refuseIfMoved(reviewed: Partial<Fingerprint> | undefined, now: Partial<Fingerprint>): void {
+  const parts = Object.keys(MOVED) as (keyof Fingerprint)[];
+  const moved = parts.find((part) => part in now && reviewed?.[part] !== now[part]);
+  if (moved)
+    throw new RefusedError(`${MOVED[moved]} since the review`, "Nothing was changed. Review it again.");
+}

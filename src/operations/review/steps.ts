@@ -1,0 +1,42 @@
+import { NODE_TYPE } from "../../components/names.js";
+
+/** One thing that the engine does to one resource. */
+export interface Step {
+  urn: string;
+  type: string;
+  name: string;
+  op: "create" | "update" | "replace" | "delete";
+  /** The inputs that differ. Their values are left out, since some are secret. */
+  changed: string[];
+  /** The node that the resource belongs to. */
+  node?: string;
+  /** Dropped from the state, but not deleted. */
+  retained?: boolean;
+}
+
+/** A resource that is no longer as the state records it. */
+export interface Drift extends Pick<Step, "urn" | "type" | "name" | "changed" | "node"> {
+  gone: boolean;
+}
+
+export function nameOf(urn: string): string {
+  return urn.split("::").slice(3).join("::");
+}
+
+function typesOf(urn: string): string[] {
+  return urn.split("::")[2]?.split("$") ?? [];
+}
+
+export function nodeOf(urn: string, parent = ""): string | undefined {
+  const owner = [urn, parent].find((each) => typesOf(each).at(-1) === NODE_TYPE);
+  return owner && nameOf(owner);
+}
+
+export function isMachine({ type }: { type: string }): boolean {
+  return type === "vsphere:index/virtualMachine:VirtualMachine";
+}
+
+/** Whether drover made the resource, rather than the program around it. */
+export function isOurs({ urn }: { urn: string }): boolean {
+  return typesOf(urn).some((type) => type.startsWith("drover:"));
+}

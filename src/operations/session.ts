@@ -1,0 +1,117 @@
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { StackDocument } from "./document.js";
+import { CommandFailure, Launcher } from "./engine/command.js";
+import { Engine } from "./engine/engine.js";
+import { throwIfCancelled } from "./errors.js";
+import type { RunOptions } from "./events.js";
+import { resolveSource, type Source, type StackTarget } from "./source.js";
+import { type StackState, stateOf } from "./state.js";
+
+/** A Pulumi project that runs this package's own program. */
+function writeProject(folder: string, { project: name, dir }: Source): string {
+  const program = new URL("../program.js", import.meta.url).href;
+  const sdk = dirname(createRequire(import.meta.url).resolve("@pulumi/pulumi"));
+  mkdirSync(join(folder, "node_modules", "@pulumi"), { recursive: true });
+  symlinkSync(sdk, join(folder, "node_modules", "@pulumi", "pulumi"), "junction");
+  symlinkSync(join(dir, "environments"), join(folder, "environments"), "junction");
+  const runtime = { name: "nodejs", options: { typescript: false } };
+  writeFileSync(join(folder, "Pulumi.yaml"), JSON.stringify({ name, runtime }));
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ type: "module", main: "index.js" }));
+  writeFileSync(join(folder, "index.js"), `export * from ${JSON.stringify(program)};\n`);
+  return folder;
+}
+
+/** One operation's hold on a stack: its source, its engine, and a private folder that ends with it. */
+export class Session {
+  private constructor(
+    readonly source: Source,
+    readonly options: RunOptions,
+    readonly engine: Engine,
+    readonly scratch: string,
+  ) {}
+
+  static async during<T>(
+    target: StackTarget,
+    options: RunOptions,
+    work: (session: Session) => Promise<T>,
+  ): Promise<T> {
+    throwIfCancelled(options.signal);
+    const source = await resolveSource(target);
+    const launcher = await Launcher.find(source.envVars, options);
+    const scratch = mkdtempSync(join(tmpdir(), "drover-run-"));
+    const clean = (): void => rmSync(scratch, { recursive: true, force: true });
+    process.once("exit", clean);
+    try {
+      const folder = source.hasProject ? source.dir : writeProject(join(scratch, "project"), source);
+      // Config that names no secrets provider must not make the engine start a new one.
+      const env = { PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER: "true", ...source.envVars };
+      const engine = new Engine({ launcher, stack: source.stack, folder, scratch, env, options });
+      return await work(new Session(source, options, engine, scratch));
+    } finally {
+      process.off("exit", clean);
+      clean();
+    }
+  }
+
+  announce(title: string): void {
+    this.options.onEvent?.({ type: "step", title });
+  }
+
+  warn(message: string): void {
+    this.options.onEvent?.({ type: "warning", message });
+  }
+
+  /** The engine reads a copy, so it can review an edit that is not yet made, and never rewrites the file. */
+  useConfig(document: StackDocument | undefined): void {
+    const file = join(this.scratch, "config.yaml");
+    writeFileSync(file, document?.plainText ?? "{}\n");
+    this.engine.setup.launcher.configFile = file;
+  }
+
+  /** Undefined where the backend has no such stack. */
+  async readState(): Promise<StackState | undefined> {
+    try {
+      return stateOf(
+        JSON.parse(
+          await this.engine.command("stack", "export", "--show-secrets", "--stack", this.source.stack),
+        ),
+      );
+    } catch (error) {
+      if (error instanceof CommandFailure && /no stack named .* found/.test(error.message)) return undefined;
+      throw error;
+    }
+  }
+
+  async createStack(): Promise<void> {
+    const provider = this.source.document?.secretsProvider;
+    await this.engine.command(
+      "stack",
+      "init",
+      this.source.stack,
+      "--no-select",
+      ...(provider ? ["--secrets-provider", provider] : []),
+    );
+  }
+
+  /** An engine on an empty stack in a throwaway backend, to preview a stack without making it. */
+  async rehearsal(): Promise<Engine> {
+    const { setup } = this.engine;
+    const backend = mkdtempSync(join(this.scratch, "backend-"));
+    const given = { ...process.env, ...setup.env };
+    const env = {
+      ...setup.env,
+      PULUMI_BACKEND_URL: pathToFileURL(backend).href,
+      ...(!given.PULUMI_CONFIG_PASSPHRASE_FILE && {
+        PULUMI_CONFIG_PASSPHRASE: given.PULUMI_CONFIG_PASSPHRASE ?? "",
+      }),
+    };
+    const stack = basename(setup.stack);
+    const elsewhere = writeProject(mkdtempSync(join(this.scratch, "project-")), this.source);
+    await setup.launcher.run(["stack", "init", stack, "--no-select"], elsewhere, env);
+    return new Engine({ ...setup, stack, env });
+  }
+}

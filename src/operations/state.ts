@@ -1,0 +1,99 @@
+import type { ClusterOutputs } from "../components/outputs.js";
+import { hostKeysOf, readPrevious } from "../components/previous.js";
+import { digestOf } from "../model/digest.js";
+import type { NodeRecord, Roster } from "../model/roster.js";
+import type { Spec } from "../model/spec.js";
+import { RefusedError } from "./errors.js";
+
+export interface StoredResource {
+  urn: string;
+  type: string;
+  id?: string;
+  parent?: string;
+  provider?: string;
+  deletedWith?: string;
+  dependencies?: string[];
+  replaceWith?: string[];
+  propertyDependencies?: Record<string, string[]>;
+  inputs?: Record<string, unknown>;
+  outputs?: Record<string, unknown>;
+}
+
+/** What `pulumi stack export --show-secrets` prints, as far as drover reads it. */
+export interface StackExport {
+  deployment: {
+    resources?: StoredResource[];
+    pending_operations?: { type: string; resource: StoredResource }[];
+  };
+}
+
+export interface ClusterState {
+  roster: Roster;
+  /** The config of the last run. */
+  spec: Spec;
+  /** By node name. They let drover in after a host certificate has expired. */
+  hostKeys?: Record<string, string>;
+  outputs?: ClusterOutputs;
+}
+
+export interface StackState extends Partial<ClusterState> {
+  exported: StackExport;
+  resources: StoredResource[];
+  /** Steps that a run has begun and not ended. */
+  pending: NonNullable<StackExport["deployment"]["pending_operations"]>;
+  /** The roster's nodes that have a VM. */
+  living: NodeRecord[];
+  secretOutputs: string[];
+  digest: string;
+}
+
+/** Pulumi marks a secret value with this key and value. */
+const SIGNATURE = ["4dabf18193072939515e22adb298388d", "1b47061264138c4ac30d75fd1eb44270"] as const;
+
+function revealed<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(revealed) as T;
+  if (typeof value !== "object" || value === null) return value;
+  const fields = value as Record<string, unknown>;
+  if (fields[SIGNATURE[0]] === SIGNATURE[1]) return revealed(JSON.parse(String(fields.plaintext)));
+  return Object.fromEntries(Object.entries(fields).map(([key, item]) => [key, revealed(item)])) as T;
+}
+
+/** Refuses a state that a newer drover wrote. */
+export function stateOf(exported: StackExport): StackState {
+  const { resources: stored = [], pending_operations: pending = [] } = exported.deployment;
+  const resources = revealed(stored);
+  const previous = readPrevious(resources);
+  const { roster, spec } = previous;
+  const outputs = stored.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs ?? {};
+  const names = Object.keys(outputs);
+  return {
+    exported,
+    resources,
+    pending,
+    roster,
+    spec,
+    hostKeys: hostKeysOf(previous),
+    living: roster?.nodes.filter(({ name }) => previous.nodes.get(name)?.machine) ?? [],
+    outputs: names.length > 0 ? (revealed(outputs) as unknown as ClusterOutputs) : undefined,
+    secretOutputs: names.filter((name) => JSON.stringify(outputs[name]).includes(SIGNATURE[1])),
+    // The engine orders independent resources by chance, and stamps them with times.
+    digest: digestOf([
+      resources.map(({ urn, id, inputs, outputs }) => digestOf([urn, id, inputs, outputs])).sort(),
+      pending.length,
+    ]),
+  };
+}
+
+export function requireStack(state: StackState | undefined, stack: string): StackState {
+  if (state) return state;
+  throw new RefusedError(
+    `the backend has no stack ${stack}`,
+    "Check the name, the project and `pulumi whoami -v`. `drover up` makes a new one.",
+  );
+}
+
+export function requireCluster(state: StackState | undefined, stack: string): ClusterState {
+  const { roster, spec, hostKeys, outputs } = requireStack(state, stack);
+  if (roster?.nodes.length && spec) return { roster, spec, hostKeys, outputs };
+  throw new RefusedError(`the stack ${stack} holds no cluster`, "Run `drover up` first.");
+}

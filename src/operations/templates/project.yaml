@@ -1,0 +1,6 @@
+name: "__PROJECT__"
+description: Kubernetes clusters on vSphere
+runtime:
+  name: nodejs
+  options:
+    typescript: false

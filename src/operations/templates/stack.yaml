@@ -1,0 +1,8 @@
+config:
+  __PROJECT__:env: main # environments/main.yaml
+  __PROJECT__:cluster:
+    name: "__STACK__"
+    kubernetesVersion: __VERSION__
+    masters: 3
+    endpoint: 192.0.2.10 # a free address of the node subnet, which floats between the masters
+    nodes: 6 # masters and workers

@@ -1,0 +1,45 @@
+import { hostname } from "node:os";
+import { digestOf } from "../model/digest.js";
+import { endOrphans, isAlive } from "./engine/orphans.js";
+import { describeLocks, type Lock, RefusedError } from "./errors.js";
+import type { RunOptions } from "./events.js";
+import { Session } from "./session.js";
+import type { StackTarget } from "./source.js";
+import { requireStack } from "./state.js";
+
+export interface UnlockOptions extends RunOptions {
+  /** @default yes */
+  confirm?: (locks: Lock[]) => boolean | Promise<boolean>;
+}
+
+/** Clears the stack's lock. That does not stop a run which still holds it. */
+export function unlock(
+  target: StackTarget,
+  options: UnlockOptions = {},
+): Promise<{ cleared: boolean; locks: Lock[] }> {
+  return Session.during(target, options, async (session) => {
+    const { engine, source } = session;
+    session.useConfig(source.document);
+    const held = await engine.heldLock();
+    if (!held) {
+      requireStack(await session.readState(), source.stack);
+      return { cleared: false, locks: [] };
+    }
+    const local = held.locks.filter(({ host }) => host === hostname());
+    const running = local.filter(({ pid }) => isAlive(pid));
+    if (running.length > 0) {
+      throw new RefusedError(
+        `the lock is held by ${describeLocks(running)}, which is still running`,
+        "Wait for it, or end that process first.",
+      );
+    }
+    if (options.confirm) {
+      if (!(await options.confirm(held.locks))) throw new RefusedError("not confirmed", "The lock stays.");
+      const now = await engine.heldLock();
+      if (now && digestOf(now.locks) !== digestOf(held.locks)) throw now;
+    }
+    for (const { pid } of local) await endOrphans(pid);
+    await engine.clearLock();
+    return { cleared: true, locks: held.locks };
+  });
+}

@@ -1,0 +1,111 @@
+import { InputError, messageOf } from "../model/errors.js";
+import type { Spec } from "../model/spec.js";
+import { type ApplyOptions, type ApplyResult, approve } from "./approval.js";
+import type { StackDocument } from "./document.js";
+import { runHook, runNodeHooks } from "./hooks.js";
+import { reviewUp } from "./preview.js";
+import { readyState } from "./recovery/recover.js";
+import type { Review } from "./review/review.js";
+import { refuseIfMoved } from "./review/saved.js";
+import { Session } from "./session.js";
+import { documentOf, type StackTarget } from "./source.js";
+import type { StackState } from "./state.js";
+
+export interface UpOptions extends ApplyOptions {
+  /** First brings the state up to date with vCenter and the cluster, and reports what had drifted. */
+  refresh?: boolean;
+  /** What `preview` returned. Exactly that is applied, or nothing. */
+  reviewed?: Review;
+}
+
+/** Makes the cluster what its config says. */
+export function up(target: StackTarget, options: UpOptions = {}): Promise<ApplyResult> {
+  return Session.during(target, options, async (session) => {
+    const document = documentOf(session.source);
+    document.spec();
+    return applyDocument(session, document, await readyState(session, options), options);
+  });
+}
+
+/** Reviews `document`, which is the source's or an edit of it, and once it is approved saves and applies it. */
+export async function applyDocument(
+  session: Session,
+  document: StackDocument,
+  found: StackState | undefined,
+  options: UpOptions,
+): Promise<ApplyResult> {
+  const { reviewed, refresh, dryRun } = options;
+  document.spec();
+  if (reviewed)
+    refuseIfMoved(reviewed.fingerprint, { config: document.digest(), state: found?.digest ?? "none" });
+
+  const refreshed = refresh && found && !dryRun ? await refreshState(session) : undefined;
+  const state = refreshed?.state ?? found;
+  const review = await reviewUp(session, document, state, refresh && dryRun);
+  if (refreshed) review.drift = refreshed.drift;
+  if (reviewed) refuseIfMoved(reviewed.fingerprint, review.fingerprint ?? {});
+  if (!(await approve(review, options))) return { applied: false, review };
+  return carryOut(session, document, state, review, options);
+}
+
+/** Applies what has been approved, unless config or state have moved since its review. */
+export async function carryOut(
+  session: Session,
+  document: StackDocument,
+  state: StackState | undefined,
+  review: Review,
+  options: ApplyOptions & { env?: Record<string, string> },
+): Promise<ApplyResult> {
+  const spec = document.spec();
+  await runHook(session, spec, "beforeUp");
+  // A person or a hook may have taken long.
+  const current = options.confirm || spec.hooks.beforeUp.length > 0 ? await session.readState() : state;
+  refuseIfMoved(review.fingerprint, { config: document.digest(), state: current?.digest ?? "none" });
+  const after = await withNodeHooks(session, spec, state, async () => {
+    const undo = document.save();
+    if (!state) await session.createStack();
+    session.announce("Applying");
+    await session.engine.up(options.env).catch((error) => {
+      // After a failure the edit stays, so that `up` can go on with it. A refusal has touched nothing.
+      if (error instanceof InputError) undo();
+      throw error;
+    });
+  });
+  await runHook(session, spec, "afterUp");
+  return {
+    applied: true,
+    review,
+    outputs: after?.outputs,
+    ...(document.config && { config: document.config }),
+  };
+}
+
+async function refreshState(session: Session): Promise<{ state?: StackState; drift: Review["drift"] }> {
+  session.announce("Refreshing");
+  session.useConfig(session.source.document);
+  const { drift } = await session.engine.refresh();
+  return { drift, state: await session.readState() };
+}
+
+/** Runs the engine, then the hooks for the nodes that came and went, even if it failed halfway. */
+export async function withNodeHooks(
+  session: Session,
+  spec: Spec | undefined,
+  before: StackState | undefined,
+  run: () => Promise<unknown>,
+): Promise<StackState | undefined> {
+  const settle = async (): Promise<StackState | undefined> => {
+    const after = await session.readState();
+    if (spec) await runNodeHooks(session, spec, before?.living ?? [], after?.living ?? []);
+    return after;
+  };
+  try {
+    await run();
+  } catch (error) {
+    const wanted = spec && spec.hooks.nodeAdded.length + spec.hooks.nodeRemoved.length > 0;
+    if (wanted && !(error instanceof InputError))
+      await settle().catch((second) => session.warn(messageOf(second)));
+    throw error;
+  }
+  return settle();
+}

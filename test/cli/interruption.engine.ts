@@ -1,0 +1,58 @@
+import { readFileSync } from "node:fs";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { Project } from "../support/engine.js";
+import { describeUnless, missingPrograms } from "../support/needs.js";
+import { lockFiles, start, until } from "./support.js";
+
+describeUnless(await missingPrograms("pulumi"), "a run that is cut short", () => {
+  let project: Project;
+  const began = (action: string, name: string) => () =>
+    project.vcenter.journal().some((entry) => entry.action === action && entry.name === name);
+  const stateText = () => readFileSync(`${project.folder}/state/.pulumi/stacks/drover/dev.json`, "utf8");
+
+  beforeAll(async () => {
+    project = await Project.create();
+  });
+  afterAll(() => project.dispose());
+
+  test("Ctrl-C finishes the step that has begun, and leaves no lock and nothing pending", async () => {
+    project.stepFaults({ step: "register", node: "dev-m01", mode: "hang" });
+    const run = start(project, ["drover", "up", "--yes"]);
+    let said = "";
+    run.stderr.on("data", (chunk) => {
+      said += chunk;
+    });
+    await until(began("register", "dev-m01"));
+    // A terminal signals the whole foreground group.
+    process.kill(-Number(run.pid), "SIGINT");
+    await until(() => said.includes("Stopping"));
+    project.stepFaults();
+
+    expect((await run).exitCode).toBe(1);
+    expect(said).toContain("Stopped on request");
+    expect(lockFiles(project)).toEqual([]);
+    expect(stateText()).not.toContain("pending_operations");
+    expect(began("register", "dev-w01")()).toBe(false);
+  });
+
+  test("after a kill in mid-clone, up takes the VM in and converges", async () => {
+    project.configure({ cluster: { nodes: 4 } });
+    project.vcenter.injectFault({ action: "clone", name: "dev-w03", mode: "hang" });
+    const killed = start(project, ["drover", "up", "--yes"]);
+    await until(() => project.vcenter.machines.named("dev-w03") !== undefined);
+    const engine = JSON.parse(readFileSync(lockFiles(project)[0], "utf8")).pid;
+    const machine = project.vcenter.machines.named("dev-w03").id;
+    killed.kill("SIGKILL");
+    process.kill(engine, "SIGKILL");
+    await killed;
+    project.vcenter.clearFaults();
+    expect(stateText()).toContain("pending_operations");
+
+    const run = await project.drover("up", "--yes");
+    expect(run.exitCode, run.output).toBe(0);
+    expect(run.output).toContain("that run is dead");
+    expect(run.done).toContain("register dev-w03");
+    expect(project.vcenter.machines.named("dev-w03").id).toBe(machine);
+    expect((await project.preview()).changes).toEqual([]);
+  });
+});
