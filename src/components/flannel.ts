@@ -1,6 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { flannelConfig, flannelPods } from "../render/flannel.js";
+import { serverUrl } from "../render/kubeadm.js";
 import type { Context } from "./context.js";
 
 /** The pod network. It lives in kube-system, where privileged pods are already allowed. */
@@ -30,7 +31,10 @@ export function createFlannel(context: Context, provider: k8s.Provider): pulumi.
       opts,
     ),
   ];
-  const args: k8s.apps.v1.DaemonSetArgs = { metadata: unawaited, spec: flannelPods(spec) };
+  const args: k8s.apps.v1.DaemonSetArgs = {
+    metadata: unawaited,
+    spec: flannelPods(spec, serverUrl(spec, context.plan.roster)),
+  };
   const options = { ...opts, dependsOn: needed };
   transform.flannel?.(args, options);
   return [...needed, new k8s.apps.v1.DaemonSet(name, args, options)];

@@ -15,23 +15,32 @@ export function flannelConfig(spec: Spec): Record<string, string> {
   };
 }
 
-/** The DaemonSet's spec. */
-export function flannelPods({ flannel: { image = IMAGE, cniImage = CNI_IMAGE } }: Spec) {
+/** The DaemonSet's spec. `server` is the API's URL. */
+export function flannelPods({ flannel: { image = IMAGE, cniImage = CNI_IMAGE } }: Spec, server: string) {
   const labels = { "k8s-app": "flannel" };
   const hostPaths = { plugins: "/opt/cni/bin", networks: "/etc/cni/net.d", run: "/run/flannel" };
   const mount = (name: keyof typeof hostPaths) => ({ name, mountPath: hostPaths[name] });
   const config = { name: "config", mountPath: "/etc/kube-flannel" };
   const lock = "/run/xtables.lock";
   const fromPod = { POD_NAME: "metadata.name", POD_NAMESPACE: "metadata.namespace", NODE_IP: "status.podIP" };
+  // By the Service address it would start before kube-proxy has routed that, crash, and sit out a back-off.
+  const { hostname, port } = new URL(server);
+  const api = [
+    { name: "KUBERNETES_SERVICE_HOST", value: hostname },
+    { name: "KUBERNETES_SERVICE_PORT", value: port || "443" },
+  ];
   const flanneld = {
     name: "flanneld",
     image,
     // Left to choose, it may announce a master by the floating endpoint.
     command: ["/opt/bin/flanneld", "--kube-subnet-mgr", "--ip-masq", "--iface=$(NODE_IP)"],
-    env: Object.entries(fromPod).map(([name, fieldPath]) => ({
-      name,
-      valueFrom: { fieldRef: { fieldPath } },
-    })),
+    env: [
+      ...api,
+      ...Object.entries(fromPod).map(([name, fieldPath]) => ({
+        name,
+        valueFrom: { fieldRef: { fieldPath } },
+      })),
+    ],
     resources: { requests: { cpu: "50m", memory: "50Mi" } },
     securityContext: { capabilities: { add: ["NET_ADMIN", "NET_RAW"] } },
     volumeMounts: [mount("run"), config, { name: "lock", mountPath: lock }],
