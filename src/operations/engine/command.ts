@@ -49,7 +49,8 @@ export class Launcher implements PulumiCommand {
     const config = operation && this.configFile ? ["--config-file", this.configFile] : [];
     const engine = execa(this.command, [...args, ...config, "--non-interactive", "--color", "never"], {
       cwd,
-      env,
+      // A value that was left in the caller's shell must not turn an `up` into a restore.
+      env: { DROVER_RESTORE: undefined, ...env },
       stdin: "ignore",
       detached: process.platform !== "win32",
       reject: false,

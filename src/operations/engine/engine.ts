@@ -139,8 +139,6 @@ export class Engine {
   private async automationStack(env: Record<string, string>): Promise<Stack> {
     const { launcher, folder, stack } = this.setup;
     const envVars = {
-      // Emptied, so that a value left in the caller's shell can't turn an `up` into a restore.
-      DROVER_RESTORE: "",
       [STEP_VARIABLE]:
         process.env[STEP_VARIABLE] || new URL("../../registration/main.js", import.meta.url).href,
       ...this.setup.env,
