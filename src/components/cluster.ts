@@ -1,19 +1,19 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type ClusterConfig, type EnvironmentConfig, locateError, resolveSpec } from "../config/index.js";
-import { DroverError } from "../model/errors.js";
 import type { Plan } from "../model/plan.js";
 import { FORMAT } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import { principalOf } from "../registration/contact.js";
 import { assemble, type ClusterResources } from "./assemble.js";
 import { createContext } from "./context.js";
-import { CLUSTER_TYPE } from "./names.js";
+import { CLUSTER_TYPE, DEFAULT_NAME } from "./names.js";
 import { type ClusterOutputs, outputsOf, type Pending } from "./outputs.js";
 import { readPrevious } from "./previous.js";
 import { projectDirectory } from "./project.js";
 import { readOwnStack } from "./stack-state.js";
 import { survey } from "./survey.js";
 import type { ClusterTransforms } from "./transforms.js";
+import { refusal, tellCaller } from "./verdict.js";
 import { Site } from "./vsphere/index.js";
 
 interface Extras {
@@ -71,13 +71,14 @@ export class Cluster extends pulumi.ComponentResource<Built> {
   protected override async initialize(): Promise<Built> {
     // The SDK calls it before the constructor has set any field.
     await Promise.resolve();
-    const { transform, restore, ...given } = this.#args;
+    const asked = this.#name === DEFAULT_NAME ? process.env.DROVER_RESTORE : undefined;
+    const { transform, restore = asked, ...given } = this.#args;
     let spec: Spec | undefined;
     try {
       spec = specOf(given);
       return await this.#build(spec, { transform, restore });
     } catch (error) {
-      throw asRunError(spec ? locateError(spec, error) : error);
+      throw refusal(this.#name, spec ? locateError(spec, error) : error);
     }
   }
 
@@ -91,6 +92,7 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     const site = new Site(spec.environment, { parent: this });
     const found = await survey(spec, previous, site, extras.restore !== undefined);
     const { plan } = found;
+    tellCaller(this.#name, plan);
     this.#announce(plan);
 
     const record = plan.roster.cluster;
@@ -121,11 +123,4 @@ function specOf(given: Omit<ClusterArgs, keyof Extras>): Spec {
   if ("spec" in given) return given.spec as Spec;
   const { env, ...cluster } = given as { env: unknown };
   return resolveSpec({ env, cluster }, { directory: projectDirectory() });
-}
-
-/** Pulumi prints a RunError with no stack trace. Its `cause` is drover's own error. */
-export function asRunError(error: unknown): unknown {
-  return error instanceof DroverError
-    ? Object.assign(new pulumi.RunError(error.message), { cause: error })
-    : error;
 }

@@ -3,7 +3,7 @@ export const NODE_TYPE = "drover:index:Node";
 export const LIFETIME_TYPE = "drover:index:Lifetime";
 export const COMMAND_TYPE = "command:local:Command";
 
-/** The resource name of the one Cluster in drover's own program. */
+/** The resource name of the one Cluster in drover's own program, and of the one that the CLI works on. */
 export const DEFAULT_NAME = "cluster";
 
 /** A child's resource name. Only further clusters of a program need a prefix to stay apart. */

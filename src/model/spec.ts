@@ -119,6 +119,11 @@ export interface Spec {
   /** Abandoned nodes whose VM is known to be gone, so that name and address may be used again. */
   release: string[];
   requests: Requests;
+  /** Shell commands that the CLI and the API run. Plain Pulumi does not. */
+  hooks: Record<
+    "beforeUp" | "afterUp" | "beforeDestroy" | "afterDestroy" | "nodeAdded" | "nodeRemoved",
+    string[]
+  >;
 }
 
 /** Each new value acts once. Values are compared as text. */
