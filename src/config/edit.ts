@@ -7,7 +7,7 @@ import { kubernetesVersion } from "./schema/amounts.js";
 import type { ClusterKeys } from "./schema/cluster.js";
 import type { Scalar } from "./schema/kit.js";
 import { count } from "./schema/node.js";
-import { nearest } from "./spelling.js";
+import { fold, nearest } from "./spelling.js";
 import { type Assignment, editCluster, type StackText } from "./stack-text.js";
 import { validate } from "./validate.js";
 
@@ -36,7 +36,7 @@ export function removeNodes(stack: StackText, targets: string[], roster: Roster)
         group,
         Math.max((counts.get(group) ?? 0) - length, 0),
       ]);
-    const entries = [...((written.remove as string[] | undefined) ?? []), ...fresh.map(([, alias]) => alias)];
+    const entries = [...itemsAsWritten(written, keys.remove), ...fresh.map(([, alias]) => alias)];
     return [...resize(keys, new Map(lowered)), [["remove"], entries]];
   });
 }
@@ -67,6 +67,12 @@ export function requestRenew(stack: StackText, roster: Roster): string {
 
 export function setKubernetesVersion(stack: StackText, version: string): string {
   return editCluster(stack, () => [[["kubernetesVersion"], argument(kubernetesVersion, version, "version")]]);
+}
+
+/** A list keeps its items as they are. Anything else becomes a list of what it meant. */
+function itemsAsWritten(cluster: Record<string, unknown>, meant: string[]): string[] {
+  const [, list] = Object.entries(cluster).find(([name]) => fold(name) === "remove") ?? [];
+  return Array.isArray(list) ? list : meant;
 }
 
 /** The file may have lost a request that the roster remembers, so both are outbid. */

@@ -20,6 +20,7 @@ import {
   readSource,
   sealSecrets,
   stackKeysOf,
+  strayKeys,
 } from "./stack-file.js";
 import { readTextFile } from "./text-file.js";
 import { type Validated, validate } from "./validate.js";
@@ -69,6 +70,8 @@ export function loadEnvironment(file: string): Environment {
 function resolveFrom(values: ConfigValues, directory: string, origin: Origin): Spec {
   const reading = readingOf(origin);
   const { problems } = reading;
+  const stack = origin.roots.cluster;
+  if (stack) problems.push(...strayKeys(stack.source, stack.path[1] ?? ""));
   const found = attempt(problems, () => findSite(values.env, directory, origin));
   const site = found && readSite(found.value, found.name, reading);
   const cluster = attempt(problems, () =>

@@ -40,12 +40,22 @@ const GO_INTEGERS: ScalarTag = {
   resolve: (text) => Number.parseInt(text.replaceAll("_", ""), /^[-+]?0/.test(text) ? 8 : 10),
 };
 
+/** What copying from a web page leaves behind. The parser's own message would not name it. */
+const PASTE_MARKS = [
+  { pattern: /^```/m, message: "has a Markdown fence", remedy: "Delete the lines that start with ```." },
+  { pattern: /(^ *|:)\u00A0/m, message: "has a no-break space", remedy: "Type a plain space in its place." },
+];
+
 export function parseYaml(text: string, file: string, lineCounter = new LineCounter()): Document.Parsed {
   const customTags = (tags: unknown[]) => [GO_INTEGERS, ...tags] as ScalarTag[];
   // The library's own check for repeated keys is quadratic.
   const document = parseDocument(text, { lineCounter, customTags, uniqueKeys: false, prettyErrors: false });
   const [error] = document.errors;
   if (!error) return document;
+  for (const { pattern, ...problem } of PASTE_MARKS) {
+    const at = text.search(pattern);
+    if (at >= 0) throw new InputError([{ file, line: lineCounter.linePos(at).line, ...problem }]);
+  }
   const message =
     error.code === "MULTIPLE_DOCS"
       ? "holds more than one YAML document"

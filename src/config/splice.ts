@@ -52,7 +52,8 @@ function setIn(page: Page, map: YAMLMap, [step = "", ...below]: Step[], value: V
     const added = value.slice(old.items.length).map((item) => `${old.flow ? "" : "- "}${render(page, item)}`);
     return append(page, old, added);
   }
-  const [start = 0, end = 0] = old?.range ?? [];
+  const [start = 0, rangeEnd = 0] = old?.range ?? [];
+  const end = start + page.text.slice(start, rangeEnd).trimEnd().length;
   if (start === end) {
     const colon = page.text.indexOf(":", endOf(pair.key)) + 1;
     return replace(page, colon, colon, ` ${render(page, nested)}`);

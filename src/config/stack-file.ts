@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { InputError } from "../model/errors.js";
+import { InputError, type Problem } from "../model/errors.js";
 import { SEALED } from "../plan/fingerprint.js";
+import { clusterSchema } from "./schema/cluster.js";
 import { parseSource, type Source } from "./source.js";
 import { fold, isMap } from "./spelling.js";
 import { readTextFile } from "./text-file.js";
@@ -43,7 +44,31 @@ export function stackKeysOf(source: Source, project?: () => string | undefined):
   throw new InputError([{ file, message: "has no PROJECT:cluster under config", remedy }]);
 }
 
-/** The nearest folder at or above `directory` that holds a Pulumi project. */
+/**
+ * Keys of the cluster that stand beside it. Pulumi takes them for settings of their own, and a
+ * cluster that lost its `nodes` to a slip of indentation would lose its workers.
+ */
+export function strayKeys(source: Source, clusterKey: string): Problem[] {
+  const config = configOf(source);
+  const cluster = config[clusterKey];
+  const prefix = clusterKey.replace(/cluster$/, "");
+  const inside = new Set(Object.keys(isMap(cluster) ? cluster : {}).map(fold));
+  const absent = new Set(
+    Object.keys(clusterSchema.shape)
+      .map(fold)
+      .filter((name) => !inside.has(name)),
+  );
+  return Object.keys(config)
+    .filter((name) => absent.has(fold(name.startsWith(prefix) ? name.slice(prefix.length) : name)))
+    .map((name) => ({
+      file: source.file,
+      line: source.places.get(`.config.${fold(name)}`)?.line,
+      message: `${name} stands beside ${clusterKey}, where it has no effect`,
+      remedy: `Indent it below ${clusterKey}, with no prefix.`,
+    }));
+}
+
+/** The Pulumi.yaml in `directory`, or the nearest one above it. */
 export function projectFileAbove(directory: string): string | undefined {
   const found = PROJECT_FILES.map((name) => join(directory, name)).find((file) => existsSync(file));
   if (found || resolve(directory) === dirname(resolve(directory))) return found;

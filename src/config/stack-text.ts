@@ -42,12 +42,8 @@ export function editCluster(
   const source = parseSource(stack.text, stack.file);
   const { cluster } = stackKeysOf(source, () => stack.project);
   const reading = { problems: [], typedAs: () => undefined };
-  const { keys, written } = validate(
-    clusterSchema,
-    sealSecrets(configOf(source)[cluster]),
-    "cluster",
-    reading,
-  );
+  const written = configOf(source)[cluster];
+  const { keys } = validate(clusterSchema, sealSecrets(written), "cluster", reading);
   if (!keys || !isMap(written) || reading.problems.length > 0) {
     throw refusal({ roots: { cluster: { source, path: ["config", cluster] } } }, reading.problems);
   }

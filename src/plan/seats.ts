@@ -1,4 +1,4 @@
-import type { NodeRecord } from "../model/roster.js";
+import type { NodeRecord, NodeRef } from "../model/roster.js";
 import type { Group, Spec } from "../model/spec.js";
 import { blockOf, toAddress } from "./addresses.js";
 import { aliasesOf } from "./lookup.js";
@@ -11,12 +11,12 @@ export function nameAt(group: Group, index: number): string {
 }
 
 /** The names and addresses that no new node may have in this run. */
-export function takenBy(spec: Spec, holders: Parameters<typeof aliasesOf>[0][]): Set<string> {
-  const { gateway, dnsServers } = spec.environment.network;
+export function takenBy(spec: Spec, holders: NodeRef[]): Set<string> {
+  const { gateway } = spec.environment.network;
   const endpoints = [spec.endpoint, spec.externalEndpoint?.split(":")[0]].filter(
     (host) => host !== undefined,
   );
-  return new Set([gateway, ...dnsServers, ...endpoints, ...spec.remove, ...holders.flatMap(aliasesOf)]);
+  return new Set([gateway, ...endpoints, ...spec.remove, ...holders.flatMap(aliasesOf)]);
 }
 
 /** A group's free seats, lowest index first, until its addresses run out. Each is added to `taken`. */

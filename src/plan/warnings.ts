@@ -19,6 +19,9 @@ export function warningsOf(spec: Spec, previous: Roster | undefined, plan: Draft
     ...(previous?.nodes.length ? [...quorumWarnings(previous, plan), ...editWarnings(spec, previous)] : []),
     ...spec.groups.flatMap((group) => [...layoutWarnings(spec, group, byGroup.get(group.name) ?? [])]),
     ...strayWarnings(spec, plan.roster),
+    ...plan.roster.nodes
+      .filter(({ address }) => spec.environment.network.dnsServers.includes(address))
+      .map(({ name, address }) => `${name} has the address ${address}, which is also a DNS server's.`),
     ...plan.roster.cluster.abandoned.map(
       ({ name, pool, address }) =>
         `${name} (${address}) is abandoned in the pool ${pool}. Delete its VM there, then list it in release.`,

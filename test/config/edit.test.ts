@@ -84,6 +84,7 @@ describe("remove", () => {
     ["remove: []", "remove: [prod-w01]"],
     ["remove: old, older", "remove: [old, older, prod-w01]"],
     ["remove:  # none", "remove: [prod-w01]  # none"],
+    ["remove: >-\n      old\n      older", "remove: [old, older, prod-w01]"],
     ["remove: ~", "remove: [prod-w01]"],
     ["remove:\n    - old # why\n    # more", "remove:\n    - old # why\n    - prod-w01\n    # more"],
     ["remove:\n      - old, older", "remove:\n      - old, older\n      - prod-w01"],

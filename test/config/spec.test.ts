@@ -78,7 +78,7 @@ describe("keys", () => {
   );
 
   it("of users' own maps stay as typed", () => {
-    const keys = { Labels: { My_Key: "a", "my-key": "b" }, KUBELET: { max_Pods: "5" } };
+    const keys = { Labels: { My_Key: "a", "my-key": "b" }, KUBELET: { max_Pods: 5 } };
     expect(worker(keys)).toMatchObject({ labels: keys.Labels, kubelet: keys.KUBELET });
   });
 
@@ -132,6 +132,21 @@ describe("values", () => {
       placement: "roundRobin",
     });
     expect(specWith({ drain: { timeout: "1h30m" } }).drain.timeoutSeconds).toBe(5400);
+  });
+
+  it("may be quoted in the kubelet's fields, where those are not text", () => {
+    const kubelet = {
+      maxPods: "200",
+      failSwapOn: "false",
+      featureGates: { A: "true" },
+      containerLogMaxSize: "1000",
+    };
+    expect(worker({ kubelet })?.kubelet).toEqual({
+      ...kubelet,
+      maxPods: 200,
+      failSwapOn: false,
+      featureGates: { A: true },
+    });
   });
 
   it("may be one string for a list, which is parted only where commas can't belong", () => {

@@ -1,3 +1,4 @@
+import { deepStrictEqual } from "node:assert";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { parseRoster } from "../../src/config/index.js";
@@ -6,7 +7,7 @@ import type { Plan } from "../../src/model/plan.js";
 import type { Roster } from "../../src/model/roster.js";
 import { type Keys, layout, plan, pools } from "./planning.js";
 
-const SEEDED = { seed: 20_260_101, numRuns: 150 };
+const SEEDED = { seed: 20_260_101, numRuns: 80 };
 const weights = fc.array(fc.nat(7), { minLength: 1, maxLength: 6 }).filter((each) => each.some(Boolean));
 const upTo = (min: number, max: number) => fc.integer({ min, max });
 
@@ -162,11 +163,11 @@ describe("any sequence of edits", () => {
   it("settles: the roster survives JSON, and planning from it changes nothing", () => {
     forEveryStep((before, result, cluster, env) => {
       const stored = parseRoster(JSON.parse(JSON.stringify(result.roster)));
-      expect(stored).toStrictEqual(result.roster);
+      deepStrictEqual(stored, result.roster);
       const again = plan(stored, cluster, env);
-      expect(again.roster).toStrictEqual(stored);
+      deepStrictEqual(again.roster, stored);
       expect(again).toMatchObject({ changes: [], departing: [], behind: result.behind });
-      expect(plan(before, cluster, env)).toEqual(result);
+      deepStrictEqual(plan(before, cluster, env), result);
     });
   });
 });

@@ -146,6 +146,12 @@ describe("planning warns", () => {
     );
   });
 
+  it("of a node on a DNS server's address", () => {
+    expect(plan(undefined, { master: { networkOffset: 1 } }).warnings).toEqual(
+      saying(/^prod-m01 .* DNS server/),
+    );
+  });
+
   it("when flannel is taken from a running cluster", () => {
     expect(plan(living, { podNetwork: "none" }).warnings).toEqual(saying(/^High risk/));
     expect(plan(undefined, { podNetwork: "none" }).warnings).toEqual([]);

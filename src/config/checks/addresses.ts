@@ -6,10 +6,9 @@ import { isAddress } from "../schema/network.js";
 
 /** Every address that a group may be given has to be a host address of the subnet that nothing else holds. */
 export function* checkAddresses(spec: Spec): Generator<Problem> {
-  const { subnet, gateway, dnsServers } = spec.environment.network;
+  const { subnet, gateway } = spec.environment.network;
   const { first, last } = blockOf(subnet);
   const holders = new Map<number, string>([
-    ...dnsServers.filter(isAddress).map((server): [number, string] => [toNumber(server), "a DNS server"]),
     [toNumber(gateway), "the gateway"],
     [first, "the subnet's own address"],
     [last, "the broadcast address"],

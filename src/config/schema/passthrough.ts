@@ -74,14 +74,30 @@ export const kubeadmFields = passthrough(
   checkExtraArgs,
 );
 
-export const kubeletFields = passthrough({
+/** KubeletConfiguration's top-level fields that hold a number. */
+const KUBELET_NUMBER =
+  /^(port|podsPerCore|evictionMaxPodGracePeriod)$|(Pods|Port|QPS|Burst|Percent|Files|Limit|Bit|Adj|Pulls|MaxImages|Workers)$/;
+
+/** The kubelet does not start on a quoted number or boolean, and that would show only on a drained node. */
+function unquote(fields: JsonObject): JsonObject {
+  const plain = (name: string, value: Json): Json => {
+    if (value === "true" || value === "false") return value === "true";
+    if (name === "featureGates" && isMap(value)) return unquote(value);
+    return typeof value === "string" && KUBELET_NUMBER.test(name) && /^-?\d+$/.test(value)
+      ? Number(value)
+      : value;
+  };
+  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, plain(name, value)]));
+}
+
+export const kubeletFields: Passthrough = passthrough({
   ...HEADER,
   clusterDomain: undefined,
   staticPodPath: undefined,
   registerWithTaints: "the group's taints",
   providerID: "cluster.overrides",
   podCIDR: "cluster.overrides",
-});
+}).overwrite((fields) => (isMap(fields) ? unquote(fields) : fields));
 
 export const kubeProxyFields = passthrough({ ...HEADER, clusterCIDR: "cluster.podSubnet" });
 
