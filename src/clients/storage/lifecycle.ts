@@ -28,8 +28,13 @@ export function createState(
   options: OpenOptions = {},
 ): Promise<CheckedState & { created: boolean }> {
   return withBackend(url, options, async (backend) => {
-    if (!(await backend.exists())) await backend.create();
-    if (await backend.isEmpty()) await backend.harden();
+    if (!(await backend.exists())) {
+      await backend.create();
+      await backend.harden();
+    } else if (await backend.isEmpty()) {
+      // An admin may have made it for a login with no right to its settings. The report shows what holds.
+      await backend.harden().catch(() => {});
+    }
     // Stacks without this file are in Pulumi's older layout, and writing it would hide them.
     const created = !(await backend.get(META)) && (await backend.list(STACKS)).length === 0;
     if (created) await backend.put(META, "version: 1\n");

@@ -1,6 +1,6 @@
 import pg from "pg";
 import { InputError } from "../../model/errors.js";
-import { type Backend, safeguard } from "./store.js";
+import { type Backend, keyPrefix, safeguard } from "./store.js";
 
 const NO_SUCH_DATABASE = "3D000";
 
@@ -12,6 +12,8 @@ export function openPostgres(url: URL): Backend {
     const message = `${JSON.stringify(table)} is not a plain table name.`;
     throw new InputError([{ message, remedy: "Use letters, digits and underscores in ?table=." }]);
   }
+  // Pulumi takes the URL's path for a prefix here too, so each key starts with the database's name.
+  const base = keyPrefix(url);
   const pool = connect(url);
   const rows = async (sql: string, ...values: string[]) => (await pool.query(sql, values)).rows;
   const run = async (sql: string, ...values: string[]) => void (await rows(sql, ...values));
@@ -29,20 +31,20 @@ export function openPostgres(url: URL): Backend {
     container: `table ${table}`,
     shared: false,
     async get(key) {
-      const [row] = await rows(`SELECT data FROM ${table} WHERE key = $1`, key);
+      const [row] = await rows(`SELECT data FROM ${table} WHERE key = $1`, base + key);
       return row && Buffer.from(row.data.data, "base64");
     },
     put: (key, data) =>
       run(
         `INSERT INTO ${table} (key, data) VALUES ($1, $2) ON CONFLICT (key) DO UPDATE SET data = $2, updated_at = now()`,
-        key,
+        base + key,
         JSON.stringify({ data: Buffer.from(data).toString("base64") }),
       ),
     list: async (prefix) =>
-      (await rows(`SELECT key FROM ${table} WHERE starts_with(key, $1)`, prefix))
-        .map((row) => row.key)
+      (await rows(`SELECT key FROM ${table} WHERE starts_with(key, $1)`, base + prefix))
+        .map((row) => row.key.slice(base.length))
         .sort(),
-    delete: (key) => run(`DELETE FROM ${table} WHERE key = $1`, key),
+    delete: (key) => run(`DELETE FROM ${table} WHERE key = $1`, base + key),
     close: () => pool.end(),
     exists: async () => (await exists()) === true,
     isEmpty: async () => (await rows(`SELECT 1 FROM ${table} LIMIT 1`)).length === 0,
@@ -69,7 +71,7 @@ export function openPostgres(url: URL): Backend {
         },
       };
     },
-    purge: (prefix) => run(`DELETE FROM ${table} WHERE starts_with(key, $1)`, prefix),
+    purge: (prefix) => run(`DELETE FROM ${table} WHERE starts_with(key, $1)`, base + prefix),
     remove: () => run(`DROP TABLE ${table}`),
   };
 }
