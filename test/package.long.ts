@@ -10,7 +10,9 @@ import { describeUnless } from "./support/needs.js";
 /** What to give `npm install`. The git URL serves the last commit, not the working files. */
 const SOURCES = {
   async tarball(folder: string) {
-    const { stdout } = await execa("npm", ["pack", "--silent", "--pack-destination", folder], { cwd: CHECKOUT });
+    const { stdout } = await execa("npm", ["pack", "--silent", "--pack-destination", folder], {
+      cwd: CHECKOUT,
+    });
     return join(folder, stdout.split("\n").at(-1));
   },
   git: async () => `git+${pathToFileURL(CHECKOUT).href}`,
@@ -26,7 +28,8 @@ describeUnless(await missingLab(), "the installed package", () => {
   test.each(Object.keys(SOURCES))("makes a cluster from an empty folder: %s", async (source) => {
     const cwd = lab.folder.path("projects", source);
     mkdirSync(cwd, { recursive: true });
-    const npm = (...args: string[]) => execa("npm", [...args, "--prefix", cwd, "--no-audit", "--no-fund"], { cwd });
+    const npm = (...args: string[]) =>
+      execa("npm", [...args, "--prefix", cwd, "--no-audit", "--no-fund"], { cwd });
     const bin = join(cwd, "node_modules/.bin/drover");
     const drover = (...args: string[]) => lab.run([bin, ...args], { cwd });
 
@@ -36,7 +39,10 @@ describeUnless(await missingLab(), "the installed package", () => {
     await npm("install");
     cpSync(join(CHECKOUT, "environments/lab.yaml"), join(cwd, "environments/lab.yaml"));
     const stack = readFileSync(join(CHECKOUT, "Pulumi.dev.yaml"), "utf8");
-    writeFileSync(join(cwd, "Pulumi.dev.yaml"), stack.replace("masters: 3", "masters: 1").replace("nodes: 6", "nodes: 3"));
+    writeFileSync(
+      join(cwd, "Pulumi.dev.yaml"),
+      stack.replace("masters: 3", "masters: 1").replace("nodes: 6", "nodes: 3"),
+    );
 
     await drover("doctor", "-s", "dev");
     await drover("up", "-s", "dev", "--yes");

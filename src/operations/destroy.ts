@@ -11,32 +11,34 @@ import { withNodeHooks } from "./up.js";
 
 /** Deletes everything in the stack. The empty stack and its file stay. */
 export function destroy(target: StackTarget, options: ApplyOptions = {}): Promise<ApplyResult> {
-  return Session.during(target, options, async (session) => {
-    const { document, stack } = session.source;
-    // Hooks come from config that the caller holds, never from the state.
-    const spec = document?.spec();
-    const state = requireStack(await readyState(session, options), stack);
-    const cluster = state.roster?.cluster.fixed.name ?? spec?.name ?? stack;
-    if (state.resources.length > 0 && (spec?.protect || state.spec?.protect)) {
-      throw new RefusedError(
-        `the cluster ${cluster} is protected`,
-        "Set `protect: false`, apply that with `drover up`, then destroy it.",
-      );
-    }
+  return Session.during(target, options, (session) => destroyIn(session, options));
+}
 
-    session.announce("Previewing");
-    session.useConfig(document);
-    const review = reviewDestroy(cluster, state.roster, (await session.engine.previewDestroy()).steps);
-    if (!(await approve(review, options))) return { applied: false, review };
+export async function destroyIn(session: Session, options: ApplyOptions): Promise<ApplyResult> {
+  const { document, stack } = session.source;
+  // Hooks come from config that the caller holds, never from the state.
+  const spec = document?.spec();
+  const state = requireStack(await readyState(session, options), stack);
+  const cluster = state.roster?.cluster.fixed.name ?? spec?.name ?? stack;
+  if (state.resources.length > 0 && (spec?.protect || state.spec?.protect)) {
+    throw new RefusedError(
+      `the cluster ${cluster} is protected`,
+      "Set `protect: false`, apply that with `drover up`, then destroy it.",
+    );
+  }
 
-    if (spec) await runHook(session, spec, "beforeDestroy");
-    if (options.confirm) {
-      const now = await session.readState();
-      refuseIfMoved({ state: state.digest }, { state: now?.digest });
-    }
-    session.announce("Destroying");
-    await withNodeHooks(session, spec, state, () => session.engine.destroy());
-    if (spec) await runHook(session, spec, "afterDestroy");
-    return { applied: true, review };
-  });
+  session.announce("Previewing");
+  session.useConfig(document);
+  const review = reviewDestroy(cluster, state.roster, (await session.engine.previewDestroy()).steps);
+  if (!(await approve(review, options))) return { applied: false, review };
+
+  if (spec) await runHook(session, spec, "beforeDestroy");
+  if (options.confirm) {
+    const now = await session.readState();
+    refuseIfMoved({ state: state.digest }, { state: now?.digest });
+  }
+  session.announce("Destroying");
+  await withNodeHooks(session, spec, state, () => session.engine.destroy());
+  if (spec) await runHook(session, spec, "afterDestroy");
+  return { applied: true, review };
 }

@@ -8,11 +8,15 @@ import { describe, expect, it, onTestFinished } from "vitest";
 function emptyFolder() {
   const cwd = mkdtempSync(join(tmpdir(), "drover-usage-"));
   onTestFinished(() => rmSync(cwd, { recursive: true }));
-  const drover = (...args: string[]) => spawnSync(process.execPath, [resolve("dist/cli/main.js"), ...args], { cwd, env: {}, encoding: "utf8" });
+  const drover = (...args: string[]) =>
+    spawnSync(process.execPath, [resolve("dist/cli/main.js"), ...args], { cwd, env: {}, encoding: "utf8" });
   return { cwd, drover };
 }
 
-const VERBS = "init doctor plan preview up destroy scale remove replace roll upgrade renew backup restore status kubeconfig ssh logs events output unlock".split(" ");
+const VERBS =
+  "init doctor plan preview up destroy scale remove replace roll upgrade renew backup restore status kubeconfig ssh logs events output unlock".split(
+    " ",
+  );
 
 describe("help", () => {
   it("has an example for each verb, and the manual has each of its flags", () => {
@@ -22,7 +26,10 @@ describe("help", () => {
       const { stdout } = drover(...verb.split(" "), "--help");
       expect(stdout).toContain(`Examples:\n  drover ${verb}`);
       const flags = [...stdout.matchAll(/^ {2}(?:-\w, )?(--[a-z-]+)/gm)].map(([, flag]) => flag);
-      expect(flags.filter((flag) => !manual.includes(flag)), verb).toEqual([]);
+      expect(
+        flags.filter((flag) => !manual.includes(flag)),
+        verb,
+      ).toEqual([]);
     }
   });
 });
@@ -36,7 +43,10 @@ describe("init", () => {
     expect([JSON.parse(stdout).nodes[0].name, stderr]).toEqual(["no-m01", ""]);
 
     writeFileSync(join(cwd, file), "mine");
-    expect(drover("init", "my clusters", "-s", "no")).toMatchObject({ status: 2, stderr: expect.stringContaining("is already there") });
+    expect(drover("init", "my clusters", "-s", "no")).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("is already there"),
+    });
     expect(readFileSync(join(cwd, file), "utf8")).toBe("mine");
   });
 

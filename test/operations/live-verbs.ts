@@ -42,7 +42,9 @@ export async function checkEvents(project: LabProject, node: string) {
 
 export async function checkUserKubeconfig(lab: TestLab, project: LabProject) {
   const text = await stdoutOf(project, "kubeconfig", "--user", "ci", "--group", "deployers", "--ttl", "20m");
-  const certificate = new X509Certificate(Buffer.from(parse(text).users[0].user["client-certificate-data"], "base64"));
+  const certificate = new X509Certificate(
+    Buffer.from(parse(text).users[0].user["client-certificate-data"], "base64"),
+  );
   expect(Math.abs(Date.parse(certificate.validTo) - Date.now() - 20 * 60_000)).toBeLessThan(3 * 60_000);
   const file = join(project.folder, "user-kubeconfig");
   writeFileSync(file, text, { mode: 0o600 });
@@ -55,7 +57,9 @@ export async function checkUserKubeconfig(lab: TestLab, project: LabProject) {
 /** The second run is of a stack that does not exist and would take the first one's addresses. */
 export async function checkDoctor(project: LabProject) {
   const checks = JSON.parse(await stdoutOf(project, "doctor", "--json"));
-  expect(checks.filter(({ status }) => status === "ok").map(({ name }) => name)).toEqual(expect.arrayContaining(["tools", "vault", "vsphere", "addresses"]));
+  expect(checks.filter(({ status }) => status === "ok").map(({ name }) => name)).toEqual(
+    expect.arrayContaining(["tools", "vault", "vsphere", "addresses"]),
+  );
   const twin = readFileSync(project.stackFile, "utf8").replace(/^( +name:) .*$/m, "$1 twin");
   writeFileSync(join(project.folder, "Pulumi.twin.yaml"), twin);
   const { exitCode, stdout } = await project.drover("doctor", "-s", "twin");

@@ -9,33 +9,57 @@ const CLUSTER = "urn:pulumi:prod::drover::drover:index:Cluster";
 
 function event(op: string, type: string, name: string, { node = "", diffs = [] as string[] } = {}) {
   const parent = node && `${CLUSTER}$drover:index:Node::${node}`;
-  const urn = node ? `${CLUSTER}$drover:index:Node$${type}::${name}` : `urn:pulumi:prod::drover::${type}::${name}`;
+  const urn = node
+    ? `${CLUSTER}$drover:index:Node$${type}::${name}`
+    : `urn:pulumi:prod::drover::${type}::${name}`;
   return { resourcePreEvent: { metadata: { op, urn, type, diffs, old: { parent }, new: { parent } } } };
 }
 
 function shown(events, cluster = {}) {
   const transcript = new Transcript();
   for (const each of events) transcript.record(each);
-  const { changes, resources, risk } = reviewPlan(planCluster(specWith(cluster), rosterWith()), transcript.steps);
-  return [risk, ...changes.map((c) => `${c.node} ${c.action} ${c.risk}`), ...resources.map((r) => `${r.name} ${r.op} ${r.risk}`)];
+  const { changes, resources, risk } = reviewPlan(
+    planCluster(specWith(cluster), rosterWith()),
+    transcript.steps,
+  );
+  return [
+    risk,
+    ...changes.map((c) => `${c.node} ${c.action} ${c.risk}`),
+    ...resources.map((r) => `${r.name} ${r.op} ${r.risk}`),
+  ];
 }
 
 describe("the engine has the last word", () => {
   it("shows a reboot that the plan does not know of", () => {
-    expect(shown([event("update", VM, "prod-w01", { node: "prod-w01", diffs: ["memory"] })])).toEqual(["medium", "prod-w01 restart medium"]);
+    expect(shown([event("update", VM, "prod-w01", { node: "prod-w01", diffs: ["memory"] })])).toEqual([
+      "medium",
+      "prod-w01 restart medium",
+    ]);
   });
 
   it("rates any step on a master high", () => {
-    expect(shown([event("update", VM, "prod-m02", { node: "prod-m02", diffs: ["tags"] })])).toEqual(["high", "prod-m02 update high"]);
+    expect(shown([event("update", VM, "prod-m02", { node: "prod-m02", diffs: ["tags"] })])).toEqual([
+      "high",
+      "prod-m02 update high",
+    ]);
   });
 
   it("raises a planned update to the replacement that the engine makes", () => {
-    const steps = ["delete-replaced", "replace", "create-replacement"].map((op) => event(op, VM, "prod-w02", { node: "prod-w02" }));
-    expect(shown(steps, { overrides: { "prod-w02": { labels: { a: "b" } } } })).toEqual(["medium", "prod-w02 replace medium"]);
+    const steps = ["delete-replaced", "replace", "create-replacement"].map((op) =>
+      event(op, VM, "prod-w02", { node: "prod-w02" }),
+    );
+    expect(shown(steps, { overrides: { "prod-w02": { labels: { a: "b" } } } })).toEqual([
+      "medium",
+      "prod-w02 replace medium",
+    ]);
   });
 
   it("takes the deletion of another program's resource for data loss", () => {
-    expect(shown([event("create", "x:y:Z", "new"), event("delete", "x:y:Z", "old")])).toEqual(["high", "old delete high", "new create low"]);
+    expect(shown([event("create", "x:y:Z", "new"), event("delete", "x:y:Z", "old")])).toEqual([
+      "high",
+      "old delete high",
+      "new create low",
+    ]);
   });
 
   it("finds nothing in steps that change nothing", () => {

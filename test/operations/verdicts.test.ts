@@ -13,7 +13,13 @@ describe("a backup fits a cluster", () => {
     manifest: { format: 1, cluster: name, kubernetesVersion, createdAt: "" },
   });
 
-  it.each([["1.34.9", 0], ["v1.33.0", 0], ["1.32.9", 1], ["1.35.0", 1], ["", 1]])("by version: %s has %i objections", (version, count) => {
+  it.each([
+    ["1.34.9", 0],
+    ["v1.33.0", 0],
+    ["1.32.9", 1],
+    ["1.35.0", 1],
+    ["", 1],
+  ])("by version: %s has %i objections", (version, count) => {
     expect(mismatchesOf(backup(version), cluster)).toHaveLength(count);
   });
 
@@ -27,21 +33,43 @@ describe("a backup fits a cluster", () => {
 
 describe("status", () => {
   const roster = rosterWith();
-  const node = (name: string, status = "True") => ({ metadata: { name }, status: { conditions: [{ type: "Ready", status }] } });
-  const members = roster.nodes.slice(0, 3).map(({ name, address }) => ({ id: name, name, address, healthy: true, learner: false }));
+  const node = (name: string, status = "True") => ({
+    metadata: { name },
+    status: { conditions: [{ type: "Ready", status }] },
+  });
+  const members = roster.nodes
+    .slice(0, 3)
+    .map(({ name, address }) => ({ id: name, name, address, healthy: true, learner: false }));
 
   it("names each thing that is unwell", () => {
-    const nodes = [...["m01", "m02", "m03", "w01"].map((name) => node(`prod-${name}`)), node("prod-w02", "Unknown")];
-    const expiry = new Map([["prod-m01", { ssh: "2030-01-20T00:00:00Z" }], ["prod-m02", { ssh: "2030-03-01T00:00:00Z" }]]);
+    const nodes = [
+      ...["m01", "m02", "m03", "w01"].map((name) => node(`prod-${name}`)),
+      node("prod-w02", "Unknown"),
+    ];
+    const expiry = new Map([
+      ["prod-m01", { ssh: "2030-01-20T00:00:00Z" }],
+      ["prod-m02", { ssh: "2030-03-01T00:00:00Z" }],
+    ]);
     const etcd = [members[0], { ...members[1], healthy: false }];
-    expect(statusOf(roster, { nodes, etcd, expiry, failures: [] }, Date.parse("2030-01-01")).problems).toEqual(
-      ["prod-w02 is NotReady", "prod-w03 is missing", "10.20.0.22 is not healthy", "prod-m03 is no member", "certificate of prod-m01"].map((text) => expect.stringContaining(text)),
+    expect(
+      statusOf(roster, { nodes, etcd, expiry, failures: [] }, Date.parse("2030-01-01")).problems,
+    ).toEqual(
+      [
+        "prod-w02 is NotReady",
+        "prod-w03 is missing",
+        "10.20.0.22 is not healthy",
+        "prod-m03 is no member",
+        "certificate of prod-m01",
+      ].map((text) => expect.stringContaining(text)),
     );
   });
 
   it("calls no node missing when the API did not answer", () => {
     const { nodes, problems } = statusOf(roster, { etcd: [], expiry: new Map(), failures: ["API: down"] });
-    expect([new Set(nodes.map(({ state }) => state)), problems]).toEqual([new Set(["unknown"]), ["API: down"]]);
+    expect([new Set(nodes.map(({ state }) => state)), problems]).toEqual([
+      new Set(["unknown"]),
+      ["API: down"],
+    ]);
   });
 });
 
@@ -68,10 +96,15 @@ describe("the applied config", () => {
 
 describe("the steps that a killed run left open", () => {
   const type = "vsphere:index/virtualMachine:VirtualMachine";
-  const settle = (resources, pending, found = {}) => settlePending({ deployment: { resources, pending_operations: pending } }, new Map(Object.entries(found)));
+  const settle = (resources, pending, found = {}) =>
+    settlePending({ deployment: { resources, pending_operations: pending } }, new Map(Object.entries(found)));
 
   it("put a replacement's new VM in the old one's place, before what depends on it", () => {
-    const resources = [{ urn: "vm", type, id: "old" }, { urn: "trust", type: "c", dependencies: ["vm"] }, { urn: "gate", type: "c" }];
+    const resources = [
+      { urn: "vm", type, id: "old" },
+      { urn: "trust", type: "c", dependencies: ["vm"] },
+      { urn: "gate", type: "c" },
+    ];
     const pending = [{ type: "creating", resource: { urn: "vm", type, dependencies: ["gate"] } }];
     const { exported, doubtful } = settle(resources, pending, { vm: "new" });
     expect(exported.deployment.resources.map(({ urn, id }) => id ?? urn)).toEqual(["gate", "new", "trust"]);
@@ -85,6 +118,9 @@ describe("the steps that a killed run left open", () => {
       { type: "creating", resource: { urn: "join", type: "c" } },
       { type: "deleting", resource: going },
     ];
-    expect(settle([going], pending)).toEqual({ exported: { deployment: { resources: [going] } }, doubtful: ["going"] });
+    expect(settle([going], pending)).toEqual({
+      exported: { deployment: { resources: [going] } },
+      doubtful: ["going"],
+    });
   });
 });

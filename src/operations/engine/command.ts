@@ -49,8 +49,8 @@ export class Launcher implements PulumiCommand {
     const config = operation && this.configFile ? ["--config-file", this.configFile] : [];
     const engine = execa(this.command, [...args, ...config, "--non-interactive", "--color", "never"], {
       cwd,
-      // A value that was left in the caller's shell must not turn an `up` into a restore.
-      env: { DROVER_RESTORE: undefined, ...env },
+      // A value that was left in the caller's shell must not turn an `up` into a restore or a scaling.
+      env: { DROVER_RESTORE: undefined, DROVER_WISHES: undefined, ...env },
       stdin: "ignore",
       detached: process.platform !== "win32",
       reject: false,

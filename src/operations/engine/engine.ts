@@ -53,8 +53,14 @@ export class Engine {
     return (await launcher.run(args, folder, env)).stdout;
   }
 
+  /** The preview of any program. */
+  previewSteps(refresh = false): Promise<Transcript> {
+    return this.operate("preview", (stack, run) => stack.preview({ ...run, refresh }));
+  }
+
+  /** The preview of a program that makes a cluster, with its plan. */
   async preview(refresh = false): Promise<{ plan: Plan; transcript: Transcript }> {
-    const transcript = await this.operate("preview", (stack, run) => stack.preview({ ...run, refresh }));
+    const transcript = await this.previewSteps(refresh);
     const plan = this.writtenPlan();
     if (!plan)
       throw new OperationError("The project's program made no drover cluster. Check `main` in Pulumi.yaml.");
@@ -67,7 +73,7 @@ export class Engine {
   }
 
   up(env: Record<string, string> = {}): Promise<Transcript> {
-    return this.operate("up", (stack, run) => stack.up({ ...run, showSecrets: false }), env);
+    return this.operate("up", (stack, run) => stack.up(run), env);
   }
 
   previewDestroy(): Promise<Transcript> {
@@ -75,11 +81,11 @@ export class Engine {
   }
 
   destroy(): Promise<Transcript> {
-    return this.operate("destroy", (stack, run) => stack.destroy({ ...run, showSecrets: false }));
+    return this.operate("destroy", (stack, run) => stack.destroy(run));
   }
 
   refresh(target?: string[]): Promise<Transcript> {
-    return this.operate("refresh", (stack, run) => stack.refresh({ ...run, target, showSecrets: false }));
+    return this.operate("refresh", (stack, run) => stack.refresh({ ...run, target }));
   }
 
   /** Pulumi has no query for locks, but a refresh's preview asks for the lock before all else. */
@@ -148,8 +154,8 @@ export class Engine {
     const workspace = await LocalWorkspace.create({ workDir: folder, envVars, pulumiCommand: launcher });
     // Every command names its stack. Selecting it would redirect the user's next plain `pulumi up`.
     workspace.selectStack = async () => {};
-    // Outputs come from the state, which is read anyway.
+    // The state is read anyway. This spares each operation three commands for outputs and history.
     workspace.stackOutputs = async () => ({});
-    return Stack.select(stack, workspace);
+    return Object.assign(await Stack.select(stack, workspace), { info: async () => undefined });
   }
 }

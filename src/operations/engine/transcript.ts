@@ -57,10 +57,10 @@ function stepOf(op: Step["op"], { urn, type, diffs, old, new: next }: StepEventM
 export class Transcript {
   readonly drift: Drift[] = [];
   readonly failures: Failure[] = [];
-  readonly warnings: string[] = [];
   /** What the program printed to stderr, which is all there is to show when it crashes. */
   readonly stderr: string[] = [];
   private readonly byUrn = new Map<string, Step>();
+  private readonly refreshing = new Set<string>();
 
   /** A preview has no listener, as nothing in it happens. */
   constructor(private readonly listener?: (event: ProgressEvent) => void) {}
@@ -78,8 +78,6 @@ export class Transcript {
       this.diagnose(severity, plain(message), urn);
     }
   };
-
-  private readonly refreshing = new Set<string>();
 
   private begin(metadata: StepEventMetadata): void {
     if (metadata.op === "refresh") this.refreshing.add(metadata.urn);
@@ -119,8 +117,6 @@ export class Transcript {
       const resource = urn && !urn.includes("::pulumi:pulumi:Stack::") ? nameOf(urn) : undefined;
       const lines = message.split("\n").filter((line) => !parseProgress(line));
       this.failures.push({ ...(resource && { resource }), message: lines.join("\n") });
-    } else if (severity === "warning") {
-      this.warnings.push(message);
     } else {
       for (const line of message.split("\n")) {
         const progress = parseProgress(line);

@@ -41,7 +41,7 @@ async function getVirtualMachine(vcenter: VCenter, { name, uuid }: Properties): 
   const id = uuid ?? vcenter.machines.named(String(name).split("/").at(-1) ?? "")?.id;
   const machine = typeof id === "string" ? await vcenter.living(id) : undefined;
   if (machine) {
-    const { guestId, firmware, scsiType, numCpus, memory } = machine.settings;
+    const { guestId, firmware, scsiType, numCpus, memory, networkInterfaces } = machine.settings;
     const disks = machine.disks.map(
       ({ size, unitNumber, thinProvisioned = true, eagerlyScrub = false }, at) => ({
         label: `Hard disk ${at + 1}`,
@@ -51,7 +51,7 @@ async function getVirtualMachine(vcenter: VCenter, { name, uuid }: Properties): 
         eagerlyScrub,
       }),
     );
-    return { id, uuid: id, guestId, firmware, scsiType, numCpus, memory, disks };
+    return { id, uuid: id, guestId, firmware, scsiType, numCpus, memory, disks, networkInterfaces };
   }
   const template = uuid
     ? items.find((item) => item.kind === "vm" && item.id === uuid)
