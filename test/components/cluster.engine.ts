@@ -1,0 +1,157 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { Project, type Run } from "../support/engine.js";
+import { describeUnless, missingPrograms } from "../support/needs.js";
+
+const VM = "urn:pulumi:dev::drover::drover:index:Cluster$drover:index:Node$vsphere:index/virtualMachine:VirtualMachine::";
+
+function timeOf({ journal }: Run, phase: string, entry: string): number {
+  const place = journal.findIndex((each) => each.phase === phase && `${each.action} ${each.name}`.trim() === entry);
+  expect(place, `${phase} of ${entry}`).toBeGreaterThanOrEqual(0);
+  return place;
+}
+
+function expectBefore(run: Run, first: string, second: string) {
+  expect(timeOf(run, "end", first), `${first} before ${second}`).toBeLessThan(timeOf(run, "start", second));
+}
+
+const withoutRules = ({ done }: Run) => done.filter((line) => !line.includes("rule"));
+
+describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the real engine", () => {
+  let project: Project;
+  beforeAll(async () => {
+    project = await Project.create({ cluster: { masters: 3, nodes: 6, kubernetesVersion: "1.33.4" } });
+  });
+  beforeEach(() => {
+    project.stepFaults();
+    project.vcenter.clearFaults();
+  });
+  afterAll(() => project.dispose());
+
+  test("masters join one at a time, and workers wait for the first alone", async () => {
+    project.stepFaults({ step: "register", node: "dev-m02", mode: "hang" });
+    const running = project.up();
+    const workerJoined = () => project.vcenter.journal().some(({ action, name, phase }) => `${phase} ${action} ${name}` === "end register dev-w03");
+    await expect.poll(workerJoined, { timeout: 200_000 }).toBe(true);
+    project.stepFaults();
+    const run = await running;
+    expectBefore(run, "register dev-m01", "register dev-w01");
+    expectBefore(run, "register dev-m02", "register dev-m03");
+    expectBefore(run, "register dev-m03", "members");
+  });
+
+  test("the state holds no path of this machine and no script", async () => {
+    const state = JSON.stringify(await project.resources("--show-secrets"));
+    const commands = (await project.resources()).filter(({ type }) => type.endsWith(":Command")).map(({ inputs }) => inputs);
+    expect(JSON.stringify(commands)).not.toMatch(/"\/|file:/);
+    expect(state).not.toContain("kubeadm join");
+  });
+
+  test("adding a worker shows its own resources and nothing else; adding masters touches no other node", async () => {
+    project.configure({ cluster: { nodes: 7 } });
+    const preview = await project.preview("--diff");
+    expect(preview.changes.filter((line) => !/^create .* dev-w04/.test(line))).toEqual([]);
+    expect(preview.changes).toHaveLength(6);
+    expect(preview.output).not.toMatch(/[\w+/]{120}/);
+    project.configure({ cluster: { masters: 5, nodes: 8, drain: { force: true } } });
+    expect((await project.preview()).changes.filter((line) => !/dev-m0[45]|Rule/.test(line))).toEqual([]);
+    project.configure({ cluster: { masters: 3, nodes: 6, drain: undefined } });
+  });
+
+  test("a skipped minor is refused in the preview, with its line and no stack trace", async () => {
+    project.configure({ cluster: { kubernetesVersion: "1.35.0" } });
+    const { exitCode, output } = await project.pulumi("preview");
+    project.configure({ cluster: { kubernetesVersion: "1.33.4" } });
+    expect(exitCode).not.toBe(0);
+    expect(output).toMatch(/Pulumi\.dev\.yaml:\d+: cluster\.kubernetesVersion: .*skip a minor/);
+    expect(output).not.toMatch(/^\s+at /m);
+  });
+
+  test("an upgrade that fails at the first master can be taken back, and that master is seen to again", async () => {
+    project.configure({ cluster: { kubernetesVersion: "1.34.99" } });
+    project.stepFaults({ step: "register", node: "dev-m01", mode: "fail" });
+    expect((await project.failingUp()).done).toEqual([]);
+    project.stepFaults();
+    project.configure({ cluster: { kubernetesVersion: "1.33.4" } });
+    expect((await project.up()).done).toContain("register dev-m01");
+  });
+
+  test("a memory change is announced, then drained and restarted one node at a time; a failed wave stops the rest", async () => {
+    project.configure({ cluster: { master: { memory: 3072 }, worker: { memory: 3072 } } });
+    project.stepFaults({ step: "register", node: "dev-w02", mode: "fail" });
+    const run = await project.failingUp("--continue-on-error");
+    expect(run.output).toContain("dev-w03 will restart: memory 2Gi -> 3Gi");
+    const one = (name) => [`gate ${name}`, `restart ${name}`, `register ${name}`];
+    const done = run.done.filter((line) => !line.startsWith("reconfigure"));
+    expect(done).toEqual(["dev-m01", "dev-m02", "dev-m03", "dev-w01", "dev-w02"].flatMap(one).slice(0, -1));
+
+    project.stepFaults();
+    const rest = await project.up();
+    expect(rest.output).toContain("dev-w03 will restart");
+    expect(rest.output).not.toContain("dev-w01 will restart");
+    expectBefore(rest, "register dev-w02", "gate dev-w03");
+  });
+
+  test("--replace on two masters leaves, deletes, clones and joins one before the other", async () => {
+    const run = await project.up("--replace", `${VM}dev-m03`, "--replace", `${VM}dev-m01`);
+    const one = (name) => ["leave", "delete", "clone", "trust", "register"].map((step) => `${step} ${name}`);
+    expect(withoutRules(run)).toEqual([...one("dev-m01"), ...one("dev-m03")]);
+    expect(run.changes).toContain("replace NodePatch dev-m01");
+  });
+
+  test("a node whose VM vanished is replaced by plain up, and the next preview is empty", async () => {
+    await project.vcenter.deleteMachine("dev-w01");
+    project.configure({ cluster: { replace: { "dev-w01": 1 } } });
+    expect(withoutRules(await project.up())).toEqual(expect.arrayContaining(["clone dev-w01", "leave dev-w01", "register dev-w01"]));
+    expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
+  });
+
+  test("a node whose replacement failed at the clone can be removed; nothing is deleted until it is evicted", async () => {
+    project.vcenter.injectFault({ action: "clone", name: "dev-w02", mode: "fail" });
+    await project.failingUp("--replace", `${VM}dev-w02`);
+    project.configure({ cluster: { remove: ["dev-w02", "dev-w03"] } });
+    project.stepFaults({ step: "members", mode: "fail" });
+    const blocked = await project.failingUp("--continue-on-error");
+    expect(blocked.done.filter((line) => /^(leave|delete) /.test(line))).toEqual([]);
+
+    project.stepFaults();
+    expectBefore(await project.up(), "members", "delete dev-w03");
+    expect((await project.outputs()).workers).toEqual(["dev-w01", "dev-w04", "dev-w05"].map((name) => `${name}.lab.test`));
+    expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
+  });
+
+  test("a node that never got a VM holds no address", async () => {
+    project.configure({ cluster: { nodes: 7, remove: undefined } });
+    project.stepFaults({ step: "gate", node: "dev-w02", mode: "fail" });
+    await project.failingUp();
+    project.stepFaults();
+    project.configure({ cluster: { worker: { memory: 3072, networkOffset: 100 } } });
+    await project.up();
+    const { dnsRecords } = await project.outputs();
+    expect(dnsRecords.slice(3).map(({ address }) => address)).toEqual(["10.20.0.41", "10.20.0.102", "10.20.0.44", "10.20.0.45"]);
+  });
+
+  test("a roster of a newer format stops the run", async () => {
+    const file = join(project.folder, "state.json");
+    const { stdout } = await project.pulumi("stack", "export");
+    const state = JSON.parse(stdout);
+    state.deployment.resources.find(({ type }) => type === "drover:index:Cluster").outputs.format = 99;
+    writeFileSync(file, JSON.stringify(state));
+    await project.pulumi("stack", "import", "--file", file);
+    const run = await project.failingUp();
+    writeFileSync(file, stdout);
+    await project.pulumi("stack", "import", "--file", file);
+    expect([run.changes, run.output]).toEqual([[], expect.stringMatching(/format.*99/)]);
+  });
+
+  test("protect makes plain destroy refuse before it deletes anything; without it, destroy runs no step", async () => {
+    project.configure({ cluster: { protect: true } });
+    await project.up();
+    const refused = await project.pulumi("destroy", "--yes", "--skip-preview");
+    expect([refused.exitCode === 0, refused.done]).toEqual([false, []]);
+    project.configure({ cluster: { protect: false } });
+    await project.up();
+    expect(withoutRules(await project.destroy()).map((line) => line.split(" ")[0])).toEqual(Array(7).fill("delete"));
+  });
+});
