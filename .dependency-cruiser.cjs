@@ -15,10 +15,18 @@ const rule = (name, from, to) => ({ name, severity: "error", from, to });
 module.exports = {
   forbidden: [
     ...Object.entries(LAYERS).map(([layer, allowed]) =>
-      rule(`${layer}-imports`, { path: `^src/${layer}/` }, { path: "^src/", pathNot: `^src/(${[layer, ...allowed].join("|")})/` }),
+      rule(
+        `${layer}-imports`,
+        { path: `^src/${layer}/` },
+        { path: "^src/", pathNot: `^src/(${[layer, ...allowed].join("|")})/` },
+      ),
     ),
     rule("only-the-cli-imports-the-lab", { pathNot: "^src/(cli|lab)/" }, { path: "^src/lab/" }),
-    rule("no-pulumi", { path: "^src/(model|config|plan|render|clients|registration)/" }, { path: "@pulumi/" }),
+    rule(
+      "no-pulumi",
+      { path: "^src/(model|config|plan|render|clients|registration)/" },
+      { path: "@pulumi/" },
+    ),
     rule(
       "no-io",
       { path: "^src/(model|plan|render)/" },

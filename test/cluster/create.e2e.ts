@@ -6,7 +6,18 @@ import { guestState } from "../../src/lab/guests.js";
 import { checkLiveVerbs } from "../operations/live-verbs.js";
 import { type LabProject, missingLab, TestLab } from "../support/lab.js";
 import { describeUnless } from "../support/needs.js";
-import { bootIdsOf, ENDPOINT, expectSettled, fetchFrom, get, holderOfEndpoint, isReady, nodesOf, PATIENCE, startPod } from "./checks.js";
+import {
+  bootIdsOf,
+  ENDPOINT,
+  expectSettled,
+  fetchFrom,
+  get,
+  holderOfEndpoint,
+  isReady,
+  nodesOf,
+  PATIENCE,
+  startPod,
+} from "./checks.js";
 import { Operator } from "./operator.js";
 
 const MASTERS = ["dev-m01", "dev-m02", "dev-m03"];
@@ -20,7 +31,11 @@ describeUnless(await missingLab(), "pulumi up makes a highly available cluster",
   let operator: Operator;
   let upOutput: string;
   let addressOfA: string;
-  const worker = { labels: { tier: "web" }, annotations: { owner: "shop" }, taints: ["tier=web:PreferNoSchedule"] };
+  const worker = {
+    labels: { tier: "web" },
+    annotations: { owner: "shop" },
+    taints: ["tier=web:PreferNoSchedule"],
+  };
 
   beforeAll(async () => {
     lab = await TestLab.up();
@@ -34,7 +49,14 @@ describeUnless(await missingLab(), "pulumi up makes a highly available cluster",
     const nodes = await nodesOf(project);
     expect(Object.keys(nodes).filter((name) => isReady(nodes[name]))).toEqual([...MASTERS, ...WORKERS]);
     const [rack, host] = ["Rack-A", "esx1.lab.test"];
-    expect(Object.values(nodes).map(({ metadata }) => metadata.labels["drover/pool"])).toEqual([rack, host, rack, rack, host, rack]);
+    expect(Object.values(nodes).map(({ metadata }) => metadata.labels["drover/pool"])).toEqual([
+      rack,
+      host,
+      rack,
+      rack,
+      host,
+      rack,
+    ]);
     const pools = [...MASTERS, ...WORKERS].map((name) => lab.vcenter.machine(name).settings.resourcePoolId);
     expect(pools.map((pool) => pool === pools[0])).toEqual([true, false, true, true, false, true]);
     expect(nodes["dev-w02"].metadata).toMatchObject({
@@ -69,7 +91,9 @@ describeUnless(await missingLab(), "pulumi up makes a highly available cluster",
       dnsRecords: expect.arrayContaining([{ name: "dev-w03.lab.test", type: "A", address: "10.77.0.43" }]),
     });
     expect(inventory).toContain(`[kube_control_plane]\n${MASTERS.join("\n")}\n`);
-    expect(JSON.parse((await project.succeed("stack", "output", "--json")).stdout).kubeconfig).toBe("[secret]");
+    expect(JSON.parse((await project.succeed("stack", "output", "--json")).stdout).kubeconfig).toBe(
+      "[secret]",
+    );
     writeFileSync(join(project.folder, "roster.json"), JSON.stringify(roster));
     const plan = await project.drover("plan", "-f", project.stackFile, "--roster", "roster.json", "--json");
     expect(JSON.parse(plan.stdout).changes).toEqual([]);
@@ -77,7 +101,8 @@ describeUnless(await missingLab(), "pulumi up makes a highly available cluster",
 
   test("a plain ssh logs in with a Vault certificate of this cluster, and with nothing else", async () => {
     await operator.signKey("dev.lab.test");
-    for (const name of [...MASTERS, ...WORKERS]) expect((await operator.ssh(name, "hostname")).stdout).toBe(name);
+    for (const name of [...MASTERS, ...WORKERS])
+      expect((await operator.ssh(name, "hostname")).stdout).toBe(name);
     await operator.signKey("other.lab.test");
     expect((await operator.ssh("dev-w01", "true")).output).toContain("Permission denied");
     operator.dropCertificate();
@@ -86,30 +111,39 @@ describeUnless(await missingLab(), "pulumi up makes a highly available cluster",
 
   test("one node's token can't sign another node's name", async () => {
     expect((await operator.signHostKey(fqdn("dev-w01"), fqdn("dev-w01"))).exitCode).toBe(0);
-    expect((await operator.signHostKey(fqdn("dev-w01"), fqdn("dev-m01"))).output).toContain("not a valid value");
+    expect((await operator.signHostKey(fqdn("dev-w01"), fqdn("dev-m01"))).output).toContain(
+      "not a valid value",
+    );
   });
 
   test("the next preview is empty, and Vault issues nothing for it", async () => {
     const before = readFileSync(lab.auditLog, "utf8");
     expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
-    const paths = (log) => new Set(log.split("\n").flatMap((line) => (line ? JSON.parse(line).request.path : [])));
+    const paths = (log) =>
+      new Set(log.split("\n").flatMap((line) => (line ? JSON.parse(line).request.path : [])));
     expect(paths(before)).toContain("auth/token/create/drover-node");
     const during = [...paths(readFileSync(lab.auditLog, "utf8").slice(before.length))];
     expect(during.filter((path) => !path.endsWith("/public_key"))).toEqual([]);
   });
 
   test("state, guestinfo and logs hold no token and no lasting private key", async () => {
-    const { resources } = JSON.parse((await project.succeed("stack", "export", "--show-secrets")).stdout).deployment;
+    const { resources } = JSON.parse(
+      (await project.succeed("stack", "export", "--show-secrets")).stdout,
+    ).deployment;
     const keyOfAdmin = /client-key-data: ([\w+/=]+)/.exec((await project.outputs()).kubeconfig)[1];
     const state = JSON.stringify(resources).replaceAll(keyOfAdmin, "");
     const logs = await Promise.all(
-      ["dev-m01", "dev-m02", "dev-w01"].map((name) => lab.console(name, "journalctl -q; cat /var/log/cloud-init*.log")),
+      ["dev-m01", "dev-m02", "dev-w01"].map((name) =>
+        lab.console(name, "journalctl -q; cat /var/log/cloud-init*.log"),
+      ),
     );
     for (const text of [state, upOutput, ...logs]) {
       expect(TOKEN.exec(text)?.[0]).toBeUndefined();
       expect(/PRIVATE KEY|-key-data: \w/.exec(text)?.[0]).toBeUndefined();
     }
-    expect(await project.kubectl("get", "secrets", "-A", "--field-selector=type=bootstrap.kubernetes.io/token")).toBe("");
+    expect(
+      await project.kubectl("get", "secrets", "-A", "--field-selector=type=bootstrap.kubernetes.io/token"),
+    ).toBe("");
 
     const packed = lab.vcenter.machine("dev-w01").settings.extraConfig["guestinfo.userdata"];
     const userdata = gunzipSync(Buffer.from(packed, "base64")).toString();
@@ -149,7 +183,9 @@ describeUnless(await missingLab(), "pulumi up makes a highly available cluster",
     await project.kubectl("label", "node", "dev-w01", "theirs=1");
     await project.kubectl("taint", "node", "dev-w01", "theirs=1:PreferNoSchedule");
     const before = bootIdsOf(await nodesOf(project));
-    project.configure({ cluster: { worker: { labels: { stage: "2" }, taints: ["stage=2:PreferNoSchedule"] } } });
+    project.configure({
+      cluster: { worker: { labels: { stage: "2" }, taints: ["stage=2:PreferNoSchedule"] } },
+    });
     expect((await project.up()).output).not.toContain("draining");
     const nodes = await nodesOf(project);
     const { metadata, spec } = nodes["dev-w01"];
@@ -188,13 +224,20 @@ describeUnless(await missingLab(), "pulumi up makes a highly available cluster",
     await lab.kill(holders[0]);
     const ready = () => project.kubectl("--request-timeout=2s", "get", "--raw", "/readyz").catch(String);
     await expect.poll(ready, PATIENCE).toBe("ok");
-    expect(await holderOfEndpoint(lab, MASTERS.filter((name) => name !== holders[0]))).toHaveLength(1);
+    expect(
+      await holderOfEndpoint(
+        lab,
+        MASTERS.filter((name) => name !== holders[0]),
+      ),
+    ).toHaveLength(1);
   });
 
   test("the dead master is replaced through the survivors, and a worker whose VM is gone is removed", async () => {
     const dead = MASTERS.find((name) => guestState(name) === "off");
     await lab.vcenter.deleteMachine("dev-w03");
-    project.configure({ cluster: { nodes: 4, remove: ["dev-w01", "10.77.0.43"], replace: { [dead]: 1 }, drain: undefined } });
+    project.configure({
+      cluster: { nodes: 4, remove: ["dev-w01", "10.77.0.43"], replace: { [dead]: 1 }, drain: undefined },
+    });
     const { done } = await project.up();
     expect(done.filter((line) => !line.includes("rule"))).toEqual([`delete ${dead}`, `clone ${dead}`]);
     await expectSettled(lab, project, "m01", "m02", "m03", "w02");

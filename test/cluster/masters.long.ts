@@ -35,18 +35,28 @@ describeUnless(await missingLab(), "masters come and go, and are reconfigured", 
   test("a node's overrides are on its Node, and its kubelet leaves them there", async () => {
     await lab.console("dev-w02", "systemctl restart kubelet");
     const startedAt = Date.now();
-    const heartbeat = async () => Date.parse((await get(project, "node", "dev-w02")).status.conditions.at(-1).lastHeartbeatTime);
+    const heartbeat = async () =>
+      Date.parse((await get(project, "node", "dev-w02")).status.conditions.at(-1).lastHeartbeatTime);
     await expect.poll(heartbeat, PATIENCE).toBeGreaterThan(startedAt - 1000);
     const { metadata, spec, status } = await get(project, "node", "dev-w02");
     expect(metadata.labels.shop).toBe("yes");
     expect(spec).toMatchObject({ podCIDR: "10.244.200.0/24", providerID: "example://w02" });
     expect(spec.taints).toBeUndefined();
-    expect(status.allocatable).toMatchObject({ cpu: "1500m", memory: expect.stringMatching(/^(3Gi|3145728Ki)$/) });
-    expect(status.addresses.map(({ address }) => address).sort()).toEqual(["10.77.0.42", "192.0.2.7", "dev-w02", "shop.lab.test"]);
+    expect(status.allocatable).toMatchObject({
+      cpu: "1500m",
+      memory: expect.stringMatching(/^(3Gi|3145728Ki)$/),
+    });
+    expect(status.addresses.map(({ address }) => address).sort()).toEqual([
+      "10.77.0.42",
+      "192.0.2.7",
+      "dev-w02",
+      "shop.lab.test",
+    ]);
   });
 
   test("the only master is not replaced, even by --replace", async () => {
-    const urn = "urn:pulumi:dev::drover::drover:index:Cluster$drover:index:Node$vsphere:index/virtualMachine:VirtualMachine::dev-m01";
+    const urn =
+      "urn:pulumi:dev::drover::drover:index:Cluster$drover:index:Node$vsphere:index/virtualMachine:VirtualMachine::dev-m01";
     const { output, done } = await project.pulumi("up", "--yes", "--skip-preview", "--replace", urn);
     expect(output).toContain("dev-m01 is the only master");
     expect(done).toEqual([]);
@@ -64,7 +74,9 @@ describeUnless(await missingLab(), "masters come and go, and are reconfigured", 
     const output = await failingUp();
     expect(output).toMatch(/dev-m01: registration failed/);
     expect(output).toContain("unknown flag: --no-such-flag");
-    expect(await lab.console("dev-m02", "cat /etc/kubernetes/manifests/kube-apiserver.yaml")).not.toContain("no-such-flag");
+    expect(await lab.console("dev-m02", "cat /etc/kubernetes/manifests/kube-apiserver.yaml")).not.toContain(
+      "no-such-flag",
+    );
 
     project.configure({ cluster: { kubeadm: undefined, timeouts: undefined } });
     await project.up();
@@ -83,8 +95,11 @@ describeUnless(await missingLab(), "masters come and go, and are reconfigured", 
     });
     await project.up();
     for (const name of ["dev-m01", "dev-m03"]) {
-      expect(await lab.console(name, "cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\\0' ' '; true")).toContain("--event-ttl=3h");
-      const served = "openssl s_client -connect 127.0.0.1:6443 </dev/null 2>/dev/null | openssl x509 -noout -ext subjectAltName";
+      expect(await lab.console(name, "cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\\0' ' '; true")).toContain(
+        "--event-ttl=3h",
+      );
+      const served =
+        "openssl s_client -connect 127.0.0.1:6443 </dev/null 2>/dev/null | openssl x509 -noout -ext subjectAltName";
       expect(await lab.console(name, served)).toContain("DNS:api.lab.test");
     }
     const nodes = await nodesOf(project);
@@ -95,12 +110,25 @@ describeUnless(await missingLab(), "masters come and go, and are reconfigured", 
   });
 
   test("--replace on two masters' VMs at once takes one after the other", async () => {
-    const prefix = "urn:pulumi:dev::drover::drover:index:Cluster$drover:index:Node$vsphere:index/virtualMachine:VirtualMachine::";
-    const { done, output } = await project.up("--replace", `${prefix}dev-m01`, "--replace", `${prefix}dev-m02`);
-    expect(done.filter((line) => !line.includes("rule"))).toEqual(["delete dev-m01", "clone dev-m01", "delete dev-m02", "clone dev-m02"]);
+    const prefix =
+      "urn:pulumi:dev::drover::drover:index:Cluster$drover:index:Node$vsphere:index/virtualMachine:VirtualMachine::";
+    const { done, output } = await project.up(
+      "--replace",
+      `${prefix}dev-m01`,
+      "--replace",
+      `${prefix}dev-m02`,
+    );
+    expect(done.filter((line) => !line.includes("rule"))).toEqual([
+      "delete dev-m01",
+      "clone dev-m01",
+      "delete dev-m02",
+      "clone dev-m02",
+    ]);
     expect(output.indexOf("[dev-m01] ready")).toBeGreaterThan(0);
     expect(output.indexOf("[dev-m01] ready")).toBeLessThan(output.indexOf("[dev-m02] draining"));
-    expect(await lab.console("dev-m01", "cat /etc/kubernetes/manifests/kube-apiserver.yaml")).toContain("--event-ttl=3h");
+    expect(await lab.console("dev-m01", "cat /etc/kubernetes/manifests/kube-apiserver.yaml")).toContain(
+      "--event-ttl=3h",
+    );
     await expectSettled(lab, project, "m01", "m02", "m03", "w01", "w02");
   });
 
@@ -116,7 +144,10 @@ describeUnless(await missingLab(), "masters come and go, and are reconfigured", 
     project.configure({ env: { pools: [RACK, { ...HOST, lost: true }] }, cluster: { overrides: undefined } });
     const { done } = await project.up();
     expect(done.filter((line) => !line.includes("rule")).sort()).toEqual(["clone dev-m04", "clone dev-w03"]);
-    expect((await project.outputs()).roster.cluster.abandoned.map(({ name }) => name)).toEqual(["dev-m02", "dev-w02"]);
+    expect((await project.outputs()).roster.cluster.abandoned.map(({ name }) => name)).toEqual([
+      "dev-m02",
+      "dev-w02",
+    ]);
     await expectSettled(lab, project, "m01", "m03", "m04", "w01", "w03");
   });
 

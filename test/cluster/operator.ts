@@ -17,7 +17,11 @@ export class Operator {
   static async create(lab: TestLab, project: LabProject) {
     const { knownHosts, dnsRecords } = await project.outputs();
     writeFileSync(join(project.folder, "known_hosts"), knownHosts);
-    const operator = new Operator(lab, project, new Map(dnsRecords.map(({ name, address }) => [name, address])));
+    const operator = new Operator(
+      lab,
+      project,
+      new Map(dnsRecords.map(({ name, address }) => [name, address])),
+    );
     rmSync(operator.key, { force: true });
     await lab.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", operator.key]);
     return operator;
@@ -25,7 +29,13 @@ export class Operator {
 
   async signKey(principal: string, mount = "drover-ssh-user") {
     const fields = [`public_key=@${this.key}.pub`, `valid_principals=${principal}`];
-    const certificate = await this.lab.run(["vault", "write", "-field=signed_key", `${mount}/sign/drover`, ...fields]);
+    const certificate = await this.lab.run([
+      "vault",
+      "write",
+      "-field=signed_key",
+      `${mount}/sign/drover`,
+      ...fields,
+    ]);
     writeFileSync(`${this.key}-cert.pub`, certificate);
   }
 
@@ -45,12 +55,27 @@ export class Operator {
       `HostName=${this.addresses.get(fqdn)}`,
       `HostKeyAlias=${fqdn}`,
     ].flatMap((option) => ["-o", option]);
-    return this.lab.attempt(["ssh", "-F", "/dev/null", ...options, "-i", this.key, `drover@${fqdn}`, command]);
+    return this.lab.attempt([
+      "ssh",
+      "-F",
+      "/dev/null",
+      ...options,
+      "-i",
+      this.key,
+      `drover@${fqdn}`,
+      command,
+    ]);
   }
 
   /** Asks for a host certificate with the token that `holder` would be given. */
   async signHostKey(holder: string, principal: string) {
-    const create = ["vault", "write", "-field=token", "auth/token/create/drover-node", `entity_alias=${holder}`];
+    const create = [
+      "vault",
+      "write",
+      "-field=token",
+      "auth/token/create/drover-node",
+      `entity_alias=${holder}`,
+    ];
     const fields = ["cert_type=host", `public_key=@${this.key}.pub`, `valid_principals=${principal}`];
     const env = { VAULT_TOKEN: await this.lab.run(create) };
     return this.lab.attempt(["vault", "write", "drover-ssh-host/sign/node", ...fields], { env });

@@ -4,10 +4,13 @@ import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { Project, type Run } from "../support/engine.js";
 import { describeUnless, missingPrograms } from "../support/needs.js";
 
-const VM = "urn:pulumi:dev::drover::drover:index:Cluster$drover:index:Node$vsphere:index/virtualMachine:VirtualMachine::";
+const VM =
+  "urn:pulumi:dev::drover::drover:index:Cluster$drover:index:Node$vsphere:index/virtualMachine:VirtualMachine::";
 
 function timeOf({ journal }: Run, phase: string, entry: string): number {
-  const place = journal.findIndex((each) => each.phase === phase && `${each.action} ${each.name}`.trim() === entry);
+  const place = journal.findIndex(
+    (each) => each.phase === phase && `${each.action} ${each.name}`.trim() === entry,
+  );
   expect(place, `${phase} of ${entry}`).toBeGreaterThanOrEqual(0);
   return place;
 }
@@ -32,7 +35,10 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
   test("masters join one at a time, and workers wait for the first alone", async () => {
     project.stepFaults({ step: "register", node: "dev-m02", mode: "hang" });
     const running = project.up();
-    const workerJoined = () => project.vcenter.journal().some(({ action, name, phase }) => `${phase} ${action} ${name}` === "end register dev-w03");
+    const workerJoined = () =>
+      project.vcenter
+        .journal()
+        .some(({ action, name, phase }) => `${phase} ${action} ${name}` === "end register dev-w03");
     await expect.poll(workerJoined, { timeout: 200_000 }).toBe(true);
     project.stepFaults();
     const run = await running;
@@ -43,7 +49,9 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
 
   test("the state holds no path of this machine and no script", async () => {
     const state = JSON.stringify(await project.resources("--show-secrets"));
-    const commands = (await project.resources()).filter(({ type }) => type.endsWith(":Command")).map(({ inputs }) => inputs);
+    const commands = (await project.resources())
+      .filter(({ type }) => type.endsWith(":Command"))
+      .map(({ inputs }) => inputs);
     expect(JSON.stringify(commands)).not.toMatch(/"\/|file:/);
     expect(state).not.toContain("kubeadm join");
   });
@@ -103,7 +111,9 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
   test("a node whose VM vanished is replaced by plain up, and the next preview is empty", async () => {
     await project.vcenter.deleteMachine("dev-w01");
     project.configure({ cluster: { replace: { "dev-w01": 1 } } });
-    expect(withoutRules(await project.up())).toEqual(expect.arrayContaining(["clone dev-w01", "leave dev-w01", "register dev-w01"]));
+    expect(withoutRules(await project.up())).toEqual(
+      expect.arrayContaining(["clone dev-w01", "leave dev-w01", "register dev-w01"]),
+    );
     expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
   });
 
@@ -117,7 +127,9 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
 
     project.stepFaults();
     expectBefore(await project.up(), "members", "delete dev-w03");
-    expect((await project.outputs()).workers).toEqual(["dev-w01", "dev-w04", "dev-w05"].map((name) => `${name}.lab.test`));
+    expect((await project.outputs()).workers).toEqual(
+      ["dev-w01", "dev-w04", "dev-w05"].map((name) => `${name}.lab.test`),
+    );
     expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
   });
 
@@ -129,7 +141,12 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
     project.configure({ cluster: { worker: { memory: 3072, networkOffset: 100 } } });
     await project.up();
     const { dnsRecords } = await project.outputs();
-    expect(dnsRecords.slice(3).map(({ address }) => address)).toEqual(["10.20.0.41", "10.20.0.102", "10.20.0.44", "10.20.0.45"]);
+    expect(dnsRecords.slice(3).map(({ address }) => address)).toEqual([
+      "10.20.0.41",
+      "10.20.0.102",
+      "10.20.0.44",
+      "10.20.0.45",
+    ]);
   });
 
   test("a roster of a newer format stops the run", async () => {
@@ -152,6 +169,8 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
     expect([refused.exitCode === 0, refused.done]).toEqual([false, []]);
     project.configure({ cluster: { protect: false } });
     await project.up();
-    expect(withoutRules(await project.destroy()).map((line) => line.split(" ")[0])).toEqual(Array(7).fill("delete"));
+    expect(withoutRules(await project.destroy()).map((line) => line.split(" ")[0])).toEqual(
+      Array(7).fill("delete"),
+    );
   });
 });

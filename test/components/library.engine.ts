@@ -33,7 +33,11 @@ describeUnless(await missingPrograms("pulumi"), "the library in a foreign progra
     onTestFinished(() => project.dispose());
     const { done } = await project.up();
     expect(done.indexOf("members")).toBeLessThan(done.indexOf("gate green-m01"));
-    expect(done.filter((line) => line.includes("green-w01"))).toEqual(["gate green-w01", "clone green-w01", "trust green-w01"]);
+    expect(done.filter((line) => line.includes("green-w01"))).toEqual([
+      "gate green-w01",
+      "clone green-w01",
+      "trust green-w01",
+    ]);
 
     const machines = (await project.resources()).filter(({ type }) => type.endsWith(":VirtualMachine"));
     const byName = Object.fromEntries(machines.map((machine) => [machine.inputs.name, machine]));

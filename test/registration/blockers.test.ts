@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
 import { describeBlockers } from "../../src/registration/blockers.js";
 
-const pod = (name, extra = {}) => ({ metadata: { name, namespace: "shop", labels: { app: name }, ...extra } });
+const pod = (name, extra = {}) => ({
+  metadata: { name, namespace: "shop", labels: { app: name }, ...extra },
+});
 const budget = (name, selector, namespace = "shop") => ({
   metadata: { name, namespace },
   spec: { selector },

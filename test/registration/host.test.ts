@@ -8,7 +8,9 @@ import { redact, scriptText } from "../../src/registration/host.js";
 
 const text = fc.oneof(
   fc.string({ unit: "binary" }).map((value) => value.replaceAll("\0", "")),
-  fc.array(fc.constantFrom("'", '"', "$(id)", "`id`", "\\", "\n", "}", " ", "!", ";", "a")).map((parts) => parts.join("")),
+  fc
+    .array(fc.constantFrom("'", '"', "$(id)", "`id`", "\\", "\n", "}", " ", "!", ";", "a"))
+    .map((parts) => parts.join("")),
 );
 
 test("any text reaches a node's script as it is, in a variable and in a file", () => {
@@ -29,7 +31,7 @@ test("a script that is cut short runs none of itself", () => {
 });
 
 test("tokens are hidden in what a failure shows", () => {
-  expect(redact("join --token abc123.0123456789abcdef with hvs.CAESIJ0123456789abcdefghij-_ at m01.lab.test")).toBe(
-    "join --token abc123.[token] with [token] at m01.lab.test",
-  );
+  expect(
+    redact("join --token abc123.0123456789abcdef with hvs.CAESIJ0123456789abcdefghij-_ at m01.lab.test"),
+  ).toBe("join --token abc123.[token] with [token] at m01.lab.test");
 });

@@ -25,7 +25,10 @@ test("with no program running, a stored delete finds its entry and asks the stor
   const vault = { ...VAULT_DEFAULTS, address: `http://127.0.0.1:${sealed.address().port}`, retries: 0 };
   const { exitCode, stderr } = await runStoredDelete({ format: 1 }, { vault, masters: [] });
   expect(asked).not.toEqual([]);
-  expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/^dev-w01: leaving the cluster failed: .*sealed/)]);
+  expect([exitCode, stderr]).toEqual([
+    1,
+    expect.stringMatching(/^dev-w01: leaving the cluster failed: .*sealed/),
+  ]);
 });
 
 test("stored input of a newer format is refused", async () => {

@@ -21,7 +21,9 @@ test("OpenSSH reads the first-contact key, which differs by secret, node and gen
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const { privateKey, publicKey } = firstContactKey("secret", record);
   writeFileSync(join(folder, "key"), privateKey, { mode: 0o600 });
-  expect(spawnSync("ssh-keygen", ["-yf", join(folder, "key")], { encoding: "utf8" }).stdout.trim()).toBe(publicKey);
+  expect(spawnSync("ssh-keygen", ["-yf", join(folder, "key")], { encoding: "utf8" }).stdout.trim()).toBe(
+    publicKey,
+  );
   const others = [
     firstContactKey("other", record),
     firstContactKey("secret", { ...record, serial: 99 }),
@@ -31,10 +33,15 @@ test("OpenSSH reads the first-contact key, which differs by secret, node and gen
 });
 
 test("the user's cloud-config is added to drover's, and its text stays text in YAML 1.1", () => {
-  const text = fc.oneof(fc.string({ unit: "grapheme" }), fc.constantFrom("no", "0755", "1:30", "a: b\n- c", "*x", "~"));
+  const text = fc.oneof(
+    fc.string({ unit: "grapheme" }),
+    fc.constantFrom("no", "0755", "1:30", "a: b\n- c", "*x", "~"),
+  );
   const property = fc.property(text, (content) => {
     const group = { ...spec.groups[0], cloudInit: { write_files: [{ path: "/mine", content }] } };
-    const config = parse(userdata({ environment: spec.environment, group, record }, trust), { version: "1.1" });
+    const config = parse(userdata({ environment: spec.environment, group, record }, trust), {
+      version: "1.1",
+    });
     expect(config.write_files.at(-1)).toEqual({ path: "/mine", content });
     expect(config.write_files[0].path).toBe("/etc/ssh/drover/user_ca.pub");
   });
@@ -45,7 +52,10 @@ test("a proxy's password stays text in the file that bash reads", () => {
   const http = "http://me:it's$(id)`id`\"@proxy:3128";
   const supply = { ...spec.environment.supply, proxy: { http, noProxy: [] } };
   const [{ content }] = siteFiles({ ...spec, environment: { ...spec.environment, supply } });
-  const { stdout } = spawnSync("bash", ["-s"], { input: `${content}printf %s "$http_proxy"`, encoding: "utf8" });
+  const { stdout } = spawnSync("bash", ["-s"], {
+    input: `${content}printf %s "$http_proxy"`,
+    encoding: "utf8",
+  });
   expect(decodeURI(stdout)).toBe(http);
 });
 
