@@ -89,8 +89,7 @@ function createWorkers(
   mastersDone: pulumi.CustomResource[],
   provider?: k8s.Provider,
 ): Node[] {
-  const { spec, plan } = context;
-  const records = plan.roster.nodes.filter(({ role }) => role === "worker");
+  const records = context.plan.roster.nodes.filter(({ role }) => role === "worker");
   const create = (args: Omit<NodeArgs, "context">): Node => {
     const node = createNode(context, args);
     if (provider) node.label(provider);
@@ -103,8 +102,7 @@ function createWorkers(
   let before = [...mastersDone, ...workers.map((node) => node.last)];
 
   const serving = records.filter((record) => isServing(context, record));
-  const disrupted = new Set(plan.changes.filter(({ action }) => action !== "update").map(({ node }) => node));
-  for (const wave of wavesOf(serving, spec.maxUnavailable, disrupted)) {
+  for (const wave of wavesOf(serving, context)) {
     const machineAfter = after(before);
     const nodes = wave.map((record) => create({ record, machineAfter }));
     workers.push(...nodes);

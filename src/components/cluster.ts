@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { type ClusterConfig, type EnvironmentConfig, locateError, resolveSpec } from "../config/index.js";
+import { InputError } from "../model/errors.js";
 import type { Plan } from "../model/plan.js";
 import { FORMAT } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
@@ -71,11 +73,16 @@ export class Cluster extends pulumi.ComponentResource<Built> {
   protected override async initialize(): Promise<Built> {
     // The SDK calls it before the constructor has set any field.
     await Promise.resolve();
-    const asked = this.#name === DEFAULT_NAME ? process.env.DROVER_RESTORE : undefined;
+    const asked = this.#name === DEFAULT_NAME ? process.env.DROVER_RESTORE || undefined : undefined;
     const { transform, restore = asked, ...given } = this.#args;
     let spec: Spec | undefined;
     try {
       spec = specOf(given);
+      if (restore !== undefined && !existsSync(restore)) {
+        const remedy =
+          "Use `drover restore`, which opens and verifies a backup. Otherwise unset DROVER_RESTORE.";
+        throw new InputError([{ file: restore, message: "there is no such backup to restore", remedy }]);
+      }
       return await this.#build(spec, { transform, restore });
     } catch (error) {
       throw refusal(this.#name, spec ? locateError(spec, error) : error);

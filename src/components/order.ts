@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { NodeRecord } from "../model/roster.js";
+import type { Survey } from "./survey.js";
 
 /** An Output's promises, which the SDK's types hide. Reading them adds no dependency, as `apply` would. */
 interface Settling {
@@ -35,9 +36,16 @@ export async function edgesAfter(wait: Wait | undefined, edges: pulumi.Resource[
   return edges;
 }
 
-/** Waves of `size`. Nodes with work to do come first, so that they share their waves with each other. */
-export function wavesOf(workers: NodeRecord[], size: number, disrupted: ReadonlySet<string>): NodeRecord[][] {
-  const queue = workers.toSorted((a, b) => Number(disrupted.has(b.name)) - Number(disrupted.has(a.name)));
+/**
+ * Waves of `maxUnavailable`. First come nodes that a failed run may have left down, so that no more are down at
+ * once. Then those with work to do, so that they share their waves with each other.
+ */
+export function wavesOf(workers: NodeRecord[], { spec, plan, previous }: Survey): NodeRecord[][] {
+  const size = spec.maxUnavailable;
+  const disrupted = new Set(plan.changes.filter(({ action }) => action !== "update").map(({ node }) => node));
+  const rank = ({ name }: NodeRecord): number =>
+    previous.nodes.get(name)?.unfinished ? 0 : disrupted.has(name) ? 1 : 2;
+  const queue = workers.toSorted((a, b) => rank(a) - rank(b));
   return Array.from({ length: Math.ceil(queue.length / size) }, (_, wave) =>
     queue.slice(wave * size, (wave + 1) * size),
   );

@@ -34,6 +34,8 @@ export interface StoredNode {
   hostKey?: string;
   /** It has joined, as far as the state knows. */
   registered: boolean;
+  /** An earlier run meant to change it and did not get through, so it may be out of service. */
+  unfinished: boolean;
 }
 
 /** What the earlier runs left of one cluster. */
@@ -119,14 +121,19 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
     const registration = byUrn.get(`${chain}$${COMMAND_TYPE}::${name}-join`);
     // One that never got a VM holds no place, so that a wrong address or pool can still be mended.
     if (!machine && !trust) return [];
+    const vm = machine && storedMachine(machine);
+    const applied = jsonOf<RegisterInput>(registration, "stdin");
+    const stale = applied && digestOf(applied) !== node?.outputs?.intent ? applied : undefined;
+    const [joinedVm = vm?.state.id] = (registration?.outputs?.triggers ?? []) as string[];
     const entry: StoredNode = {
-      machine: machine && storedMachine(machine),
+      machine: vm,
       hostKey: jsonOf<TrustOutput>(trust, "stdout")?.hostKey,
       registered: registration !== undefined,
+      unfinished: stale !== undefined || !isCurrent(vm?.state, meant) || joinedVm !== vm?.state.id,
     };
     previous.nodes.set(meant.name, entry);
     identity ??= jsonOf<RegisterOutput>(registration, "stdout")?.identity;
-    return [asApplied(meant, entry.machine?.state, jsonOf(registration, "stdin"), node?.outputs?.intent)];
+    return [asApplied(meant, vm?.state, stale)];
   });
 
   return {
@@ -151,13 +158,12 @@ export function isCurrent(machine: MachineState | undefined, { serial, generatio
 
 /**
  * A record is stored before the work that it asks for. Taking it back to what was done makes the next
- * plan show the rest, and lets the edit be undone.
+ * plan show the rest, and lets the edit be undone. `stale` is its registration's input, if that is not the one meant.
  */
 function asApplied(
   meant: NodeRecord,
   machine: MachineState | undefined,
-  applied: RegisterInput | undefined,
-  intent: unknown,
+  stale: RegisterInput | undefined,
 ): NodeRecord {
   const record = { ...meant };
   if (machine && isCurrent(machine, meant)) {
@@ -167,9 +173,9 @@ function asApplied(
     const boot = machine.extraConfig[BOOT_KEY];
     if (boot) record.boot = JSON.parse(boot);
   }
-  if (applied && digestOf(applied) !== intent) {
-    record.kubernetesVersion = applied.kubernetesVersion;
-    record.settings = applied.restart;
+  if (stale) {
+    record.kubernetesVersion = stale.kubernetesVersion;
+    record.settings = stale.restart;
     // Its registration may have stopped halfway. It runs again even if the edit is taken back.
     record.epoch += 1;
   }
