@@ -1,8 +1,8 @@
 import { hostname } from "node:os";
-import { digestOf } from "../model/digest.js";
 import { endOrphans, isAlive } from "./engine/orphans.js";
-import { describeLocks, type Lock, RefusedError } from "./errors.js";
+import { describeLocks, type Lock, LockedError, RefusedError } from "./errors.js";
 import type { RunOptions } from "./events.js";
+import { locksOf } from "./locks.js";
 import { Session } from "./session.js";
 import type { StackTarget } from "./source.js";
 import { requireStack } from "./state.js";
@@ -19,13 +19,17 @@ export function unlock(
 ): Promise<{ cleared: boolean; locks: Lock[] }> {
   return Session.during(target, options, async (session) => {
     const { engine, source } = session;
-    session.useConfig(source.document);
-    const held = await engine.heldLock();
-    if (!held) {
+    const locks = await locksOf(session);
+    if (!locks)
+      throw new RefusedError(
+        "Pulumi Cloud has no lock to clear",
+        "`pulumi cancel` ends the update that is running there.",
+      );
+    if (locks.length === 0) {
       requireStack(await session.readState(), source.stack);
       return { cleared: false, locks: [] };
     }
-    const local = held.locks.filter(({ host }) => host === hostname());
+    const local = locks.filter(({ host }) => host === hostname());
     const running = local.filter(({ pid }) => isAlive(pid));
     if (running.length > 0) {
       throw new RefusedError(
@@ -34,12 +38,14 @@ export function unlock(
       );
     }
     if (options.confirm) {
-      if (!(await options.confirm(held.locks))) throw new RefusedError("not confirmed", "The lock stays.");
-      const now = await engine.heldLock();
-      if (now && digestOf(now.locks) !== digestOf(held.locks)) throw now;
+      if (!(await options.confirm(locks))) throw new RefusedError("not confirmed", "The lock stays.");
+      const now = (await locksOf(session)) ?? [];
+      const holders = new Set(locks.map(({ host, pid }) => `${host} ${pid}`));
+      if (now.some(({ host, pid }) => !holders.has(`${host} ${pid}`)))
+        throw new LockedError(source.stack, now);
     }
     for (const { pid } of local) await endOrphans(pid);
     await engine.clearLock();
-    return { cleared: true, locks: held.locks };
+    return { cleared: true, locks };
   });
 }

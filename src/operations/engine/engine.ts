@@ -29,7 +29,7 @@ interface OperationSettings {
   signal?: AbortSignal;
 }
 
-export function parseLocks(message: string): Lock[] {
+function parseLocks(message: string): Lock[] {
   const holders = message.matchAll(/created by (.*)@(\S+) \(pid (\d+)\) at (\S+)/g);
   return [...holders].map(([, user = "", host = "", pid, at = ""]) => ({
     user,
@@ -86,25 +86,6 @@ export class Engine {
 
   refresh(target?: string[]): Promise<Transcript> {
     return this.operate("refresh", (stack, run) => stack.refresh({ ...run, target }));
-  }
-
-  /** Pulumi has no query for locks, but a refresh's preview asks for the lock before all else. */
-  async heldLock(): Promise<LockedError | undefined> {
-    const { stack } = this.setup;
-    try {
-      await this.command(
-        "refresh",
-        "--preview-only",
-        "--target",
-        "**::pulumi:pulumi:Stack::**",
-        "--stack",
-        stack,
-      );
-    } catch (error) {
-      if (!(error instanceof CommandFailure)) throw error;
-      if (LOCKED.test(error.message)) return new LockedError(stack, parseLocks(error.message));
-    }
-    return undefined;
   }
 
   async clearLock(): Promise<void> {

@@ -1,8 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { hostname, userInfo } from "node:os";
 import { join } from "node:path";
+import { DroverError } from "../../model/errors.js";
 import { endOrphans, isAlive } from "../engine/orphans.js";
-import { describeLocks, type Lock } from "../errors.js";
+import { describeLocks, type Lock, LockedError } from "../errors.js";
+import { locksOf } from "../locks.js";
+import { refuseIfMoved } from "../review/saved.js";
 import { isMachine } from "../review/steps.js";
 import type { Session } from "../session.js";
 import type { StackState } from "../state.js";
@@ -15,13 +18,11 @@ function isDead({ host, user, pid }: Lock): boolean {
 
 /** Throws unless the stack is free. Only the lock of a run that died on this machine is taken away. */
 async function requireUnlocked(session: Session): Promise<void> {
-  const held = await session.engine.heldLock();
-  if (!held) return;
-  if (held.locks.length === 0 || !held.locks.every(isDead)) throw held;
-  session.warn(
-    `The stack was locked by ${describeLocks(held.locks)}, and that run is dead. Clearing its lock.`,
-  );
-  for (const { pid } of held.locks) await endOrphans(pid);
+  const locks = (await locksOf(session)) ?? [];
+  if (locks.length === 0) return;
+  if (!locks.every(isDead)) throw new LockedError(session.source.stack, locks);
+  session.warn(`The stack was locked by ${describeLocks(locks)}, and that run is dead. Clearing its lock.`);
+  for (const { pid } of locks) await endOrphans(pid);
   await session.engine.clearLock();
 }
 
@@ -32,7 +33,10 @@ export async function readyState(
 ): Promise<StackState | undefined> {
   if (dryRun) return session.readState();
   session.useConfig(session.source.document);
-  await requireUnlocked(session);
+  await requireUnlocked(session).catch((error: unknown) => {
+    // The engine may reach a store that drover can't, as without its cloud's SDK, and refuses a locked stack itself.
+    if (error instanceof LockedError || !(error instanceof DroverError)) throw error;
+  });
   const state = await session.readState();
   if (!state || state.pending.length === 0) return state;
   // With no lock held, these steps belong to no run, unless one has begun just now.
@@ -48,6 +52,8 @@ export async function readyState(
   const { exported, doubtful } = settlePending(state.exported, found);
   const file = join(session.scratch, "settled.json");
   writeFileSync(file, JSON.stringify(exported), { mode: 0o600 });
+  // An import overwrites whatever is there.
+  refuseIfMoved({ state: state.digest }, { state: (await session.readState())?.digest });
   await session.engine.command("stack", "import", "--file", file, "--stack", session.source.stack);
   if (doubtful.length > 0) await session.engine.refresh(doubtful);
   return session.readState();
