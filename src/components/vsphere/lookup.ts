@@ -16,9 +16,9 @@ export class MissingError extends InputError {}
 /** The provider reports every failure as text. These are its words, and those of govmomi's finder. */
 const MISSING = [
   /['"] not found/,
-  /network .* not found/,
+  /network .* not found/i,
   /unable to find content library/,
-  /failed to find library/,
+  /library name .* not found/,
   /key name not found/,
 ];
 const AMBIGUOUS = /resolves to multiple|multiple networks found|returned multiple results/;

@@ -85,14 +85,12 @@ export function createMachine(
     scsiType: source.scsiType,
     enableDiskUuid: true,
     disks,
-    networkInterfaces: site
-      .networks(group, pool, machine.network)
-      .map((networkId, at) => ({
-        networkId,
-        adapterType: source.adapterType,
-        useStaticMac: true,
-        macAddress: machine.macAddresses[at],
-      })),
+    networkInterfaces: site.networks(group, pool, machine.network).map((networkId, at) => ({
+      networkId,
+      adapterType: source.adapterType,
+      useStaticMac: true,
+      macAddress: machine.macAddresses[at],
+    })),
     cdroms: source.needsCdrom ? [{ clientDevice: true }] : undefined,
     extraConfig: pulumi.secret(machine.extraConfig),
     // These wait for any address, never for cloud-init. First contact does the waiting.
