@@ -71,6 +71,8 @@ export async function startSimulator(more: Omit<Item, "id">[] = []) {
     VSPHERE_USER: url.username,
     VSPHERE_PASSWORD: url.password,
     VSPHERE_ALLOW_UNVERIFIED_SSL: "true",
+    // Tasks that are awaited at once take each other's updates from the simulator, and then hang.
+    PULUMI_PARALLEL: "1",
   };
   return {
     options: { programs, variables },

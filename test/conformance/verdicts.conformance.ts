@@ -147,9 +147,7 @@ const ERRORS = [
 
 function resourceOf({ name, type, before, after, ignore = [] }: Omit<Case, "verdict">, edited: boolean) {
   const inputs = { name, ...BASES[type ?? MACHINE], ...before, ...(edited && after) };
-  // The simulator forgets this setting, so that every plan would set it again.
-  const artefacts = type ? [] : ["swapPlacementPolicy"];
-  return { name, type: type ?? MACHINE, inputs, options: { ignoreChanges: [...ignore, ...artefacts] } };
+  return { name, type: type ?? MACHINE, inputs, options: { ignoreChanges: ignore } };
 }
 
 describe.each(["the real plugin", "the stand-in"])("%s", (side) => {
@@ -192,6 +190,19 @@ describe.each(["the real plugin", "the stand-in"])("%s", (side) => {
     declare([resourceOf(edit, true)]);
     const { output } = await project.failingUp();
     expect(output.slice(output.indexOf("error"))).toMatch(edit.error);
+  });
+
+  test("deleting a VM fails while state lists a disk that has left it, until a refresh", async () => {
+    const all = CASES.map((each) => resourceOf(each, true));
+    const path = simulator ? "volume.vmdk" : project.vcenter.attachDisk("tag");
+    await simulator?.order("attach disk", "tag", { text: path });
+    declare(all);
+    await project.refresh("--target", "**::tag");
+    await (simulator ? simulator.order("detach disk", "tag") : project.vcenter.detachDisk("tag", path));
+    const replace = ["--replace", "**::tag"];
+    expect((await project.failingUp(...replace)).output).toMatch(/cannot find disk device/);
+    await project.refresh("--target", "**::tag");
+    expect((await project.up(...replace)).changes).toEqual(["replace VirtualMachine tag"]);
   });
 
   test("deleting a VM that has vanished fails, and a refresh drops it", async () => {

@@ -6,6 +6,8 @@ import { groupKey } from "./site.js";
 import type { MachineState } from "./state.js";
 import type { Template } from "./template.js";
 
+/** Of the one SCSI controller that drover uses. */
+const UNITS = 15;
 const THIN = { thinProvisioned: true, eagerlyScrub: false };
 
 function refusal(group: Group, message: string, remedy: string): InputError {
@@ -36,6 +38,10 @@ export function cloneDisks(record: NodeRecord, group: Group, template: Template)
   const [system = { label: "disk0", size: 1, unitNumber: 0, ...THIN }, ...others] = template.disks;
   const copied = [{ ...system, size: Math.max(system.size, record.diskGiB ?? 0) }, ...others];
   const firstFree = Math.max(...copied.map((disk) => disk.unitNumber)) + 1;
+  if (firstFree + group.extraDisksGiB.length > UNITS) {
+    const message = `${record.name}'s SCSI controller has room for ${UNITS - firstFree} more disks`;
+    throw new InputError([{ key: groupKey(group, "extraDisks"), message, remedy: "Ask for fewer, larger ones." }]);
+  }
   const extra = group.extraDisksGiB.map((size, at) => ({
     label: `disk${copied.length + at}`,
     size,
