@@ -40,7 +40,9 @@ export function cloneDisks(record: NodeRecord, group: Group, template: Template)
   const firstFree = Math.max(...copied.map((disk) => disk.unitNumber)) + 1;
   if (firstFree + group.extraDisksGiB.length > UNITS) {
     const message = `${record.name}'s SCSI controller has room for ${UNITS - firstFree} more disks`;
-    throw new InputError([{ key: groupKey(group, "extraDisks"), message, remedy: "Ask for fewer, larger ones." }]);
+    throw new InputError([
+      { key: groupKey(group, "extraDisks"), message, remedy: "Ask for fewer, larger ones." },
+    ]);
   }
   const extra = group.extraDisksGiB.map((size, at) => ({
     label: `disk${copied.length + at}`,

@@ -2,10 +2,27 @@ import { describe, expect, test } from "vitest";
 import { checkMachine, machineStateOf, Site } from "../../../src/components/vsphere/index.js";
 import { templateOf } from "../../../src/components/vsphere/template.js";
 
-const disk = (label: string, size: number, unitNumber = 0) => ({ label, size, unitNumber, thinProvisioned: false, eagerlyScrub: true });
-const template = templateOf({ id: "new", guestId: "g", scsiType: "pvscsi", disks: [disk("Hard disk 1", 20)] });
+const disk = (label: string, size: number, unitNumber = 0) => ({
+  label,
+  size,
+  unitNumber,
+  thinProvisioned: false,
+  eagerlyScrub: true,
+});
+const template = templateOf({
+  id: "new",
+  guestId: "g",
+  scsiType: "pvscsi",
+  disks: [disk("Hard disk 1", 20)],
+});
 const stored = (more = {}) =>
-  machineStateOf({ uuid: "u", replaceTrigger: "7.1", clone: { templateUuid: "old" }, disks: [disk("disk0", 15)], ...more });
+  machineStateOf({
+    uuid: "u",
+    replaceTrigger: "7.1",
+    clone: { templateUuid: "old" },
+    disks: [disk("disk0", 15)],
+    ...more,
+  });
 
 function check({ record = {}, group = {}, linkedClone = false, ...rest } = {}) {
   return checkMachine({
@@ -29,10 +46,18 @@ describe("a clone's disks", () => {
   });
 
   test.each([
-    ["smaller than the template's", { record: { diskGiB: 10 } }, /cluster.groups.big.disk: .*template's disk has 20 GiB/],
+    [
+      "smaller than the template's",
+      { record: { diskGiB: 10 } },
+      /cluster.groups.big.disk: .*template's disk has 20 GiB/,
+    ],
     ["larger in a linked clone", { record: { diskGiB: 30 }, linkedClone: true }, /linked clone/],
     ["of unknown size", { template: { id: "ovf", disks: [] } }, /shows no disk/],
-    ["more than the controller holds", { group: { extraDisksGiB: Array(15).fill(1) } }, /extraDisks: .*room for 14/],
+    [
+      "more than the controller holds",
+      { group: { extraDisksGiB: Array(15).fill(1) } },
+      /extraDisks: .*room for 14/,
+    ],
   ])("are refused when %s", (_, needs, message) => {
     expect(() => check(needs)).toThrow(message);
   });
@@ -40,7 +65,10 @@ describe("a clone's disks", () => {
 
 describe("a VM that exists", () => {
   test("does not grow because its template did", () => {
-    expect(check({ existing: stored(), record: { diskGiB: 15 } })).toMatchObject({ grows: false, disks: [{ size: 20 }] });
+    expect(check({ existing: stored(), record: { diskGiB: 15 } })).toMatchObject({
+      grows: false,
+      disks: [{ size: 20 }],
+    });
   });
 
   test("grows its system disk alone, whatever the group's extra disks are today", () => {
@@ -52,8 +80,12 @@ describe("a VM that exists", () => {
   });
 
   test("refuses to grow while state holds a CSI disk, which a replacement does not mind", () => {
-    const existing = stored({ disks: [disk("disk0", 15), { ...disk("orphaned_disk_0", 5, 1), path: "fcd/a.vmdk" }] });
-    expect(() => check({ existing, record: { diskGiB: 30 } })).toThrow("growing w01's disk would detach fcd/a.vmdk");
+    const existing = stored({
+      disks: [disk("disk0", 15), { ...disk("orphaned_disk_0", 5, 1), path: "fcd/a.vmdk" }],
+    });
+    expect(() => check({ existing, record: { diskGiB: 30 } })).toThrow(
+      "growing w01's disk would detach fcd/a.vmdk",
+    );
     expect(check({ existing, record: { diskGiB: 30, generation: 2 } }).disks).toEqual([disk("disk0", 30)]);
   });
 

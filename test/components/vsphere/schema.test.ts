@@ -23,10 +23,13 @@ function faults(value, type, path: string): string[] {
   if (type.type === "array") return value.flatMap((item, at) => faults(item, type.items, `${path}[${at}]`));
   if (type.properties || type.additionalProperties) {
     const absent = (type.required ?? []).filter((key) => value[key] === undefined);
-    const own = (key: string) => faults(value[key], type.properties?.[key] ?? type.additionalProperties, `${path}.${key}`);
+    const own = (key: string) =>
+      faults(value[key], type.properties?.[key] ?? type.additionalProperties, `${path}.${key}`);
     return [...absent.map((key) => `${path}.${key} is required`), ...Object.keys(value).flatMap(own)];
   }
-  return (Number.isInteger(value) ? "integer" : typeof value) === type.type ? [] : [`${path} is no ${type.type}`];
+  return (Number.isInteger(value) ? "integer" : typeof value) === type.type
+    ? []
+    : [`${path} is no ${type.type}`];
 }
 
 const invokes = [];
@@ -51,14 +54,31 @@ async function converse(vcenter: VCenter): Promise<void> {
     { type: "cluster", name: "Rack A", resourcePool: "k8s", datastoreCluster: "Pod" },
     { type: "host", name: "esx1.lab.test", datastore: "local1" },
   ];
-  const environment = { datacenter: "Lab DC", linkedClone: false, folder: "k8s", tags: { backup: ["daily"] }, customAttributes: { owner: "a" }, pools };
+  const environment = {
+    datacenter: "Lab DC",
+    linkedClone: false,
+    folder: "k8s",
+    tags: { backup: ["daily"] },
+    customAttributes: { owner: "a" },
+    pools,
+  };
   const site = new vsphere.Site(environment);
-  const templates = [await site.template("kube"), await new vsphere.Site({ ...environment, contentLibrary: "Images" }).template("kube")];
+  const templates = [
+    await site.template("kube"),
+    await new vsphere.Site({ ...environment, contentLibrary: "Images" }).template("kube"),
+  ];
   const group = { name: "master", extraDisksGiB: [5], extraNetworks: [] };
   const masters = [0, 0, 1].map((at, serial) => {
     const record = { name: `m${serial}`, serial, generation: 1, cpus: 2, memoryMiB: 2048, diskGiB: 30 };
     const own = { network: "VM Network", macAddresses: ["00:50:56:00:00:01"], extraConfig: { a: "b" } };
-    const vm = vsphere.createMachine(record.name, { site, record, group, pool: pools[at], template: templates[at], ...own });
+    const vm = vsphere.createMachine(record.name, {
+      site,
+      record,
+      group,
+      pool: pools[at],
+      template: templates[at],
+      ...own,
+    });
     return { pool: pools[at], vm };
   });
   const rules = vsphere.createAntiAffinityRules("r", { site, clusterName: "c", masters });
@@ -74,12 +94,15 @@ beforeAll(async () => {
 });
 
 test("every input that the binding sets is either live or ignored on a VM that exists", () => {
-  const set = resources.filter(({ type }) => type === vsphere.MACHINE_TYPE).flatMap(({ inputs }) => Object.keys(inputs));
+  const set = resources
+    .filter(({ type }) => type === vsphere.MACHINE_TYPE)
+    .flatMap(({ inputs }) => Object.keys(inputs));
   expect([...LIVE_INPUTS, ...STEADY_INPUTS]).toEqual(expect.arrayContaining(set));
   expect(set).toContain("cdroms");
 });
 
-if (!schema) process.stderr.write(`\n*** ${SCHEMA_FILE} is absent: the binding is not checked against it\n\n`);
+if (!schema)
+  process.stderr.write(`\n*** ${SCHEMA_FILE} is absent: the binding is not checked against it\n\n`);
 else {
   describe("against the real provider's schema", () => {
     test("the binding knows every input of a VM", () => {
