@@ -3,13 +3,12 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { NodeRecord } from "../model/roster.js";
 import { poolOf } from "../plan/index.js";
-import { mastersOf } from "../registration/contact.js";
 import { serverUrl } from "../render/kubeadm.js";
 import { createStep } from "./commands.js";
 import type { Context } from "./context.js";
 import { createFlannel } from "./flannel.js";
 import { Node, type NodeArgs } from "./node.js";
-import { after, edgesAfter, succeeded, wavesOf } from "./order.js";
+import { after, edgesAfter, mastersInOrder, succeeded, wavesOf } from "./order.js";
 import { createAntiAffinityRules, type Rule, retireMachine, type Site } from "./vsphere/index.js";
 
 /** A cluster's children. With `bootstrap: none` it has only nodes and rules. */
@@ -53,23 +52,25 @@ export function assemble(context: Context, site: Site): ClusterResources {
   };
 }
 
-function isServing({ spec, previous }: Context, { name }: NodeRecord): boolean {
+/** One whose registration failed may have joined all the same, so its VM is not disturbed out of turn either. */
+function isServing({ spec, previous, replaced, resized }: Context, { name }: NodeRecord): boolean {
   const stored = previous.nodes.get(name);
-  return Boolean(spec.bootstrap === "none" ? stored?.hostKey : stored?.registered);
+  if (!stored?.hostKey) return false;
+  return stored.registered || spec.bootstrap === "none" || replaced.has(name) || resized.has(name);
 }
 
 function createNode(context: Context, args: Omit<NodeArgs, "context">): Node {
   return new Node(context.nameOf(args.record.name), { context, ...args }, { parent: context.parent });
 }
 
-/** Oldest first, one at a time. Each waits whether or not it has changed, as `--replace` shows in no plan. */
+/** One at a time. Each waits whether or not it has changed, as `--replace` shows in no plan. */
 function createMasters(context: Context): Node[] {
   const masters: Node[] = [];
   const { restore } = context.briefing;
   const machines: pulumi.CustomResource[] = [];
   // In a restore all the old masters must be gone before the first new one starts etcd.
   const allCloned = restore ? Promise.resolve().then(() => after(machines)) : undefined;
-  for (const record of mastersOf(context.plan.roster.nodes)) {
+  for (const record of mastersInOrder(context, restore !== undefined)) {
     const waits = !restore && isServing(context, record);
     const master = createNode(context, {
       record,

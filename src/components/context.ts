@@ -87,7 +87,7 @@ export function createContext(
 }
 
 function briefingOf(
-  { spec, previous, plan, machines, replaced }: Survey,
+  { spec, previous, plan, machines, replaced, resized }: Survey,
   restore: string | undefined,
 ): Briefing {
   const { roster, departing } = plan;
@@ -99,12 +99,13 @@ function briefingOf(
       ...contact,
       masters: [...contact.masters, ...mastersOf(departing).map(peerOf)],
       hostKeys: hostKeysOf(previous),
+      doomed: [...departing.map(({ name }) => name), ...replaced],
     },
     // cloud-init's part is done by then, and may hold the user's secrets.
     spec: { ...spec, groups: spec.groups.map((group) => ({ ...group, cloudInit: {} })) },
     roster,
     departing,
-    doomed: [...departing.map(({ name }) => name), ...replaced],
+    resized: [...resized],
     unborn: names.filter((name) => !previous.nodes.has(name)),
     uncloneable: names.filter((name) => !machines.get(name)?.needs.template),
     founder: mayFound ? contact.masters[0]?.name : undefined,

@@ -2,7 +2,8 @@ import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import { liveKeysOf } from "../plan/settings.js";
 import { peerOf } from "../registration/contact.js";
-import type { RegisterInput, TrustInput } from "../registration/input.js";
+import type { GateInput, RegisterInput, TrustInput } from "../registration/input.js";
+import type { Survey } from "./survey.js";
 
 /** Of the cluster's live settings, those that a step applies on a node. Other resources see to the rest. */
 const ON_THE_NODE = /^(registryMirrors|ntpServers|routerId|kubeProxy|overrides\..*)$/;
@@ -12,6 +13,13 @@ function liveSettings({ cluster }: Roster, record: NodeRecord): Record<string, s
   return Object.fromEntries(
     keys.flatMap((key) => (cluster.settings[key] ? [[key, cluster.settings[key]]] : [])),
   );
+}
+
+/** It changes on every attempt at a restart, and at a replacement that has no stored leave to go before it. */
+export function gateInput({ previous, resized, replaced }: Survey, record: NodeRecord): GateInput {
+  const stored = previous.nodes.get(record.name);
+  const isDue = resized.has(record.name) || (replaced.has(record.name) && !stored?.registered);
+  return { step: "gate", node: peerOf(record), passes: (stored?.passes ?? 0) + Number(isDue) };
 }
 
 export function trustInput(spec: Spec, roster: Roster, record: NodeRecord): TrustInput {

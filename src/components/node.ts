@@ -4,13 +4,12 @@ import * as pulumi from "@pulumi/pulumi";
 import { digestOf } from "../model/digest.js";
 import type { NodeRecord } from "../model/roster.js";
 import { groupOf } from "../plan/index.js";
-import { peerOf } from "../registration/contact.js";
 import { ENV, type GateOutput, RUN_LEAVE } from "../registration/input.js";
 import { firstContactKey } from "../render/first-contact.js";
 import { guestinfo, macAddresses } from "../render/guestinfo.js";
 import { createStep, storedInput } from "./commands.js";
 import type { Context } from "./context.js";
-import { registerInput, trustInput } from "./inputs.js";
+import { gateInput, registerInput, trustInput } from "./inputs.js";
 import { BOOT_KEY, NODE_TYPE } from "./names.js";
 import { edgesAfter, type Wait } from "./order.js";
 import type { NodeTransform } from "./transforms.js";
@@ -59,9 +58,8 @@ export class Node extends pulumi.ComponentResource {
     this.drain = createStep(
       `${name}-drain`,
       {
-        input: { step: "gate", node: peerOf(record), cpus: record.cpus, memoryMiB: record.memoryMiB },
+        input: gateInput(context, record),
         run,
-        addPreviousOutputInEnv: true,
         transform: this.#bind(transform.drain),
       },
       { parent: this, dependsOn: args.machineAfter },

@@ -1,20 +1,17 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { NodeRecord } from "../model/roster.js";
+import { mastersOf } from "../registration/contact.js";
 import type { Survey } from "./survey.js";
 
-/** An Output's promises, which the SDK's types hide. Reading them adds no dependency, as `apply` would. */
+/** A part of Output that the SDK's types hide. Reading it adds no dependency, as `apply` would. */
 interface Settling {
-  promise(): Promise<unknown>;
   isKnown: Promise<boolean>;
 }
 
-/** Under `--continue-on-error` a failed resource resolves too, with no id. */
+/** Under `--continue-on-error` a failed resource resolves too. A failed update even keeps its id, but no output. */
 export async function succeeded(resources: pulumi.CustomResource[]): Promise<boolean> {
-  const ids = resources.map(async (resource) => {
-    const id = resource.id as unknown as Settling;
-    return (await id.isKnown) && Boolean(await id.promise());
-  });
-  return (await Promise.all(ids)).every(Boolean);
+  const outputs = resources.flatMap((resource) => Object.values(resource).filter(pulumi.Output.isInstance));
+  return (await Promise.all(outputs.map((output) => (output as unknown as Settling).isKnown))).every(Boolean);
 }
 
 export type Wait = Promise<pulumi.Resource[]>;
@@ -34,6 +31,21 @@ export async function after(resources: pulumi.CustomResource[]): Wait {
 export async function edgesAfter(wait: Wait | undefined, edges: pulumi.Resource[]): Wait {
   await wait;
   return edges;
+}
+
+/**
+ * Oldest first. In a running cluster, those that are out of it or get a new VM go before the rest: a dead or
+ * missing member must be made up for before etcd can bear a restart.
+ */
+export function mastersInOrder({ plan, previous, replaced }: Survey, restoring: boolean): NodeRecord[] {
+  const masters = mastersOf(plan.roster.nodes);
+  if (restoring || !previous.settled) return masters;
+  const rank = ({ name }: NodeRecord): number => {
+    const stored = previous.nodes.get(name);
+    if (!stored?.registered) return 0;
+    return replaced.has(name) ? 1 : stored.unfinished ? 2 : 3;
+  };
+  return masters.sort((a, b) => rank(a) - rank(b));
 }
 
 /**

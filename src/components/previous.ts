@@ -3,7 +3,7 @@ import { digestOf } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
 import { FORMAT, type NodeRecord, type Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
-import type { RegisterInput, RegisterOutput, TrustOutput } from "../registration/input.js";
+import type { GateInput, RegisterInput, RegisterOutput, TrustInput, TrustOutput } from "../registration/input.js";
 import {
   BOOT_KEY,
   CLUSTER_TYPE,
@@ -36,6 +36,8 @@ export interface StoredNode {
   registered: boolean;
   /** An earlier run meant to change it and did not get through, so it may be out of service. */
   unfinished: boolean;
+  /** How often its gate has let a restart or a replacement through. */
+  passes: number;
 }
 
 /** What the earlier runs left of one cluster. */
@@ -112,7 +114,7 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
     nodes.map((node) => [(node.outputs?.record as NodeRecord | undefined)?.name, node]),
   );
 
-  let { identity } = stored.cluster;
+  let { identity, userMounts } = stored.cluster;
   const living = stored.nodes.flatMap((meant) => {
     const node = componentOf.get(meant.name);
     const { chain, name } = partsOf(node?.urn ?? "");
@@ -129,16 +131,25 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
       machine: vm,
       hostKey: jsonOf<TrustOutput>(trust, "stdout")?.hostKey,
       registered: registration !== undefined,
+      passes: jsonOf<GateInput>(byUrn.get(`${chain}$${COMMAND_TYPE}::${name}-drain`), "stdin")?.passes ?? 0,
       unfinished: stale !== undefined || !isCurrent(vm?.state, meant) || joinedVm !== vm?.state.id,
     };
     previous.nodes.set(meant.name, entry);
+    // A run that was to make the nodes trust another CA may not have reached them all.
+    const trusted = jsonOf<TrustInput>(trust, "stdin")?.userMounts;
+    if (trusted) userMounts = userMounts.filter((mount) => trusted.includes(mount));
     identity ??= jsonOf<RegisterOutput>(registration, "stdout")?.identity;
     return [asApplied(meant, vm?.state, stale)];
   });
 
+  // A node that has not joined runs no version yet, so a mistyped one is no bar to the right one.
+  const isRegistered = ({ name }: NodeRecord): boolean => previous.nodes.get(name)?.registered ?? false;
+  const running = living.find(isRegistered)?.kubernetesVersion ?? "";
+  for (const node of living) if (!isRegistered(node)) node.kubernetesVersion = running;
+
   return {
     ...previous,
-    roster: { format: FORMAT, cluster: { ...stored.cluster, ...(identity && { identity }) }, nodes: living },
+    roster: { format: FORMAT, cluster: { ...stored.cluster, userMounts, ...(identity && { identity }) }, nodes: living },
     spec: spec as Spec | undefined,
     retired: machines.filter(({ urn }) => urn.startsWith(child(MACHINE_TYPE, "retired-"))).map(storedMachine),
     rules: resources.filter(({ type }) => type === RULE_TYPE).map(({ outputs }) => outputs ?? {}),

@@ -26,14 +26,19 @@ export interface Survey {
   machines: Map<string, PlannedMachine>;
   /** Nodes whose VM is cloned anew in this run, in place of an earlier one. */
   replaced: Set<string>;
+  /** Nodes whose VM reboots for another CPU count or memory size, after an edit or after drift. */
+  resized: Set<string>;
   /** VMs that leave drover's care in this run without a delete: they have vanished, or their pool is lost. */
   retiring: StoredMachine[];
 }
 
 export async function survey(spec: Spec, previous: Previous, site: Site, restore: boolean): Promise<Survey> {
+  // A master that was never trusted can't have been initialised.
+  const trusted = previous.roster?.nodes.some(({ name, role }) => role === "master" && previous.nodes.get(name)?.hostKey);
+  const facts = { restore, neverInitialised: !trusted && !previous.roster?.cluster.identity };
   // A first plan refuses what it can without vCenter, and says which templates are in use.
   const names = new Set(
-    planCluster(spec, previous.roster, { restore }).roster.nodes.map((node) => templateOf(spec, node)),
+    planCluster(spec, previous.roster, facts).roster.nodes.map((node) => templateOf(spec, node)),
   );
   const [authorities, found] = await Promise.all([
     readCaKeys(spec.environment.vault),
@@ -42,12 +47,16 @@ export async function survey(spec: Spec, previous: Previous, site: Site, restore
   const ids = Object.fromEntries(
     found.flatMap(([name, template]) => (template ? [[name, template.id]] : [])),
   );
-  const plan = planCluster(spec, previous.roster, { templates: ids, restore });
+  const plan = planCluster(spec, previous.roster, { ...facts, templates: ids });
 
   const replaced = plan.roster.nodes.filter(
     (node) =>
       previous.nodes.has(node.name) && !isCurrent(previous.nodes.get(node.name)?.machine?.state, node),
   );
+  const resized = plan.roster.nodes.filter((node) => {
+    const vm = previous.nodes.get(node.name)?.machine?.state;
+    return vm && isCurrent(vm, node) && (vm.cpus !== node.cpus || vm.memoryMiB !== node.memoryMiB);
+  });
   plan.changes = withUnfinished(plan, replaced, previous);
   const retiring = await findRetiring(plan, [...plan.departing, ...replaced], previous, site);
   const machines = await planMachines({ spec, previous, plan, retiring }, site, new Map(found));
@@ -58,6 +67,7 @@ export async function survey(spec: Spec, previous: Previous, site: Site, restore
     authorities,
     machines,
     replaced: new Set(replaced.map(({ name }) => name)),
+    resized: new Set(resized.map(({ name }) => name)),
     retiring,
   };
 }
@@ -90,7 +100,9 @@ async function findRetiring(
       return plan.roster.cluster.abandoned.some(({ serial }) => serial === node.serial) ? [machine] : [];
     }
     // After a failed run it may be one that the engine deleted itself, and would clone again if it were kept.
-    return previous.finished ? [machine] : [];
+    if (previous.finished) return [machine];
+    plan.warnings.push(`The VM of ${node.name} is gone. If its delete fails for that, run again with --refresh.`);
+    return [];
   });
   return (await Promise.all(verdicts)).flat();
 }

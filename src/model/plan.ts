@@ -19,6 +19,8 @@ export interface Facts {
   templates?: Record<string, string>;
   /** A restore replaces every master and registers every node again. */
   restore?: boolean;
+  /** The masters hold no data yet, so even the only one may be replaced. */
+  neverInitialised?: boolean;
 }
 
 export interface Plan {

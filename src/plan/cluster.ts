@@ -36,7 +36,7 @@ export function planCluster(spec: Spec, previous: Roster | undefined, facts: Fac
   // A node whose pool is missing has no next record. Its pool is among the refusals.
   const pools = new Set(spec.environment.pools.map(({ name }) => name));
   const survivors = members.staying.filter(({ pool }) => pools.has(pool)).map((node) => carryOver(run, node));
-  const problems = refusalsOf(run, previous, members, survivors);
+  const problems = refusalsOf(run, previous, members, survivors, facts);
   if (problems.length > 0) throw new InputError(problems);
 
   const cluster = clusterRecordOf(run, last, members, version);
@@ -72,6 +72,7 @@ function refusalsOf(
   previous: Roster | undefined,
   members: Membership,
   survivors: Survivor[],
+  facts: Facts,
 ): Problem[] {
   const { spec } = run;
   const always = [
@@ -86,7 +87,7 @@ function refusalsOf(
   return [
     ...refusals.editRefusals(spec, previous),
     ...(run.kubernetesVersion ? versionRefusals(run.kubernetesVersion, previous.nodes) : []),
-    ...(run.restore ? [] : refusals.masterRefusals(spec, previous.nodes, members.staying, replaced)),
+    ...(run.restore || facts.neverInitialised ? [] : refusals.masterRefusals(spec, previous.nodes, members.staying, replaced)),
     ...refusals.diskRefusals(spec, kept),
     ...always,
   ];

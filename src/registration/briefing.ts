@@ -16,8 +16,8 @@ export interface Briefing {
   spec: Spec;
   roster: Roster;
   departing: NodeRef[];
-  /** Nodes that go, or whose VM is replaced, in this run. */
-  doomed: string[];
+  /** Nodes whose VM reboots in this run. */
+  resized: string[];
   /** Nodes that have never had a VM. */
   unborn: string[];
   /** Nodes whose template is missing, so that their VM could not be made again. */
@@ -43,18 +43,45 @@ function pathOf(run: string): string {
   return join(folder, `${run}.json`);
 }
 
-export function writeBriefing(run: string, briefing: Briefing): void {
+type Stored = Partial<Briefing> & { format: number; pid: number };
+
+function write(run: string, content: Partial<Briefing>): void {
   const path = pathOf(run);
-  writeFileSync(`${path}.new`, JSON.stringify({ format: FORMAT, ...briefing }), { mode: 0o600 });
+  writeFileSync(`${path}.new`, JSON.stringify({ format: FORMAT, pid: process.pid, ...content }), { mode: 0o600 });
   renameSync(`${path}.new`, path);
 }
 
-export function readBriefing(run: string): Briefing | undefined {
+function read(run: string): Stored | undefined {
   try {
-    const { format, ...briefing } = JSON.parse(readFileSync(pathOf(run), "utf8"));
-    return format === FORMAT ? briefing : undefined;
+    const stored: Stored = JSON.parse(readFileSync(pathOf(run), "utf8"));
+    return stored.format === FORMAT ? stored : undefined;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
     throw error;
   }
+}
+
+const written = new Set<string>();
+
+/** Deletes may run after the program has ended, and need only the contact. The rest may hold a proxy's password. */
+function keepOnlyContacts(): void {
+  for (const run of written) {
+    const stored = read(run);
+    if (stored?.pid === process.pid && stored.contact) write(run, { contact: { ...stored.contact, doomed: [] } });
+  }
+}
+
+export function writeBriefing(run: string, briefing: Briefing): void {
+  if (written.size === 0) process.once("exit", keepOnlyContacts);
+  written.add(run);
+  write(run, briefing);
+}
+
+/** All of it while the program runs, and only the contact after. */
+export function readBriefing(run: string): Partial<Briefing> {
+  return read(run) ?? {};
+}
+
+export function isWhole(briefing: Partial<Briefing>): briefing is Briefing {
+  return briefing.spec !== undefined;
 }

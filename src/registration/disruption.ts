@@ -2,8 +2,8 @@ import { OperationError } from "../model/errors.js";
 import type { Access } from "./access.js";
 import type { Briefing } from "./briefing.js";
 import { ControlPlane } from "./control-plane.js";
-import { awaitVolumesDetached, drain, uncordon } from "./drain.js";
-import { awaitQuorum, isMember, moveLeaderOff, removeMember } from "./etcd.js";
+import { awaitVolumesDetached, drain, kubeletAnswers, uncordon } from "./drain.js";
+import { awaitQuorum, etcdMembers, isMember, moveLeaderOff, removeMember } from "./etcd.js";
 import type { Host } from "./host.js";
 import type { Peer } from "./input.js";
 import { report } from "./progress.js";
@@ -18,6 +18,16 @@ async function stepDown(
 ): Promise<void> {
   await moveLeaderOff(plane.host, members, node.address);
   await host?.attempt(["systemctl", "stop", "keepalived"], { seconds: 30 });
+}
+
+/** Dead masters that this run removes or replaces anyway must not hold up the others. */
+export async function dropDeadMembers({ contact }: Access, plane: ControlPlane): Promise<void> {
+  const doomed = contact.masters.filter(({ name }) => contact.doomed?.includes(name));
+  if (doomed.length === 0) return;
+  for (const { address, healthy } of await etcdMembers(plane.host)) {
+    const master = doomed.find((peer) => peer.address === address);
+    if (master && !healthy && !(await kubeletAnswers(plane, master.name))) await removeMember(plane.host, address);
+  }
 }
 
 /** Readies a node for a restart of itself or of its Kubernetes parts. Its registration uncordons it. */
@@ -60,7 +70,10 @@ export async function evict(access: Access, node: Peer, abandoned = false): Prom
 
   const safe = (): Promise<Member[]> =>
     awaitQuorum(plane.host, `the removal of ${node.name}`, (members) => whyNotLeave(members, node.address));
-  if (isMaster) await safe();
+  if (isMaster) {
+    await dropDeadMembers(access, plane);
+    await safe();
+  }
   const host = await access.connectIfUp(node);
   const settings = access.contact.drain;
   const { dead } = await drain(plane, node.name, { ...settings, reachable: host !== undefined });

@@ -3,9 +3,11 @@ import { masterFiles } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
 import { ControlPlane, type LiveNode } from "./control-plane.js";
 import { inspect, mark } from "./inspect.js";
-import { addonsDigest, holdEndpoint, type Job, markShared, wantedMarks } from "./job.js";
+import { addonMarks } from "./builtins.js";
+import { holdEndpoint, type Job, markShared, wantedMarks } from "./job.js";
 import { report } from "./progress.js";
 import { installPrograms } from "./provision.js";
+import { refuseIfTaken } from "./steps/gate.js";
 
 const ARCHIVE = "/var/lib/drover/restore.tar.gz";
 
@@ -18,7 +20,7 @@ export async function mayFound({ access, briefing, record }: Job): Promise<boole
   if (briefing.restore) return true;
   const { masters, hostKeys = {} } = access.contact;
   for (const peer of masters.filter(({ name }) => name !== record.name && name in hostKeys)) {
-    const host = briefing.doomed.includes(peer.name)
+    const host = access.contact.doomed?.includes(peer.name)
       ? await access.connectIfUp(peer)
       : await access.awaitBoot(peer, briefing.spec.timeouts.bootSeconds);
     if (host && (await inspect(host)).applied.joined) return false;
@@ -36,6 +38,10 @@ export async function found(job: Job): Promise<void> {
   report(record.name, restore ? "restoring" : "initialising");
   await installPrograms(host, spec, version);
   await host.script("reset", {}, seconds);
+  // The gates of a first run have asked already.
+  if (spec.endpoint && !restore && briefing.unborn.length < briefing.roster.nodes.length) {
+    await refuseIfTaken(spec.endpoint, access.contact, "Free it, or destroy this stack and choose another endpoint.");
+  }
   if (restore) {
     const upload = ["install", "-D", "-m", "600", "/dev/stdin", ARCHIVE];
     await host.run("copying the backup", upload, { seconds, inputFile: restore });
@@ -56,7 +62,7 @@ export async function found(job: Job): Promise<void> {
   await markShared(plane, {
     "control-plane": marks["control-plane"],
     etcd: marks.etcd,
-    addons: addonsDigest(job),
+    ...addonMarks(job),
   });
   if (restore) await dropStaleNodes(plane, job);
 }

@@ -9,6 +9,9 @@ export type Variables = Record<string, string | number | boolean | undefined | N
 
 const SHOWN_LINES = 30;
 
+/** Some distributions' sudo leaves out /usr/local/bin, where drover puts Kubernetes. */
+const PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
 /** Hides what looks like a Vault token or a bootstrap token's secret half. */
 export function redact(text: string): string {
   return text
@@ -40,7 +43,7 @@ export class Host {
 
   /** Never throws for the command's own failure. */
   attempt(argv: string[], options: SshRunOptions): Promise<SshResult> {
-    const limited = ["sudo", "-n", "timeout", "-k", "5", String(options.seconds), ...argv];
+    const limited = ["sudo", "-n", "env", `PATH=${PATH}`, "timeout", "-k", "5", String(options.seconds), ...argv];
     return this.connection.run(limited, { ...options, seconds: options.seconds + 15 });
   }
 

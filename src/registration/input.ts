@@ -21,13 +21,14 @@ export interface Contact {
   identity?: string;
   /** Recorded host keys by node name. They let drover in after a host certificate has expired. */
   hostKeys?: Record<string, string>;
+  /** Nodes that go, or whose VM is replaced, in this run. */
+  doomed?: string[];
 }
 
 export interface GateInput {
   step: "gate";
   node: Peer;
-  cpus: number;
-  memoryMiB: number;
+  passes: number;
 }
 
 export interface TrustInput {

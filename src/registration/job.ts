@@ -38,12 +38,8 @@ export function wantedMarks({ briefing: { spec, roster }, record, state }: Job):
   };
 }
 
-export function addonsDigest({ briefing: { spec } }: Job): string {
-  return digestOf([spec.kubeProxy, spec.imageRepository, spec.kubeadm.dns, spec.kubeadm.proxy]);
-}
-
 /** What the cluster as a whole was last configured with. A joining master gets that, not today's. */
-export type SharedMarks = Partial<Record<"control-plane" | "etcd" | "addons", string>>;
+export type SharedMarks = Partial<Record<"control-plane" | "etcd" | "addons" | "kube-proxy", string>>;
 
 export async function sharedMarks(plane: ControlPlane): Promise<SharedMarks> {
   const { metadata } = await plane.get<{ metadata: { annotations?: Record<string, string> } }>(
@@ -64,6 +60,11 @@ export async function clusterVersion(plane: ControlPlane): Promise<string> {
     "/api/v1/namespaces/kube-system/configmaps/kubeadm-config",
   );
   return /^kubernetesVersion: v?(\S+)/m.exec(data.ClusterConfiguration)?.[1] ?? "";
+}
+
+export async function kubeadmPhase({ host }: Job, ...phase: string[]): Promise<void> {
+  const argv = ["kubeadm", "init", "phase", ...phase, "--config", "/etc/drover/kubeadm.yaml"];
+  await host.run(`kubeadm's ${phase[0]} phase`, argv, { seconds: 180 });
 }
 
 export async function holdEndpoint({ briefing: { spec }, record, host, state }: Job): Promise<void> {

@@ -4,7 +4,8 @@ import { joinConfiguration, masterFiles } from "../render/kubeadm.js";
 import { kubeletFiles, overridesAddresses } from "../render/kubelet.js";
 import { ControlPlane } from "./control-plane.js";
 import { wantedNode } from "./describe.js";
-import { awaitQuorum, etcdMembers, removeMember } from "./etcd.js";
+import { dropDeadMembers } from "./disruption.js";
+import { awaitQuorum, removeMember } from "./etcd.js";
 import { mark } from "./inspect.js";
 import { clusterVersion, type Job, sharedMarks, wantedMarks } from "./job.js";
 import { report } from "./progress.js";
@@ -46,15 +47,10 @@ export async function join(job: Job): Promise<void> {
   });
 }
 
-/** Out go this node's own member, left by a failed join, and dead ones that this run removes anyway. */
-async function makeRoomInEtcd(plane: ControlPlane, { access, briefing, record }: Job): Promise<void> {
-  const doomed = access.contact.masters.filter(({ name }) => briefing.doomed.includes(name));
-  for (const { address, healthy } of await etcdMembers(plane.host)) {
-    const isDead = !healthy && doomed.some((master) => master.address === address);
-    if (address === record.address || isDead) {
-      await removeMember(plane.host, address);
-    }
-  }
+/** A failed join may have left a member at this node's address. */
+async function makeRoomInEtcd(plane: ControlPlane, { access, record }: Job): Promise<void> {
+  await removeMember(plane.host, record.address);
+  await dropDeadMembers(access, plane);
   await awaitQuorum(plane.host, `${record.name} to join`, whyNotJoin);
 }
 

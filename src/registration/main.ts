@@ -2,7 +2,7 @@
 import { text } from "node:stream/consumers";
 import { DroverError, OperationError } from "../model/errors.js";
 import { FORMAT } from "../model/roster.js";
-import { readBriefing } from "./briefing.js";
+import { isWhole, readBriefing } from "./briefing.js";
 import { ENV, type StepInput } from "./input.js";
 
 const TITLES: Record<StepInput["step"], string> = {
@@ -21,7 +21,7 @@ async function run(input: StepInput & { format: number }): Promise<object | stri
     await (await import("./steps/leave.js")).leave(input, briefing);
     return undefined;
   }
-  if (!briefing) {
+  if (!isWhole(briefing)) {
     throw new OperationError(
       "The program left no briefing for this run.\n  Give it and Pulumi the same user and TMPDIR.",
     );
@@ -29,7 +29,7 @@ async function run(input: StepInput & { format: number }): Promise<object | stri
   const previous = process.env.PULUMI_COMMAND_STDOUT;
   switch (input.step) {
     case "gate":
-      return (await import("./steps/gate.js")).gate(input, briefing, Boolean(previous));
+      return (await import("./steps/gate.js")).gate(input, briefing);
     case "trust":
       return (await import("./steps/trust.js")).trust(input, briefing, previous && JSON.parse(previous));
     case "register":

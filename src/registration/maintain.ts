@@ -3,24 +3,20 @@ import { OperationError } from "../model/errors.js";
 import { masterFiles } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
 import { BEFORE_UPGRADE, takeBackup } from "./backup.js";
-import { mastersOf } from "./contact.js";
 import { ControlPlane } from "./control-plane.js";
 import { makeRoom } from "./disruption.js";
 import { type Mark, mark } from "./inspect.js";
 import {
-  addonsDigest,
+  kubeadmPhase,
   clusterVersion,
   holdEndpoint,
   type Job,
   markShared,
-  sharedMarks,
   wantedMarks,
 } from "./job.js";
 import { report } from "./progress.js";
 import { growDisk, installPrograms, prepareSystem, supplySite } from "./provision.js";
 import { withJoinToken } from "./token.js";
-
-const CONFIG = ["--config", "/etc/drover/kubeadm.yaml"];
 
 /** Brings a member in line with the stack file. Each part skips itself when its mark says that it is done. */
 export async function maintain(job: Job, justJoined: boolean): Promise<void> {
@@ -58,7 +54,6 @@ export async function maintain(job: Job, justJoined: boolean): Promise<void> {
   }
   if (due("disk")) await growDisk(host, spec);
   await mark(host, wanted);
-  if (mastersOf(briefing.roster.nodes).at(-1)?.name === record.name) await updateAddons(job);
 }
 
 async function upgrade({ access, briefing: { spec }, record, host }: Job): Promise<void> {
@@ -110,30 +105,4 @@ async function restartKubelet(job: Job, parts: Record<"REWRITE" | "RENEW", boole
     host.script("kubelet", { ...parts, FILES, BOOTSTRAP }, briefing.spec.timeouts.joinSeconds);
   if (state.kubeletExpired) await withJoinToken(await ControlPlane.find(access), briefing, run);
   else await run();
-}
-
-/** kube-proxy and CoreDNS follow the last master, as in kubeadm's upgrade. The DaemonSet rolls node by node. */
-async function updateAddons(job: Job): Promise<void> {
-  const { access, briefing, record, host } = job;
-  const { spec } = briefing;
-  const plane = await ControlPlane.find(access, { first: record.name });
-  const addons = addonsDigest(job);
-  if ((await sharedMarks(plane)).addons === addons) return;
-  report(record.name, "reconfiguring", "kube-proxy and CoreDNS");
-  await markShared(plane, { addons: "changing" });
-  await host.script("files", { FILES: masterFiles(spec, record, record.kubernetesVersion) });
-  await kubeadmPhase(job, "addon", "all");
-  const kubeProxy = ["--namespace=kube-system", "daemonset/kube-proxy"];
-  if (await plane.kubectl(["get", ...kubeProxy, "--ignore-not-found", "-o", "name"])) {
-    const seconds = spec.timeouts.readySeconds + 10 * briefing.roster.nodes.length;
-    await plane.kubectl(["rollout", "restart", ...kubeProxy]);
-    await plane.kubectl(["rollout", "status", ...kubeProxy, `--timeout=${seconds}s`], seconds + 30);
-  }
-  await markShared(plane, { addons });
-}
-
-async function kubeadmPhase({ host }: Job, ...phase: string[]): Promise<void> {
-  await host.run(`kubeadm's ${phase[0]} phase`, ["kubeadm", "init", "phase", ...phase, ...CONFIG], {
-    seconds: 180,
-  });
 }

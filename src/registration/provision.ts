@@ -23,6 +23,7 @@ export async function prepareSystem(host: Host, spec: Spec): Promise<void> {
   const variables = {
     FILES: systemFiles(spec),
     CONTAINERD_CONFIG: containerdConfig(spec),
+    PAUSE_IMAGE: spec.imageRepository && pauseImage(spec),
     RUNTIME: runtimeDigest(spec),
     KEEPALIVED: host.peer.role === "master" && spec.endpoint,
   };

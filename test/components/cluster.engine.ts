@@ -19,7 +19,8 @@ function expectBefore(run: Run, first: string, second: string) {
   expect(timeOf(run, "end", first), `${first} before ${second}`).toBeLessThan(timeOf(run, "start", second));
 }
 
-const withoutRules = ({ done }: Run) => done.filter((line) => !line.includes("rule"));
+/** What was done to nodes and their VMs. */
+const withoutRules = ({ done }: Run) => done.filter((line) => !/rule|NodePatch/.test(line));
 
 describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the real engine", () => {
   let project: Project;
@@ -99,6 +100,28 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
     expect(rest.output).toContain("dev-w03 will restart");
     expect(rest.output).not.toContain("dev-w01 will restart");
     expectBefore(rest, "register dev-w02", "gate dev-w03");
+  });
+
+  test("a master's failed update stops the next master, even with --continue-on-error", async () => {
+    project.configure({ cluster: { master: { memory: 4096 } } });
+    project.stepFaults({ step: "register", node: "dev-m01", mode: "fail" });
+    const { done } = await project.failingUp("--continue-on-error");
+    expect(done.filter((line) => !line.endsWith("dev-m01"))).toEqual([]);
+
+    // The one that gets a new VM goes first, since it may be dead and hold up the others.
+    project.stepFaults();
+    project.configure({ cluster: { replace: { "dev-m03": 1 } } });
+    const run = await project.up();
+    expectBefore(run, "register dev-m03", "gate dev-m02");
+    expectBefore(run, "register dev-m01", "gate dev-m02");
+  });
+
+  test("memory that was changed in vCenter is put back only after a drain", async () => {
+    const vm = project.vcenter.machine("dev-w02");
+    project.vcenter.machines.save({ ...vm, settings: { ...vm.settings, memory: 8192 } });
+    const run = await project.up("--refresh");
+    expectBefore(run, "gate dev-w02", "restart dev-w02");
+    expectBefore(run, "restart dev-w02", "register dev-w02");
   });
 
   test("--replace on two masters leaves, deletes, clones and joins one before the other", async () => {

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Precedes every script. Results go to stdout, everything else to stderr.
 set -euo pipefail
-export LC_ALL=C PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+export LC_ALL=C
 umask 022
 APPLIED=/etc/drover/applied
 

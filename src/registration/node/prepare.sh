@@ -1,6 +1,10 @@
 # shellcheck shell=bash
-# Supplies what kubeadm needs and the template lacks. In: FILES, CONTAINERD_CONFIG, RUNTIME, KEEPALIVED.
+# Supplies what kubeadm needs and the template lacks. In: FILES, CONTAINERD_CONFIG, RUNTIME, KEEPALIVED,
+# and PAUSE_IMAGE where there is an imageRepository.
 exclusive
+if systemctl is-active -q firewalld; then
+  die "firewalld is running, and would block Kubernetes and pod traffic. Disable it in the template or by cloudInit."
+fi
 missing=()
 # need COMMAND APT_PACKAGE [DNF_PACKAGE]
 need() {
@@ -17,6 +21,11 @@ need tar tar
 [[ -z $KEEPALIVED ]] || need keepalived keepalived
 [[ -x /opt/cni/bin/bridge ]] || missing+=(containernetworking-plugins)
 ((${#missing[@]} == 0)) || install_packages "${missing[@]}"
+
+# SELinux would keep keepalived's check from calling the API server.
+if [[ $KEEPALIVED ]] && has selinuxenabled && selinuxenabled && [[ $(getsebool keepalived_connect_any) == *off ]]; then
+  setsebool -P keepalived_connect_any 1
+fi
 
 mkdir -p /opt/cni/bin /etc/cni/net.d /etc/kubernetes/manifests
 for plugin in /usr/lib/cni/* /usr/libexec/cni/*; do
@@ -44,6 +53,14 @@ config=/etc/containerd/config.toml
 restart=
 if grep -qs '^# Written by drover' "$config" || ! grep -qsE '^\s*SystemdCgroup\s*=\s*true' "$config"; then
   if put "$config" <<<"$CONTAINERD_CONFIG"; then restart=1; fi
+else
+  edits=(-e '')
+  if [[ $FILES == */hosts.toml* ]]; then
+    grep -q '^\s*config_path\s*=' "$config" || die "$config sets no registry config_path, so registryMirrors would be ignored. Set it to /etc/containerd/certs.d in the template."
+    edits+=(-e "s#^(\s*config_path\s*=\s*)(\"\"|'')#\1\"/etc/containerd/certs.d\"#")
+  fi
+  [[ -z $PAUSE_IMAGE ]] || edits+=(-e "s#^(\s*sandbox(_image)?\s*=\s*).*#\1\"$PAUSE_IMAGE\"#")
+  if sed -E "${edits[@]}" "$config" | put "$config"; then restart=1; fi
 fi
 if [[ $(marked runtime) != "$RUNTIME" ]] && [[ $(marked runtime) || -s /etc/drover/proxy.env || -s /etc/drover/site-ca.crt ]]; then
   restart=1

@@ -3,6 +3,7 @@
 exclusive
 within "$BOOT_SECONDS" test -e /run/cloud-init/result.json ||
   die "cloud-init has not finished. Its log ends: $(tail -n 10 /var/log/cloud-init-output.log)"
+install -d -m 700 /etc/drover
 put_files "$FILES"
 
 anchors=/usr/local/share/ca-certificates update=update-ca-certificates
@@ -19,13 +20,13 @@ if ! has chronyd && ! systemctl cat systemd-timesyncd >/dev/null 2>&1; then inst
 if has chronyd; then
   config=/etc/chrony.conf unit=chronyd
   [[ -e $config ]] || config=/etc/chrony/chrony.conf unit=chrony
-  wanted=$(
-    grep -v '^include /etc/drover/' "$config"
-    echo "include /etc/drover/chrony.conf"
-  )
+  # AppArmor and SELinux let chronyd read only its own folders.
+  ours=/etc/chrony/drover.conf
   servers=$(for server in $NTP_SERVERS; do echo "server $server iburst prefer"; done)
-  put "$config" <<<"$wanted" || true
-  if put /etc/drover/chrony.conf <<<"$servers"; then systemctl restart "$unit"; fi
+  if put $ours <<<"$servers"; then
+    grep -qx "include $ours" "$config" || printf '\ninclude %s\n' $ours >>"$config"
+    systemctl restart "$unit"
+  fi
 else
   unit=systemd-timesyncd
   if [[ $NTP_SERVERS ]]; then settings=$'[Time]\nNTP='$NTP_SERVERS; else settings=; fi

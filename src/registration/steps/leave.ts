@@ -9,14 +9,14 @@ import { type Contact, ENV, type LeaveInput } from "../input.js";
  * A registration's stored delete: the leave of a node whose VM is about to be replaced. After the
  * members command it finds nothing left to do. With no program running it has only the stored contact.
  */
-export async function leave({ node }: LeaveInput, briefing: Briefing | undefined): Promise<void> {
-  if (briefing?.uncloneable.includes(node.name)) {
+export async function leave({ node }: LeaveInput, briefing: Partial<Briefing>): Promise<void> {
+  if (briefing.uncloneable?.includes(node.name)) {
     throw new OperationError(
       "Its template is missing, so its VM could not be cloned again.\n  Set a template that exists.",
     );
   }
   // A restore has no cluster to leave.
-  if (node.role === "master" && briefing?.restore && existsSync(briefing.restore)) return;
-  const contact: Contact = briefing?.contact ?? JSON.parse(process.env[ENV.contact] ?? "");
+  if (node.role === "master" && briefing.restore && existsSync(briefing.restore)) return;
+  const contact: Contact = briefing.contact ?? JSON.parse(process.env[ENV.contact] ?? "");
   await Access.during(contact, (access) => evict(access, node));
 }

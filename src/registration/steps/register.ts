@@ -1,6 +1,7 @@
 import { OperationError } from "../../model/errors.js";
 import { Access } from "../access.js";
 import type { Briefing } from "../briefing.js";
+import { updateBuiltins } from "../builtins.js";
 import { ControlPlane } from "../control-plane.js";
 import { describeNode } from "../describe.js";
 import { isCordonedByDrover, uncordon } from "../drain.js";
@@ -90,6 +91,7 @@ async function finish(job: Job, isNew: boolean): Promise<RegisterOutput> {
   await awaitReady(access, plane, [{ ...record, bootId: state.bootId }], { seconds, needsNetwork });
   await describeNode(plane, job, isNew);
   await uncordon(plane, record.name);
+  if (record.role === "master") await updateBuiltins(plane, job);
   if (needsNetwork) report(record.name, "ready");
   return { identity: plane.identity };
 }

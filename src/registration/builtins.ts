@@ -1,0 +1,58 @@
+import { digestOf } from "../model/digest.js";
+import { OperationError } from "../model/errors.js";
+import { masterFiles } from "../render/kubeadm.js";
+import type { ControlPlane, LiveNode } from "./control-plane.js";
+import { type Job, kubeadmPhase, markShared, type SharedMarks, sharedMarks } from "./job.js";
+import { report } from "./progress.js";
+import { whyNotReady } from "./ready.js";
+import { waitFor } from "./wait.js";
+
+interface ProxyPod {
+  status: { containerStatuses?: { state: { running?: { startedAt: string } } }[] };
+}
+
+/** kube-proxy has no probe, and exits at once on a bad setting. */
+const STEADY_MS = 2000;
+
+export function addonMarks({ briefing: { spec }, record }: Job): SharedMarks {
+  return {
+    addons: digestOf([record.kubernetesVersion, spec.imageRepository, spec.kubeadm.dns, spec.kubeadm.proxy]),
+    "kube-proxy": digestOf(spec.kubeProxy),
+  };
+}
+
+/** Keeps kubeadm's own add-ons, kube-proxy and CoreDNS, current. They must not be newer than any master. */
+export async function updateBuiltins(plane: ControlPlane, job: Job): Promise<void> {
+  const { briefing, record, host } = job;
+  const [wanted, applied] = [addonMarks(job), await sharedMarks(plane)];
+  const proxyChanged = wanted["kube-proxy"] !== applied["kube-proxy"];
+  if (!proxyChanged && wanted.addons === applied.addons) return;
+  const { items } = await plane.get<{ items: LiveNode[] }>("/api/v1/nodes");
+  const live = new Map(items.map((node) => [node.metadata.name, node]));
+  const joined = briefing.roster.nodes.filter(({ name }) => live.has(name));
+  if (joined.some((node) => node.role === "master" && whyNotReady(live.get(node.name), node, false))) return;
+
+  report(record.name, "reconfiguring", "kube-proxy and CoreDNS");
+  await markShared(plane, { addons: "changing", ...(proxyChanged && { "kube-proxy": "changing" }) });
+  await host.script("files", { FILES: masterFiles(briefing.spec, record, record.kubernetesVersion) });
+  await kubeadmPhase(job, "addon", "all");
+  // A DaemonSet's own rollout would stop for good at a dead node.
+  for (const { name } of proxyChanged ? joined : []) {
+    const isReady = live.get(name)?.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True");
+    if (isReady) await restartProxy(plane, name, briefing.spec.timeouts.readySeconds);
+  }
+  await markShared(plane, wanted);
+}
+
+async function restartProxy(plane: ControlPlane, node: string, seconds: number): Promise<void> {
+  const pods = ["pods", "--namespace=kube-system", "--selector=k8s-app=kube-proxy", `--field-selector=spec.nodeName=${node}`];
+  if (!(await plane.kubectl(["delete", ...pods, "--output=name"], seconds)).startsWith("pod/")) return;
+  let seen: { startedAt?: string; at: number } | undefined;
+  await waitFor(`kube-proxy on ${node}`, seconds, async () => {
+    const { items }: { items: ProxyPod[] } = JSON.parse(await plane.kubectl(["get", ...pods, "--output=json"]));
+    const startedAt = items[0]?.status.containerStatuses?.[0]?.state.running?.startedAt;
+    if (seen === undefined || seen.startedAt !== startedAt) seen = { startedAt, at: Date.now() };
+    if (startedAt && Date.now() - seen.at >= STEADY_MS) return;
+    throw new OperationError("it does not stay up.\n  Mend or undo the kubeProxy setting, and run up again.");
+  });
+}
