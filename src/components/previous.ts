@@ -3,7 +3,13 @@ import { digestOf } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
 import { FORMAT, type NodeRecord, type Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
-import type { GateInput, RegisterInput, RegisterOutput, TrustInput, TrustOutput } from "../registration/input.js";
+import type {
+  GateInput,
+  RegisterInput,
+  RegisterOutput,
+  TrustInput,
+  TrustOutput,
+} from "../registration/input.js";
 import {
   BOOT_KEY,
   CLUSTER_TYPE,
@@ -149,7 +155,11 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
 
   return {
     ...previous,
-    roster: { format: FORMAT, cluster: { ...stored.cluster, userMounts, ...(identity && { identity }) }, nodes: living },
+    roster: {
+      format: FORMAT,
+      cluster: { ...stored.cluster, userMounts, ...(identity && { identity }) },
+      nodes: living,
+    },
     spec: spec as Spec | undefined,
     retired: machines.filter(({ urn }) => urn.startsWith(child(MACHINE_TYPE, "retired-"))).map(storedMachine),
     rules: resources.filter(({ type }) => type === RULE_TYPE).map(({ outputs }) => outputs ?? {}),

@@ -34,7 +34,9 @@ export interface Survey {
 
 export async function survey(spec: Spec, previous: Previous, site: Site, restore: boolean): Promise<Survey> {
   // A master that was never trusted can't have been initialised.
-  const trusted = previous.roster?.nodes.some(({ name, role }) => role === "master" && previous.nodes.get(name)?.hostKey);
+  const trusted = previous.roster?.nodes.some(
+    ({ name, role }) => role === "master" && previous.nodes.get(name)?.hostKey,
+  );
   const facts = { restore, neverInitialised: !trusted && !previous.roster?.cluster.identity };
   // A first plan refuses what it can without vCenter, and says which templates are in use.
   const names = new Set(
@@ -101,7 +103,9 @@ async function findRetiring(
     }
     // After a failed run it may be one that the engine deleted itself, and would clone again if it were kept.
     if (previous.finished) return [machine];
-    plan.warnings.push(`The VM of ${node.name} is gone. If its delete fails for that, run again with --refresh.`);
+    plan.warnings.push(
+      `The VM of ${node.name} is gone. If its delete fails for that, run again with --refresh.`,
+    );
     return [];
   });
   return (await Promise.all(verdicts)).flat();

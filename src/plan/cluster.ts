@@ -87,7 +87,9 @@ function refusalsOf(
   return [
     ...refusals.editRefusals(spec, previous),
     ...(run.kubernetesVersion ? versionRefusals(run.kubernetesVersion, previous.nodes) : []),
-    ...(run.restore || facts.neverInitialised ? [] : refusals.masterRefusals(spec, previous.nodes, members.staying, replaced)),
+    ...(run.restore || facts.neverInitialised
+      ? []
+      : refusals.masterRefusals(spec, previous.nodes, members.staying, replaced)),
     ...refusals.diskRefusals(spec, kept),
     ...always,
   ];

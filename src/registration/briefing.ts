@@ -47,7 +47,9 @@ type Stored = Partial<Briefing> & { format: number; pid: number };
 
 function write(run: string, content: Partial<Briefing>): void {
   const path = pathOf(run);
-  writeFileSync(`${path}.new`, JSON.stringify({ format: FORMAT, pid: process.pid, ...content }), { mode: 0o600 });
+  writeFileSync(`${path}.new`, JSON.stringify({ format: FORMAT, pid: process.pid, ...content }), {
+    mode: 0o600,
+  });
   renameSync(`${path}.new`, path);
 }
 
@@ -67,7 +69,8 @@ const written = new Set<string>();
 function keepOnlyContacts(): void {
   for (const run of written) {
     const stored = read(run);
-    if (stored?.pid === process.pid && stored.contact) write(run, { contact: { ...stored.contact, doomed: [] } });
+    if (stored?.pid === process.pid && stored.contact)
+      write(run, { contact: { ...stored.contact, doomed: [] } });
   }
 }
 

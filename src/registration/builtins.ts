@@ -38,18 +38,27 @@ export async function updateBuiltins(plane: ControlPlane, job: Job): Promise<voi
   await kubeadmPhase(job, "addon", "all");
   // A DaemonSet's own rollout would stop for good at a dead node.
   for (const { name } of proxyChanged ? joined : []) {
-    const isReady = live.get(name)?.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True");
+    const isReady = live
+      .get(name)
+      ?.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True");
     if (isReady) await restartProxy(plane, name, briefing.spec.timeouts.readySeconds);
   }
   await markShared(plane, wanted);
 }
 
 async function restartProxy(plane: ControlPlane, node: string, seconds: number): Promise<void> {
-  const pods = ["pods", "--namespace=kube-system", "--selector=k8s-app=kube-proxy", `--field-selector=spec.nodeName=${node}`];
+  const pods = [
+    "pods",
+    "--namespace=kube-system",
+    "--selector=k8s-app=kube-proxy",
+    `--field-selector=spec.nodeName=${node}`,
+  ];
   if (!(await plane.kubectl(["delete", ...pods, "--output=name"], seconds)).startsWith("pod/")) return;
   let seen: { startedAt?: string; at: number } | undefined;
   await waitFor(`kube-proxy on ${node}`, seconds, async () => {
-    const { items }: { items: ProxyPod[] } = JSON.parse(await plane.kubectl(["get", ...pods, "--output=json"]));
+    const { items }: { items: ProxyPod[] } = JSON.parse(
+      await plane.kubectl(["get", ...pods, "--output=json"]),
+    );
     const startedAt = items[0]?.status.containerStatuses?.[0]?.state.running?.startedAt;
     if (seen === undefined || seen.startedAt !== startedAt) seen = { startedAt, at: Date.now() };
     if (startedAt && Date.now() - seen.at >= STEADY_MS) return;

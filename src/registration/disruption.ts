@@ -26,7 +26,8 @@ export async function dropDeadMembers({ contact }: Access, plane: ControlPlane):
   if (doomed.length === 0) return;
   for (const { address, healthy } of await etcdMembers(plane.host)) {
     const master = doomed.find((peer) => peer.address === address);
-    if (master && !healthy && !(await kubeletAnswers(plane, master.name))) await removeMember(plane.host, address);
+    if (master && !healthy && !(await kubeletAnswers(plane, master.name)))
+      await removeMember(plane.host, address);
   }
 }
 

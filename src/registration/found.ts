@@ -1,9 +1,9 @@
 import { OperationError } from "../model/errors.js";
 import { masterFiles } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
+import { addonMarks } from "./builtins.js";
 import { ControlPlane, type LiveNode } from "./control-plane.js";
 import { inspect, mark } from "./inspect.js";
-import { addonMarks } from "./builtins.js";
 import { holdEndpoint, type Job, markShared, wantedMarks } from "./job.js";
 import { report } from "./progress.js";
 import { installPrograms } from "./provision.js";
@@ -40,7 +40,11 @@ export async function found(job: Job): Promise<void> {
   await host.script("reset", {}, seconds);
   // The gates of a first run have asked already.
   if (spec.endpoint && !restore && briefing.unborn.length < briefing.roster.nodes.length) {
-    await refuseIfTaken(spec.endpoint, access.contact, "Free it, or destroy this stack and choose another endpoint.");
+    await refuseIfTaken(
+      spec.endpoint,
+      access.contact,
+      "Free it, or destroy this stack and choose another endpoint.",
+    );
   }
   if (restore) {
     const upload = ["install", "-D", "-m", "600", "/dev/stdin", ARCHIVE];

@@ -43,7 +43,17 @@ export class Host {
 
   /** Never throws for the command's own failure. */
   attempt(argv: string[], options: SshRunOptions): Promise<SshResult> {
-    const limited = ["sudo", "-n", "env", `PATH=${PATH}`, "timeout", "-k", "5", String(options.seconds), ...argv];
+    const limited = [
+      "sudo",
+      "-n",
+      "env",
+      `PATH=${PATH}`,
+      "timeout",
+      "-k",
+      "5",
+      String(options.seconds),
+      ...argv,
+    ];
     return this.connection.run(limited, { ...options, seconds: options.seconds + 15 });
   }
 

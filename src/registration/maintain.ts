@@ -6,14 +6,7 @@ import { BEFORE_UPGRADE, takeBackup } from "./backup.js";
 import { ControlPlane } from "./control-plane.js";
 import { makeRoom } from "./disruption.js";
 import { type Mark, mark } from "./inspect.js";
-import {
-  kubeadmPhase,
-  clusterVersion,
-  holdEndpoint,
-  type Job,
-  markShared,
-  wantedMarks,
-} from "./job.js";
+import { clusterVersion, holdEndpoint, type Job, kubeadmPhase, markShared, wantedMarks } from "./job.js";
 import { report } from "./progress.js";
 import { growDisk, installPrograms, prepareSystem, supplySite } from "./provision.js";
 import { withJoinToken } from "./token.js";

@@ -1,7 +1,7 @@
 import { digestOf } from "../model/digest.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
-import { containerdConfig, siteFiles, systemFiles } from "../render/system.js";
+import { containerdConfig, sandboxImage, siteFiles, systemFiles } from "../render/system.js";
 import type { Host } from "./host.js";
 
 /** The settings that containerd reads only when it starts. */
@@ -23,7 +23,7 @@ export async function prepareSystem(host: Host, spec: Spec): Promise<void> {
   const variables = {
     FILES: systemFiles(spec),
     CONTAINERD_CONFIG: containerdConfig(spec),
-    PAUSE_IMAGE: spec.imageRepository && pauseImage(spec),
+    PAUSE_IMAGE: spec.imageRepository && sandboxImage(spec),
     RUNTIME: runtimeDigest(spec),
     KEEPALIVED: host.peer.role === "master" && spec.endpoint,
   };

@@ -81,6 +81,10 @@ export function systemFiles(spec: Spec): NodeFile[] {
   ];
 }
 
+export function sandboxImage({ imageRepository = "registry.k8s.io" }: Spec): string {
+  return `${imageRepository}/pause:3.10`;
+}
+
 /** For a template whose own configuration is not fit for kubeadm. containerd 1.6 to 2.x read it. */
 export function containerdConfig(spec: Spec): string {
   const cri = 'plugins."io.containerd.grpc.v1.cri"';
@@ -88,7 +92,7 @@ export function containerdConfig(spec: Spec): string {
     HEADER,
     "version = 2",
     `[${cri}]`,
-    `sandbox_image = ${JSON.stringify(`${spec.imageRepository ?? "registry.k8s.io"}/pause:3.10`)}`,
+    `sandbox_image = ${JSON.stringify(sandboxImage(spec))}`,
     `[${cri}.cni]`,
     'bin_dir = "/opt/cni/bin"',
     `[${cri}.registry]`,

@@ -10,12 +10,22 @@ export async function gate({ node }: GateInput, briefing: Briefing): Promise<Gat
   if (unborn.includes(node.name)) {
     const isFirstRun = unborn.length === roster.nodes.length && !contact.identity;
     await Promise.all([
-      refuseIfTaken(node.address, contact, "Free it, or keep it out with the group's addresses or networkOffset."),
-      isFirstRun && spec.endpoint && refuseIfTaken(spec.endpoint, contact, "Free it, or choose another endpoint."),
+      refuseIfTaken(
+        node.address,
+        contact,
+        "Free it, or keep it out with the group's addresses or networkOffset.",
+      ),
+      isFirstRun &&
+        spec.endpoint &&
+        refuseIfTaken(spec.endpoint, contact, "Free it, or choose another endpoint."),
     ]);
   } else if (contact.identity && (resized.includes(node.name) || contact.doomed?.includes(node.name))) {
-    const [{ Access }, { evict, makeRoom }] = await Promise.all([import("../access.js"), import("../disruption.js")]);
-    if (resized.includes(node.name)) await Access.during(contact, (access) => makeRoom(access, briefing, node));
+    const [{ Access }, { evict, makeRoom }] = await Promise.all([
+      import("../access.js"),
+      import("../disruption.js"),
+    ]);
+    if (resized.includes(node.name))
+      await Access.during(contact, (access) => makeRoom(access, briefing, node));
     else if (!briefing.restore) await Access.during(contact, (access) => evict(access, node));
   }
   return { nonce: randomUUID().slice(0, 8) };
