@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { NodeRecord } from "../model/roster.js";
 import { mastersOf } from "../registration/contact.js";
 import type { Survey } from "./survey.js";
+import { runError } from "./verdict.js";
 
 /** A part of Output that the SDK's types hide. Reading it adds no dependency, as `apply` would. */
 interface Settling {
@@ -16,7 +17,7 @@ export async function succeeded(resources: pulumi.CustomResource[]): Promise<boo
 
 export type Wait = Promise<pulumi.Resource[]>;
 
-const STOPPED = new pulumi.RunError("An earlier node failed, so the nodes after it were left as they are.");
+const STOPPED = runError("An earlier node failed, so the nodes after it were left as they are.");
 
 /**
  * A `dependsOn` that waits for the resources and stores no edge. Stored edges would make a destroy

@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import { inspect } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import { DroverError, InputError, type Problem } from "../model/errors.js";
 import type { Plan } from "../model/plan.js";
@@ -10,9 +11,17 @@ export function tellCaller(cluster: string, verdict: Plan | { problems: Problem[
   if (file && cluster === DEFAULT_NAME) writeFileSync(file, JSON.stringify(verdict));
 }
 
-/** The error to throw in a program. Pulumi prints a RunError with no stack trace; its `cause` is drover's own. */
+/**
+ * An error that Pulumi prints with no stack trace. The SDK hangs its promises on it and then inspects it once
+ * for each of them, which takes half a minute unless the error answers for itself.
+ */
+export function runError(message: string, cause?: unknown): pulumi.RunError {
+  return Object.assign(new pulumi.RunError(message), { cause, [inspect.custom]: () => message });
+}
+
+/** The error to throw in a program. Its `cause` is drover's own. */
 export function refusal(cluster: string, error: unknown): unknown {
   if (error instanceof InputError) tellCaller(cluster, { problems: error.problems });
   if (!(error instanceof DroverError)) return error;
-  return Object.assign(new pulumi.RunError(error.message), { cause: error });
+  return runError(error.message, error);
 }
