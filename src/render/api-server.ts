@@ -72,6 +72,8 @@ export function apiServerDefaults(
   return {
     flags: {
       profiling: "false",
+      // Or a restart waits out connections that the endpoint left behind when it moved.
+      "shutdown-send-retry-after": "true",
       "encryption-provider-config": "/etc/kubernetes/pki/encryption.yaml",
       "audit-policy-file": `${FOLDER}/audit-policy.json`,
       "audit-log-path": `${AUDIT_LOGS}/audit.log`,

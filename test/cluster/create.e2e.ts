@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { parse } from "yaml";
 import { guestState } from "../../src/lab/guests.js";
 import { checkLiveVerbs } from "../operations/live-verbs.js";
 import { type LabProject, missingLab, TestLab } from "../support/lab.js";
@@ -149,10 +150,10 @@ describeUnless(await missingLab(), "pulumi up makes a highly available cluster",
     const userdata = gunzipSync(Buffer.from(packed, "base64")).toString();
     expect(userdata).not.toMatch(TOKEN);
     // Its one key is the throwaway: the node has deleted it, and shows another.
-    const keys = userdata.match(/-----BEGIN OPENSSH PRIVATE KEY-----.*?-----END OPENSSH PRIVATE KEY-----/gs);
+    const keys = parse(userdata).write_files.filter(({ content }) => content.includes("PRIVATE KEY"));
     expect(keys).toHaveLength(1);
     const file = join(project.folder, "throwaway");
-    writeFileSync(file, `${keys[0].replace(/\\n/g, "\n")}\n`, { mode: 0o600 });
+    writeFileSync(file, keys[0].content, { mode: 0o600 });
     const throwaway = (await lab.run(["ssh-keygen", "-yf", file])).split(" ")[1];
     const shown = await lab.run(["ssh-keyscan", "10.77.0.41"]);
     expect(shown).toContain("ssh-ed25519");
