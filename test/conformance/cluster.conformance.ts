@@ -7,7 +7,9 @@ const TEMPLATE = { guestId: "ubuntu64Guest", firmware: "bios", scsiType: "lsilog
 
 /** What a run does to vSphere. */
 function inVSphere({ changes }: Run): string[] {
-  return changes.filter((line) => / (VirtualMachine|\w+Rule) /.test(line)).map((line) => line.replace(/ \w+ /, " "));
+  return changes
+    .filter((line) => / (VirtualMachine|\w+Rule) /.test(line))
+    .map((line) => line.replace(/ \w+ /, " "));
 }
 
 // One cluster lives through all of these, in order. The simulator has no guests, so the steps are stand-ins.
@@ -17,14 +19,19 @@ describe("drover's program with the real vsphere and command plugins", () => {
   beforeAll(async () => {
     simulator = await startSimulator();
     const pools = [{ type: "cluster", name: "Rack A", datastore: "vsan", weight: 1 }];
-    project = await Project.create({ ...simulator.options, cluster: { masters: 3, nodes: 4 }, env: { pools } });
+    project = await Project.create({
+      ...simulator.options,
+      cluster: { masters: 3, nodes: 4 },
+      env: { pools },
+    });
     return async () => {
       project.dispose();
       await simulator.stop();
     };
   });
 
-  const rules = async () => (await simulator.order("list rules", RACK_A)).map((names: string[]) => names.sort());
+  const rules = async () =>
+    (await simulator.order("list rules", RACK_A)).map((names: string[]) => names.sort());
   const MASTERS = ["dev-m01", "dev-m02", "dev-m03"];
   async function up(cluster: object, ...flags: string[]): Promise<Run> {
     project.configure({ cluster });
@@ -71,11 +78,20 @@ describe("drover's program with the real vsphere and command plugins", () => {
     expect((await project.preview()).changes).toEqual([]);
   });
 
-  const workers = (count: number, more = {}) => ({ nodes: undefined, groups: { worker: { count, memory: 3072, ...more } } });
+  const workers = (count: number, more = {}) => ({
+    nodes: undefined,
+    groups: { worker: { count, memory: 3072, ...more } },
+  });
 
   test("more memory restarts the VMs, moves none back and detaches nothing", async () => {
     await up(workers(3));
-    expect(await simulator.describe("dev-w01")).toMatchObject({ memoryMiB: 3072, disks: [20, 5], restarted: true, power: "poweredOn", firmware: "efi" });
+    expect(await simulator.describe("dev-w01")).toMatchObject({
+      memoryMiB: 3072,
+      disks: [20, 5],
+      restarted: true,
+      power: "poweredOn",
+      firmware: "efi",
+    });
     expect((await simulator.describe("dev-w02")).pool).toContain("Rack B");
   });
 
@@ -88,7 +104,12 @@ describe("drover's program with the real vsphere and command plugins", () => {
     const { id } = await simulator.describe("dev-m01");
     const { urn } = (await project.resources()).find((each) => each.urn.endsWith("VirtualMachine::dev-m03"));
     const { done } = await up({ ...workers(3), replace: { "dev-m01": 1 } }, "--replace", urn);
-    expect(done.filter((line) => /^(leave|register)/.test(line))).toEqual(["leave dev-m01", "register dev-m01", "leave dev-m03", "register dev-m03"]);
+    expect(done.filter((line) => /^(leave|register)/.test(line))).toEqual([
+      "leave dev-m01",
+      "register dev-m01",
+      "leave dev-m03",
+      "register dev-m03",
+    ]);
     expect((await simulator.describe("dev-m01")).id).not.toBe(id);
     expect(await simulator.describe("dev-m03")).toMatchObject({ firmware: "bios", disks: [30] });
     expect(await rules()).toEqual([MASTERS]);
