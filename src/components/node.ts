@@ -143,7 +143,7 @@ export class Node extends pulumi.ComponentResource {
 
   #createMachine(hostKey: pulumi.Output<string>, wait: Wait | undefined): VirtualMachine {
     const { record } = this;
-    const { spec, contact, authorities, machines, transform } = this.#context;
+    const { spec, contact, authorities, machines, resized, transform } = this.#context;
     const machine = machines.get(record.name);
     if (!machine) throw new Error(`${record.name} is not in the cluster's roster`);
     const guest = { environment: spec.environment, group: groupOf(spec, record), record };
@@ -164,7 +164,12 @@ export class Node extends pulumi.ComponentResource {
         extraConfig,
         transform: this.#bind(transform.vm),
       },
-      { parent: this, dependsOn: edgesAfter(wait, [this.drain]) },
+      {
+        parent: this,
+        dependsOn: edgesAfter(wait, [this.drain]),
+        // A VM reboots only when the plan says so. Drift that this run's own refresh finds waits for the next.
+        ignoreChanges: resized.has(record.name) ? [] : ["numCpus", "memory"],
+      },
     );
   }
 

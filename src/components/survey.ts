@@ -6,6 +6,7 @@ import type { Spec } from "../model/spec.js";
 import { bootOf, groupOf, networkOf, planCluster, poolOf, riskOf, templateOf } from "../plan/index.js";
 import { SUCCESSOR } from "./names.js";
 import { isCurrent, type Previous, type StoredMachine } from "./previous.js";
+import { isRefreshing } from "./refreshing.js";
 import { checkMachine, type Site, type Template } from "./vsphere/index.js";
 import type { MachineArgs } from "./vsphere/machine.js";
 
@@ -101,6 +102,7 @@ async function findRetiring(
     if (await site.hasMachine(machine.state.id)) {
       return plan.roster.cluster.abandoned.some(({ serial }) => serial === node.serial) ? [machine] : [];
     }
+    if (isRefreshing()) return [];
     // After a failed run it may be one that the engine deleted itself, and would clone again if it were kept.
     if (previous.finished) return [machine];
     plan.warnings.push(

@@ -53,22 +53,22 @@ export async function drain(
   const { timeoutSeconds, force, reachable } = options;
   const alive = await kubeletAnswers(plane, name);
   const dead = !alive && !reachable;
-  const run = (...flags: string[]) =>
+  const run = (seconds: number, ...flags: string[]) =>
     plane.attempt(
       [
         ...["drain", name, "--ignore-daemonsets", "--delete-emptydir-data", "--force"],
-        `--timeout=${timeoutSeconds}s`,
+        `--timeout=${seconds}s`,
         // With no kubelet to end them, deleted pods would be waited for in vain.
         ...(alive ? [] : ["--grace-period=1", "--skip-wait-for-delete-timeout=1"]),
         ...flags,
       ],
-      timeoutSeconds + 30,
+      seconds + 30,
     );
   // A dead node's pods are down already, so deleting them takes nothing from a budget.
-  let result = await run(...(dead ? ["--disable-eviction"] : []));
+  let result = await run(timeoutSeconds, ...(dead ? ["--disable-eviction"] : []));
   if (result.exitCode !== 0 && force) {
     report(name, "warning", `not drained in ${timeoutSeconds} s, so its remaining pods are deleted`);
-    result = await run("--disable-eviction", "--grace-period=30", "--skip-wait-for-delete-timeout=5");
+    result = await run(60, "--disable-eviction", "--grace-period=10", "--skip-wait-for-delete-timeout=1");
   }
   if (result.exitCode === 0) return { dead };
 

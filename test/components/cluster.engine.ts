@@ -119,7 +119,8 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
   test("memory that was changed in vCenter is put back only after a drain", async () => {
     const vm = project.vcenter.machine("dev-w02");
     project.vcenter.machines.save({ ...vm, settings: { ...vm.settings, memory: 8192 } });
-    const run = await project.up("--refresh");
+    expect((await project.up("--refresh")).done).toEqual([]);
+    const run = await project.up();
     expectBefore(run, "gate dev-w02", "restart dev-w02");
     expectBefore(run, "restart dev-w02", "register dev-w02");
   });
@@ -138,6 +139,13 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
       expect.arrayContaining(["clone dev-w01", "leave dev-w01", "register dev-w01"]),
     );
     expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
+  });
+
+  test("a node whose VM vanished is replaced under --refresh too", async () => {
+    await project.vcenter.deleteMachine("dev-w01");
+    project.configure({ cluster: { replace: { "dev-w01": 2 } } });
+    const { done } = await project.up("--refresh");
+    expect(done).toEqual(expect.arrayContaining(["clone dev-w01", "register dev-w01"]));
   });
 
   test("a node whose replacement failed at the clone can be removed; nothing is deleted until it is evicted", async () => {
