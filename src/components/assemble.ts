@@ -9,6 +9,7 @@ import type { Context } from "./context.js";
 import { createFlannel } from "./flannel.js";
 import { Node, type NodeArgs } from "./node.js";
 import { after, edgesAfter, mastersInOrder, succeeded, wavesOf } from "./order.js";
+import { isRefreshing } from "./refreshing.js";
 import { createAntiAffinityRules, type Rule, retireMachine, type Site } from "./vsphere/index.js";
 
 /** A cluster's children. With `bootstrap: none` it has only nodes and rules. */
@@ -160,7 +161,7 @@ function createMembers(context: Context, nodes: Node[], everything: pulumi.Custo
   );
 }
 
-/** A retired VM stays in the state until the next departure, so that the next preview is empty. */
+/** A retired VM stays in the state until the next departure or refresh, so that the next preview is empty. */
 function retireMachines({ previous, plan, retiring, parent, nameOf }: Context): void {
   for (const { urn, state } of retiring) {
     retireMachine(
@@ -169,7 +170,7 @@ function retireMachines({ previous, plan, retiring, parent, nameOf }: Context): 
       { parent },
     );
   }
-  if (plan.departing.length > 0) return;
+  if (plan.departing.length > 0 || (previous.retired.length > 0 && isRefreshing())) return;
   for (const { resourceName, state } of previous.retired)
     retireMachine(resourceName, { existing: state }, { parent });
 }
