@@ -1,0 +1,109 @@
+import { existsSync, mkdtempSync, symlinkSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { execa } from "execa";
+import { stringify } from "yaml";
+import { mergeFields } from "../../config/schema/passthrough.js";
+import { isMap } from "../../config/spelling.js";
+import { configOf, readSource } from "../../config/stack-file.js";
+import { OperationError } from "../../model/errors.js";
+import type { JsonObject } from "../../model/spec.js";
+import { StackDocument } from "../document.js";
+import type { Engine } from "../engine/engine.js";
+import type { Session } from "../session.js";
+import type { Source } from "../source.js";
+import { type Inputs, substitute } from "./references.js";
+
+const SECRET_KEY = "drover-fleet:secret";
+
+export function stackFileOf({ file }: Source): string | undefined {
+  return file && existsSync(file) ? file : undefined;
+}
+
+function withPrefixes(config: object, project: string): JsonObject {
+  return Object.fromEntries(
+    Object.entries(config).map(([key, value]) => [key.includes(":") ? key : `${project}:${key}`, value]),
+  );
+}
+
+function mergedConfig(source: Source, config: JsonObject): JsonObject {
+  const file = stackFileOf(source);
+  const layers = [file ? configOf(readSource(file)) : {}, config];
+  return mergeFields(
+    layers.map((layer) => withPrefixes(layer, source.project)),
+    "replace",
+  );
+}
+
+/** Whether the stack is one of drover's own program, rather than of another that has keys of the same names. */
+export function isCluster(source: Source, config: JsonObject): boolean {
+  const merged = mergedConfig(source, config);
+  if (!merged[`${source.project}:env`] || !merged[`${source.project}:cluster`]) return false;
+  try {
+    return Boolean(createRequire(join(source.dir, "package.json")).resolve("drover/program"));
+  } catch {
+    return false;
+  }
+}
+
+/** Has Pulumi encrypt a value for the stack. The value travels on stdin, and only its ciphertext is written. */
+async function encrypt({ setup }: Engine, file: string, value: string): Promise<JsonObject> {
+  const flags = ["--secret", "--raw", "--config-file", file, "--stack", setup.stack, "--non-interactive"];
+  const { failed, stderr } = await execa("pulumi", ["config", "set", SECRET_KEY, ...flags], {
+    cwd: setup.folder,
+    env: setup.env,
+    input: value,
+    reject: false,
+  });
+  if (failed)
+    throw new OperationError(`Pulumi could not encrypt a value for the stack ${setup.stack}: ${stderr}`);
+  return configOf(readSource(file))[SECRET_KEY] as JsonObject;
+}
+
+/**
+ * Gives the session its stack file with the fleet's config laid over it, as a private copy. `engine` is
+ * one whose stack exists.
+ */
+export async function configure(
+  session: Session,
+  inputs: Inputs,
+  engine = session.engine,
+): Promise<StackDocument> {
+  const { source } = session;
+  const own = stackFileOf(source);
+  const file =
+    own && Object.keys(inputs.config).length === 0 ? own : await writeCopy(session, inputs, engine);
+  source.document = StackDocument.fromFile(file);
+  session.useConfig(source.document);
+  return source.document;
+}
+
+async function writeCopy(
+  { source, scratch }: Session,
+  { config, secrets }: Inputs,
+  engine: Engine,
+): Promise<string> {
+  const folder = mkdtempSync(join(scratch, "fleet-"));
+  symlinkSync(join(source.dir, "environments"), join(folder, "environments"), "junction");
+  const file = join(folder, `Pulumi.${source.stack}.yaml`);
+  const write = (from: string | undefined, merged: JsonObject): void => {
+    const header = from && readSource(from).value;
+    // Pulumi reads YAML 1.1, in which text such as "no" needs quotes.
+    writeFileSync(
+      file,
+      stringify(
+        { ...(isMap(header) && header), config: merged },
+        { aliasDuplicateObjects: false, compat: "yaml-1.1" },
+      ),
+    );
+  };
+  write(stackFileOf(source), {});
+  const sealed: JsonObject[] = [];
+  for (const secret of secrets) sealed.push(await encrypt(engine, file, secret));
+  const isSecret = (map: JsonObject): boolean => typeof map.secure === "number";
+  write(
+    file,
+    substitute(mergedConfig(source, config), "", isSecret, ({ secure }) => sealed[Number(secure)] ?? null),
+  );
+  return file;
+}

@@ -1,0 +1,89 @@
+import { createHash, scrypt } from "node:crypto";
+import { readdir, readFile, stat } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { promisify } from "node:util";
+import { execa } from "execa";
+import { isMap } from "../../config/spelling.js";
+import { configOf, readSource } from "../../config/stack-file.js";
+import { digestOf } from "../../model/digest.js";
+import type { Member } from "./file.js";
+import type { Inputs } from "./references.js";
+
+/** What a run rested on. It is the same in every checkout of the same files. */
+export interface Fingerprint {
+  program: string;
+  config: string;
+  inputs: string;
+}
+
+const STACK_FILE = /^Pulumi\..+\.(ya?ml|json)$/;
+const INSTALLED = /^(\..*|node_modules|venv|__pycache__)$/;
+
+async function walk(root: string, below = ""): Promise<string[]> {
+  const files: string[] = [];
+  for (const entry of await readdir(join(root, below), { withFileTypes: true })) {
+    const path = `${below}${entry.name}`;
+    if (!INSTALLED.test(entry.name))
+      files.push(...(entry.isDirectory() ? await walk(root, `${path}/`) : [path]));
+  }
+  return files;
+}
+
+/** What git ignores is no part of a program, unless that is all of it. */
+async function filesBelow(root: string): Promise<string[]> {
+  if (!(await stat(root)).isDirectory()) return [""];
+  const git = await execa("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], {
+    cwd: root,
+    reject: false,
+  });
+  const listed = git.failed ? [] : git.stdout.split("\0").filter(Boolean);
+  return listed.length > 0
+    ? listed.filter((path) => !path.split("/").some((step) => INSTALLED.test(step)))
+    : walk(root);
+}
+
+async function programDigest(sources: string[], fleetFile: string): Promise<string> {
+  const hashes: string[] = [];
+  for (const root of sources) {
+    for (const path of (await filesBelow(root)).sort()) {
+      const file = join(root, path);
+      if (file === fleetFile || STACK_FILE.test(basename(file))) continue;
+      // Git also lists deleted files, submodules and links to folders.
+      if (!(await stat(file).catch(() => undefined))?.isFile()) continue;
+      hashes.push(
+        path,
+        createHash("sha256")
+          .update(await readFile(file))
+          .digest("hex"),
+      );
+    }
+  }
+  return digestOf(hashes);
+}
+
+/** `stackFile` counts by its settings alone: Pulumi adds a salt to it when it makes the stack. */
+export async function fingerprintOf(
+  member: Member,
+  fleetFile: string,
+  stackFile: string | undefined,
+  inputs: Inputs,
+): Promise<Fingerprint> {
+  const source = stackFile === undefined ? undefined : readSource(stackFile);
+  const imports = isMap(source?.value) ? source.value.environment : undefined;
+  // Records are not encrypted, so a password must be slow to guess from its digest.
+  const secrets =
+    inputs.secrets.length > 0 &&
+    ((await promisify(scrypt)(JSON.stringify(inputs.secrets), member.id, 16)) as Buffer).toString("hex");
+  return {
+    program: await programDigest(member.sources, fleetFile),
+    config: digestOf([source ? configOf(source) : {}, imports]),
+    inputs: digestOf([inputs.config, secrets]),
+  };
+}
+
+/** Why a stack has to run, or nothing if it need not. */
+export function reasonToRun(applied: Fingerprint | undefined, now: Fingerprint): string | undefined {
+  if (!applied) return "it has no completed run";
+  const parts = (["program", "config", "inputs"] as const).filter((part) => applied[part] !== now[part]);
+  return parts.length > 0 ? `its ${parts.join(" and ")} changed` : undefined;
+}

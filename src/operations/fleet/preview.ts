@@ -1,0 +1,81 @@
+import { reviewUp } from "../preview.js";
+import { reportOf } from "../review/report.js";
+import { configure, isCluster, stackFileOf } from "./configure.js";
+import { type Member, select, withDependencies } from "./file.js";
+import { fingerprintOf, reasonToRun } from "./fingerprint.js";
+import { inOrder } from "./order.js";
+import { droppedMessage, droppedOf, refuseNamesake } from "./records.js";
+import { referencesIn } from "./references.js";
+import {
+  type FleetOptions,
+  type FleetTarget,
+  inputsOf,
+  outputsOf,
+  Runner,
+  type StackResult,
+  type Verdict,
+} from "./runner.js";
+import { describeSteps, graphOf, withoutCopy } from "./up.js";
+
+/** What `fleetUp` would run, each stack with today's outputs of the others. It changes nothing. */
+export function fleetPreview(target: FleetTarget = {}, options: FleetOptions = {}): Promise<StackResult[]> {
+  return Runner.during(target, options, async (runner) => {
+    const { fleet, ledger } = runner;
+    const members = withDependencies(fleet, select(fleet, options.stacks));
+    const records = await ledger.all();
+    refuseNamesake(fleet, records);
+    await inOrder(graphOf(members), (name) =>
+      runner.conclude(name, () =>
+        runner.slot(() => previewMember(runner, members.find((each) => each.name === name) as Member)),
+      ),
+    );
+    for (const [id, { name }] of droppedOf(fleet, records))
+      runner.results.push({ name, outcome: "dropped", message: droppedMessage(fleet, id) });
+  });
+}
+
+function previewMember(runner: Runner, member: Member): Promise<Verdict> {
+  const { fleet, ledger, envVars, outputs, options, results } = runner;
+  const changing = (name: string): boolean =>
+    results.find((result) => result.name === name)?.outcome !== "unchanged";
+  const taken = referencesIn(member.config, "", []).flatMap((each) =>
+    "fromStack" in each && changing(each.fromStack) ? each : [],
+  );
+  return runner.session(member, async (session) => {
+    const state = await session.readState();
+    outputs.set(member.name, outputsOf(state));
+    const unknown = taken.find(
+      ({ fromStack, output }) => outputs.get(fromStack)?.values[output] === undefined,
+    );
+    if (unknown)
+      return {
+        outcome: "waiting",
+        message: `for the output ${unknown.output}, which ${unknown.fromStack} does not have yet`,
+      };
+
+    const inputs = await inputsOf(fleet, member, envVars, outputs);
+    const now = await fingerprintOf(member, fleet.file, stackFileOf(session.source), inputs);
+    const reason =
+      reasonToRun((await ledger.read(member.id))?.applied, now) ??
+      (state?.resources.length ? undefined : "it is empty") ??
+      (options.refresh ? "a refresh is asked for" : undefined);
+    if (!reason) {
+      const producers = [...new Set(taken.map(({ fromStack }) => fromStack))].join(", ");
+      return {
+        outcome: "unchanged",
+        message: producers ? `it runs if the outputs of ${producers} change` : "up to date",
+      };
+    }
+
+    const engine = state ? session.engine : await session.rehearsal();
+    const document = await configure(session, inputs, engine);
+    if (!isCluster(session.source, inputs.config)) {
+      const { steps } = await engine.previewSteps();
+      return { outcome: "previewed", message: `${reason}: ${describeSteps(steps)}`, steps };
+    }
+    const review = await reviewUp(session, document, state, options.refresh).catch((error) => {
+      throw withoutCopy(error, session, fleet.file);
+    });
+    return { outcome: "previewed", message: `${reason}: ${reportOf(review).summary}`, review };
+  });
+}

@@ -1,0 +1,170 @@
+import { InputError, messageOf } from "../../model/errors.js";
+import { CancelledError, RefusedError } from "../errors.js";
+import { readyState } from "../recovery/recover.js";
+import { reportOf } from "../review/report.js";
+import type { Step } from "../review/steps.js";
+import type { Session } from "../session.js";
+import { applyDocument } from "../up.js";
+import { configure, isCluster, stackFileOf } from "./configure.js";
+import { destroyStacks, doomedOf } from "./destroy.js";
+import { type Member, select, withDependencies } from "./file.js";
+import { fingerprintOf, reasonToRun } from "./fingerprint.js";
+import type { StackRecord } from "./ledger.js";
+import { type Graph, inOrder } from "./order.js";
+import { blankRecord, droppedMessage, droppedOf, idsOf, recorded, refuseNamesake } from "./records.js";
+import type { Inputs } from "./references.js";
+import {
+  type FleetOptions,
+  type FleetTarget,
+  inputsOf,
+  outputsOf,
+  Runner,
+  type StackResult,
+  type Verdict,
+} from "./runner.js";
+
+export function graphOf(members: Member[]): Graph {
+  return new Map(members.map(({ name, dependsOn }) => [name, dependsOn]));
+}
+
+export function describeSteps(steps: Step[]): string {
+  const real = steps.filter(({ type }) => type !== "pulumi:pulumi:Stack");
+  const parts = (["create", "update", "replace", "delete"] as const).flatMap((op) => {
+    const { length } = real.filter((step) => step.op === op);
+    return length > 0 ? `${op} ${length}` : [];
+  });
+  return parts.join(", ") || "no resource changes";
+}
+
+/** Applies each stack whose program, config or inputs have changed, after those that it depends on. */
+export function fleetUp(target: FleetTarget = {}, options: FleetOptions = {}): Promise<StackResult[]> {
+  return Runner.during(target, options, async (runner) => {
+    const { fleet, ledger } = runner;
+    const members = withDependencies(fleet, select(fleet, options.stacks));
+    const records = await ledger.all();
+    refuseNamesake(fleet, records);
+    const dropped = droppedOf(fleet, records);
+    const asked = {
+      apply: members.map(({ name }) => name),
+      destroy: options.prune ? [...dropped.keys()] : [],
+    };
+    if (options.confirm && !(await options.confirm(asked)))
+      throw new RefusedError("not confirmed", "Nothing was changed.");
+
+    await inOrder(graphOf(members), (name, unmet) => {
+      const member = members.find((each) => each.name === name) as Member;
+      return runner.conclude(name, () =>
+        runner.claimed(member, () =>
+          unmet.length > 0
+            ? holdBack(runner, member, unmet)
+            : takeTurn(runner, member, records.get(member.id)),
+        ),
+      );
+    });
+    if (options.prune) return destroyStacks(runner, doomedOf(fleet, [], dropped));
+    for (const [id, { name }] of dropped)
+      runner.results.push({ name, outcome: "dropped", message: droppedMessage(fleet, id) });
+  });
+}
+
+/** Notes why a stack did not run. What its last run left stands. */
+async function note(
+  { ledger }: Runner,
+  member: Member,
+  status: "waiting" | "failed",
+  message: string,
+): Promise<void> {
+  const record = (await ledger.read(member.id)) ?? blankRecord(member);
+  if (record.status !== "deleted") await ledger.write(member.id, { ...record, status, message });
+}
+
+async function holdBack(runner: Runner, member: Member, unmet: string[]): Promise<Verdict> {
+  const message = `for the dependency ${unmet.join(", ")}`;
+  await note(runner, member, "waiting", message);
+  return { outcome: "waiting", message };
+}
+
+/** `seen` is its record when the command began. */
+function takeTurn(runner: Runner, member: Member, seen: StackRecord | undefined): Promise<Verdict> {
+  const { fleet, ledger, envVars, outputs, options } = runner;
+  const { id, name } = member;
+  return runner.session(member, async (session) => {
+    const look = async () => {
+      const inputs = await inputsOf(fleet, member, envVars, outputs);
+      return {
+        inputs,
+        now: await fingerprintOf(member, fleet.file, stackFileOf(session.source), inputs),
+        state: await session.readState(),
+      };
+    };
+    const { inputs, now, state } = await runner.retrying(name, look).catch(async (error) => {
+      if (!(error instanceof CancelledError)) await note(runner, member, "failed", messageOf(error));
+      throw error;
+    });
+    const record = { ...((await ledger.read(id)) ?? blankRecord(member)), name };
+    const dependsOn = idsOf(fleet, member.dependsOn);
+    const ranMeanwhile = record.generation > (seen?.generation ?? 0);
+    const reason =
+      reasonToRun(record.applied, now) ??
+      (state?.resources.length ? undefined : "it is empty") ??
+      (options.refresh && !ranMeanwhile ? "a refresh is asked for" : undefined);
+    if (!reason) {
+      const message = record.status === "completed" ? record.message : "up to date";
+      await ledger.write(id, { ...record, dependsOn, status: "completed", message });
+      outputs.set(name, outputsOf(state));
+      return { outcome: "unchanged", message: `generation ${record.generation} is up to date` };
+    }
+
+    runner.say(name, `running: ${reason}`);
+    // Until the run is through, resources may still rest on what it depended on before.
+    const start = {
+      ...record,
+      message: reason,
+      dependsOn: [...new Set([...record.dependsOn, ...dependsOn])],
+    };
+    let exists = state !== undefined;
+    const { message } = await recorded(ledger, id, start, () =>
+      runner.retrying(name, async () => {
+        if (!exists) await session.createStack();
+        exists = true;
+        const message = await apply(runner, session, inputs);
+        outputs.set(name, outputsOf(await session.readState()));
+        return { status: "completed", message, dependsOn, applied: now };
+      }),
+    );
+    return { outcome: "applied", message };
+  });
+}
+
+async function apply({ options, fleet }: Runner, session: Session, inputs: Inputs): Promise<string> {
+  const { refresh, maxRisk } = options;
+  const document = await configure(session, inputs);
+  if (!isCluster(session.source, inputs.config)) {
+    if (refresh) await session.engine.refresh();
+    return describeSteps((await session.engine.up()).steps);
+  }
+  try {
+    document.spec();
+    const state = await readyState(session, {});
+    return reportOf(
+      (await applyDocument(session, document, state, { ...session.options, refresh, maxRisk })).review,
+    ).summary;
+  } catch (error) {
+    throw withoutCopy(error, session, fleet.file);
+  }
+}
+
+/** Lines of the private copy of a stack file mean nothing to a reader. */
+export function withoutCopy(error: unknown, { scratch, source }: Session, fleetFile: string): unknown {
+  if (!(error instanceof InputError) || !error.problems.some(({ file }) => file?.startsWith(scratch)))
+    return error;
+  return new InputError(
+    error.problems.map((problem) => {
+      const site = problem.file?.startsWith(scratch) && /environments[\\/].*$/.exec(problem.file)?.[0];
+      if (site) return { ...problem, file: `${source.dir}/${site}` };
+      return problem.file?.startsWith(scratch)
+        ? { ...problem, file: `${source.file} or ${fleetFile}`, line: undefined }
+        : problem;
+    }),
+  );
+}

@@ -1,0 +1,102 @@
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, onTestFinished, test } from "vitest";
+import { Project } from "../../support/engine.js";
+import { describeUnless, missingPrograms } from "../../support/needs.js";
+import { addLightProject, byName, writeFiles } from "./support.js";
+
+describeUnless(await missingPrograms("pulumi"), "drover fleet", () => {
+  test("stacks of any project come up in order, run only when they change, and go in reverse", async () => {
+    const project = await Project.create();
+    onTestFinished(() => project.dispose());
+    const runs = addLightProject(project);
+    const fleet = (...args: string[]) => project.drover("fleet", ...args, "--json");
+    const config = {
+      word: { fromStack: "base", output: "hidden" },
+      more: { from: { fromStack: "base", output: "plain" }, no: "no" },
+    };
+    const stacks = { top: { dir: "light", config }, base: { dir: "light" } };
+    writeFiles(project.folder, {
+      "fleet.yaml": { stacks: { ...stacks, side: { dir: "light" } } },
+      "fail-base": "",
+    });
+
+    expect(await fleet("up")).toMatchObject({ exitCode: 2, output: expect.stringContaining("--yes") });
+    expect(byName((await fleet("preview", "top")).stdout, "outcome")).toEqual({
+      base: "previewed",
+      top: "waiting",
+    });
+
+    const failed = await fleet("up", "--yes", "--retries=1", "--backoff=0");
+    expect(byName(failed.stdout, "outcome")).toEqual({ base: "failed", top: "waiting", side: "applied" });
+    expect(failed.exitCode).toBe(1);
+    expect(
+      runs()
+        .map(({ stack }) => stack)
+        .sort(),
+    ).toEqual(["base", "base", "side"]);
+    expect(JSON.parse((await fleet("status")).stdout)).toMatchObject([
+      { status: "waiting", generation: 0, message: "for the dependency base" },
+      { status: "failed", generation: 1, message: expect.stringContaining("base was told to fail") },
+      { status: "completed", generation: 1, finishedAt: expect.any(String) },
+    ]);
+
+    rmSync(join(project.folder, "fail-base"));
+    const mended = await fleet("up", "--yes");
+    expect(byName(mended.stdout, "outcome")).toEqual({ base: "applied", top: "applied", side: "unchanged" });
+    expect(runs()).toMatchObject([
+      { stack: "base" },
+      { stack: "top", word: "hush of base\n", secret: true, more: { from: "from base", no: "no" } },
+    ]);
+    const leaks = await execa("grep", ["-rl", "hush of base", project.folder], { reject: false });
+    expect([leaks.stdout, leaks.exitCode, mended.output.includes("hush")]).toEqual(["", 1, false]);
+    expect(readFileSync(join(project.folder, "light/Pulumi.top.yaml"), "utf8")).not.toContain("word");
+
+    writeFiles(project.folder, { "fleet.yaml": { stacks } });
+    expect(byName((await fleet("up", "--yes")).stdout, "outcome")).toEqual({
+      base: "unchanged",
+      top: "unchanged",
+      side: "dropped",
+    });
+    expect(runs()).toEqual([]);
+    const pruned = await fleet("up", "base", "--yes", "--prune", "--refresh");
+    expect(byName(pruned.stdout, "outcome")).toEqual({ base: "applied", side: "deleted" });
+
+    expect(await fleet("destroy", "base", "--yes")).toMatchObject({
+      exitCode: 2,
+      output: expect.stringContaining("while top depends on it"),
+    });
+    expect((await fleet("destroy", "--yes")).exitCode).toBe(0);
+    const [top, base, ...others] = JSON.parse((await fleet("status")).stdout);
+    expect([top.status, base.status, others]).toEqual(["deleted", "deleted", []]);
+    expect(Date.parse(base.startedAt)).toBeGreaterThanOrEqual(Date.parse(top.finishedAt));
+    for (const stack of ["top", "base", "side"]) {
+      const { stdout } = await project.pulumi("stack", "export", "--stack", `organization/light/${stack}`);
+      expect(JSON.parse(stdout).deployment.resources ?? []).toEqual([]);
+    }
+  });
+
+  test("a cluster in a fleet keeps drover's checks, risk limit and hooks", async () => {
+    const project = await Project.create({ cluster: { hooks: { afterDestroy: "echo swept" } } });
+    onTestFinished(() => project.dispose());
+    const before = readFileSync(project.stackFile, "utf8");
+    const fleet = (cluster: object, ...args: string[]) => {
+      writeFiles(project.folder, { "fleet.yaml": { stacks: { dev: { dir: ".", config: { cluster } } } } });
+      return project.drover("fleet", ...args, "--yes");
+    };
+    const bad = await fleet({ nodes: 2 }, "up");
+    expect(bad.stdout).toMatch(/Pulumi.dev.yaml or \S+fleet.yaml: cluster.nodes: a cluster has at least 3/);
+    expect(bad.output).not.toContain("retry");
+    expect((await fleet({ nodes: 4 }, "up")).done).toContain("register dev-w03");
+    expect(await fleet({ nodes: 3 }, "up", "--max-risk=low")).toMatchObject({
+      exitCode: 1,
+      done: [],
+      stdout: expect.stringContaining("at most low"),
+    });
+    const destroyed = await fleet({ nodes: 4 }, "destroy");
+    expect(destroyed.done).toContain("delete dev-w03");
+    expect(destroyed.output).toContain("swept");
+    expect(readFileSync(project.stackFile, "utf8")).toBe(before);
+  });
+});
