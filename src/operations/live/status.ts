@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { OperationError } from "../../model/errors.js";
+import { DroverError } from "../../model/errors.js";
 import type { NodeRecord, Roster } from "../../model/roster.js";
 import { type Spread, spreadOf } from "../../plan/index.js";
 import type { Access } from "../../registration/access.js";
@@ -65,7 +65,7 @@ async function expiryOf(access: Access, node: NodeRecord): Promise<Expiry> {
 
 async function look(access: Access, roster: Roster, seen: Sightings, signal?: AbortSignal): Promise<void> {
   const noting = (subject: string) => (error: unknown) => {
-    if (!(error instanceof OperationError)) throw error;
+    if (!(error instanceof DroverError)) throw error;
     seen.failures.push(`${subject}: ${error.message}`);
   };
   const waiting = [...roster.nodes];
@@ -142,7 +142,7 @@ export function status(target: StackTarget, options: RunOptions = {}): Promise<C
     const seen: Sightings = { etcd: [], expiry: new Map(), failures: [] };
     await withAccess(cluster, (access) => look(access, cluster.roster, seen, options.signal)).catch(
       (error: unknown) => {
-        if (!(error instanceof OperationError)) throw error;
+        if (!(error instanceof DroverError)) throw error;
         seen.failures.push(error.message);
       },
     );
