@@ -147,7 +147,12 @@ const ERRORS = [
 
 function resourceOf({ name, type, before, after, ignore = [] }: Omit<Case, "verdict">, edited: boolean) {
   const inputs = { name, ...BASES[type ?? MACHINE], ...before, ...(edited && after) };
-  return { name, type: type ?? MACHINE, inputs, options: { ignoreChanges: ignore } };
+  return {
+    name,
+    type: type ?? MACHINE,
+    inputs,
+    options: { ignoreChanges: ignore, deleteBeforeReplace: true },
+  };
 }
 
 describe.each(["the real plugin", "the stand-in"])("%s", (side) => {
