@@ -17,6 +17,7 @@ import { survey } from "./survey.js";
 import type { ClusterTransforms } from "./transforms.js";
 import { refusal, tellCaller } from "./verdict.js";
 import { Site } from "./vsphere/index.js";
+import { specUnder, wishesOfCaller } from "./wishes.js";
 
 interface Extras {
   transform?: ClusterTransforms;
@@ -89,15 +90,16 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     }
   }
 
-  async #build(spec: Spec, extras: Extras): Promise<Built> {
-    const principal = principalOf({ name: spec.name, domain: spec.environment.domain });
+  async #build(given: Spec, extras: Extras): Promise<Built> {
     const [stored, urn] = await Promise.all([
       readOwnStack(),
       new Promise<string>((resolve) => this.urn.apply(resolve)),
     ]);
-    const previous = readPrevious(stored, { urn, principal });
+    const previous = readPrevious(stored, { urn, principal: principalFor(given) });
+    const wishes = this.#name === DEFAULT_NAME ? wishesOfCaller() : undefined;
+    const spec = wishes ? specUnder(wishes, previous) : given;
     const site = new Site(spec.environment, { parent: this });
-    const found = await survey(spec, previous, site, extras.restore !== undefined);
+    const found = await survey(spec, previous, site, extras.restore !== undefined, wishes);
     const { plan } = found;
     tellCaller(this.#name, plan);
     this.#announce(plan);
@@ -105,10 +107,11 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     const record = plan.roster.cluster;
     this.registerOutputs({
       format: FORMAT,
-      principal,
+      principal: principalFor(spec),
       record,
       spec: pulumi.secret(spec),
       runs: previous.runs + 1,
+      wished: wishes !== undefined,
     });
     const resources = assemble(createContext(found, { name: this.#name, parent: this, ...extras }), site);
     return { plan, resources, outputs: outputsOf(found, resources) };
@@ -124,6 +127,10 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     for (const { node, keys } of behind)
       pulumi.log.info(`${node} is behind until it is rolled: ${keys.join(", ")}`, this);
   }
+}
+
+function principalFor({ name, environment }: Spec): string {
+  return principalOf({ name, domain: environment.domain });
 }
 
 function specOf(given: Omit<ClusterArgs, keyof Extras>): Spec {

@@ -1,6 +1,6 @@
 import { type CaKeys, readCaKeys } from "../clients/vault/index.js";
 import { InputError, type Problem } from "../model/errors.js";
-import type { Change, Plan } from "../model/plan.js";
+import type { Change, Plan, Wishes } from "../model/plan.js";
 import type { Boot, NodeRecord } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import { bootOf, groupOf, networkOf, planCluster, poolOf, riskOf, templateOf } from "../plan/index.js";
@@ -33,12 +33,18 @@ export interface Survey {
   retiring: StoredMachine[];
 }
 
-export async function survey(spec: Spec, previous: Previous, site: Site, restore: boolean): Promise<Survey> {
+export async function survey(
+  spec: Spec,
+  previous: Previous,
+  site: Site,
+  restore: boolean,
+  wishes?: Wishes,
+): Promise<Survey> {
   // A master that was never trusted can't have been initialised.
   const trusted = previous.roster?.nodes.some(
     ({ name, role }) => role === "master" && previous.nodes.get(name)?.hostKey,
   );
-  const facts = { restore, neverInitialised: !trusted && !previous.roster?.cluster.identity };
+  const facts = { restore, wishes, neverInitialised: !trusted && !previous.roster?.cluster.identity };
   // A first plan refuses what it can without vCenter, and says which templates are in use.
   const names = new Set(
     planCluster(spec, previous.roster, facts).roster.nodes.map((node) => templateOf(spec, node)),

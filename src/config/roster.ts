@@ -67,6 +67,17 @@ const clusterRecord = z.object({
   templates: texts,
   departed: z.array(nodeRef),
   abandoned: z.array(nodeRef),
+  scaling: z
+    .record(
+      name,
+      z.object({
+        count: z.int().min(0),
+        configured: z.int().min(0),
+        dropped: z.array(z.int()),
+        at: z.iso.datetime().optional(),
+      }),
+    )
+    .optional(),
 });
 
 const rosterSchema: z.ZodType<Roster> = z.object({

@@ -55,6 +55,17 @@ export interface FixedSettings {
   externalEndpoint?: string;
 }
 
+/** An autoscaled group's size. */
+export interface Scaling {
+  count: number;
+  /** The `count` in its config. An edit of that takes the place of all this. */
+  configured: number;
+  /** Serials of the nodes that were last chosen to go, so that a run which goes on takes the same. */
+  dropped: number[];
+  /** When it was last scaled, as an ISO time. */
+  at?: string;
+}
+
 export interface ClusterRecord {
   /** Hash of the cluster CA's public key, once the cluster has been initialised. */
   identity?: string;
@@ -73,6 +84,8 @@ export interface ClusterRecord {
   departed: NodeRef[];
   /** Nodes of lost pools. Their VMs may still exist, so their names and addresses stay out of use. */
   abandoned: NodeRef[];
+  /** By group. Absent where none is autoscaled. */
+  scaling?: Record<string, Scaling>;
 }
 
 /** Who is in the cluster. It holds no secret. */

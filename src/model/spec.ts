@@ -18,6 +18,22 @@ export interface ExtraNetwork {
   name: string;
 }
 
+/** Times are in seconds. */
+export interface Autoscale {
+  pods: boolean;
+  idle: number;
+  cooldown: { up: number; down: number };
+  prometheus?: string;
+  /** Each has one query: `count` or `drop`. */
+  rules: { count?: string; drop?: string; label: string }[];
+}
+
+export interface Repair {
+  /** In seconds. */
+  after: number;
+  maxUnhealthy?: number;
+}
+
 /** Masters, or workers of one kind, with every default and inherited key filled in. */
 export interface Group {
   name: string;
@@ -25,6 +41,8 @@ export interface Group {
   count: number;
   min?: number;
   max?: number;
+  autoscale?: Autoscale;
+  repair?: Repair;
   /** Only `{index}` is left in it. */
   namePattern: string;
   addressing: { offset: number } | { addresses: string[] };

@@ -14,21 +14,28 @@ import { clusterSettings } from "./settings.js";
 import { carryOver, type Run, type Survivor } from "./survivors.js";
 import { DEFAULT_KUBERNETES_VERSION, versionRefusals } from "./versions.js";
 import { warningsOf } from "./warnings.js";
+import { automationRefusals, planScaling, scalingWarnings, withCounts } from "./wishes.js";
 
 /**
  * The next roster, and what it takes to get there. Planning again from the result changes nothing.
  * Throws one InputError with every refusal.
  */
-export function planCluster(spec: Spec, previous: Roster | undefined, facts: Facts = {}): Plan {
+export function planCluster(given: Spec, previous: Roster | undefined, facts: Facts = {}): Plan {
   const last = previous?.cluster;
+  const scaling = planScaling(given, previous, facts.wishes);
+  const spec = withCounts(given, scaling);
   const version = spec.kubernetesVersion ?? (last?.kubernetesVersion || DEFAULT_KUBERNETES_VERSION);
-  const members = planMembership(spec, previous);
+  const members = planMembership(
+    spec,
+    previous,
+    Object.values(scaling).flatMap(({ dropped }) => dropped),
+  );
   const names = new Set([...members.staying, ...members.arrivals].map(({ name }) => name));
   const run: Run = {
     spec,
     templates: { ...last?.templates, ...facts.templates },
     kubernetesVersion: spec.bootstrap === "none" ? "" : version,
-    requests: planRequests(spec, last?.requests, names),
+    requests: planRequests(spec, last?.requests, names, facts.wishes),
     restore: facts.restore ?? false,
     evicted: new Set(last?.departed.map(({ serial }) => serial)),
   };
@@ -36,10 +43,17 @@ export function planCluster(spec: Spec, previous: Roster | undefined, facts: Fac
   // A node whose pool is missing has no next record. Its pool is among the refusals.
   const pools = new Set(spec.environment.pools.map(({ name }) => name));
   const survivors = members.staying.filter(({ pool }) => pools.has(pool)).map((node) => carryOver(run, node));
-  const problems = refusalsOf(run, previous, members, survivors, facts);
+  const problems = [
+    ...refusalsOf(run, previous, members, survivors, facts),
+    ...refusals.countRefusals(given),
+    ...automationRefusals(given),
+  ];
   if (problems.length > 0) throw new InputError(problems);
 
-  const cluster = clusterRecordOf(run, last, members, version);
+  const cluster = {
+    ...clusterRecordOf(run, last, members, version),
+    ...(Object.keys(scaling).length > 0 && { scaling }),
+  };
   const born = members.arrivals.map((node) => newRecordOf(run, node));
   const nodes = inRosterOrder(spec, [...survivors.map(({ record }) => record), ...born]);
   const causes = new Map(
@@ -64,7 +78,10 @@ export function planCluster(spec: Spec, previous: Roster | undefined, facts: Fac
       behind.length > 0 ? [{ node: record.name, keys: behind }] : [],
     ),
   };
-  return { ...plan, warnings: [...warningsOf(spec, previous, plan), ...run.requests.warnings] };
+  return {
+    ...plan,
+    warnings: [...warningsOf(spec, previous, plan), ...scalingWarnings(scaling), ...run.requests.warnings],
+  };
 }
 
 function refusalsOf(
@@ -76,7 +93,6 @@ function refusalsOf(
 ): Problem[] {
   const { spec } = run;
   const always = [
-    ...refusals.countRefusals(spec),
     ...refusals.endpointRefusals(spec),
     ...refusals.overrideRefusals(spec, [...members.staying, ...members.arrivals]),
     ...members.problems,

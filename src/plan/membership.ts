@@ -24,10 +24,10 @@ export interface Membership {
   problems: Problem[];
 }
 
-/** Decides who stays, who goes and who comes. */
-export function planMembership(spec: Spec, previous: Roster | undefined): Membership {
+/** Decides who stays, who goes and who comes. `dropped` are serials of nodes that autoscaling gives up. */
+export function planMembership(spec: Spec, previous: Roster | undefined, dropped: number[] = []): Membership {
   const nodes = previous?.nodes ?? [];
-  const departures = departuresOf(spec, previous);
+  const departures = departuresOf(spec, previous, dropped);
   const leaving = new Set(departures.map(({ node }) => node));
   const staying = nodes.filter((node) => !leaving.has(node));
 
@@ -72,7 +72,7 @@ function byPrecedence(a: Group, b: Group): number {
   return a.name < b.name ? -1 : 1;
 }
 
-function departuresOf(spec: Spec, previous: Roster | undefined): Departure[] {
+function departuresOf(spec: Spec, previous: Roster | undefined, dropped: number[]): Departure[] {
   const nodes = previous?.nodes ?? [];
   const lostPools = new Set(spec.environment.pools.filter(({ lost }) => lost).map(({ name }) => name));
   const givenUp = new Set(previous?.cluster.abandoned.map(({ serial }) => serial));
@@ -84,6 +84,7 @@ function departuresOf(spec: Spec, previous: Roster | undefined): Departure[] {
   for (const node of nodes) {
     if (isLost(node)) reasons.set(node, `the pool ${node.pool} is lost; its VM is abandoned`);
     else if (isListed(node, removed)) reasons.set(node, "listed in remove");
+    else if (dropped.includes(node.serial)) reasons.set(node, "chosen by autoscaling");
     else if (!groups.has(node.group)) reasons.set(node, `the group ${node.group} is gone`);
   }
   const rest = nodes.filter((node) => !reasons.has(node));

@@ -44,9 +44,11 @@ export function recordOf(spec: Spec, node: Identity, life: Life, sameVm?: NodeRe
   };
 }
 
-/** With no workers, masters take workloads. */
+/** With no workers, masters take workloads. Not so where a pending pod is what brings a worker. */
 function masterTaints(spec: Spec, own: Taint[]): Taint[] {
-  const hasWorkers = spec.groups.some(({ role, count }) => role === "worker" && count > 0);
+  const hasWorkers = spec.groups.some(
+    ({ role, count, autoscale }) => role === "worker" && (count > 0 || autoscale),
+  );
   const listed = own.some(({ key, effect }) => key === CONTROL_PLANE && effect === "NoSchedule");
   return hasWorkers && !listed ? [...own, { key: CONTROL_PLANE, effect: "NoSchedule" }] : own;
 }

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { disk, integer, memory } from "./amounts.js";
-import { key, words } from "./kit.js";
+import { key, section, words } from "./kit.js";
 import { annotations, labels, taint, text } from "./names.js";
 import { addressRange } from "./network.js";
 import { cloudConfig, kubeletFields } from "./passthrough.js";
+import { autoscaleSchema, repairSchema } from "./watch.js";
 
 export const MAX_NODES = 5000;
 export const NODE_DEFAULTS = { cpus: 2, memoryMiB: 4096 };
@@ -35,6 +36,11 @@ export const nodeSchema = z.object({
   ),
   min: key(count.optional(), "live", "A count below this is refused."),
   max: key(count.optional(), "live", "A count above this is refused."),
+  autoscale: section(
+    autoscaleSchema.optional(),
+    "Lets `drover watch` size a worker group between `min` and `max`.",
+  ),
+  repair: section(repairSchema.optional(), "Lets `drover watch` replace workers that stay NotReady."),
   cpus: key(integer(1, 960).optional(), "restart", `Virtual CPUs. By default ${NODE_DEFAULTS.cpus}.`),
   memory: key(memory.optional(), "restart", `A bare number is MiB. By default ${NODE_DEFAULTS.memoryMiB}.`),
   disk: key(

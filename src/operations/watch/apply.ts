@@ -1,0 +1,101 @@
+import { OVERTAKEN } from "../../components/wishes.js";
+import { InputError } from "../../model/errors.js";
+import type { Wishes } from "../../model/plan.js";
+import type { Spec } from "../../model/spec.js";
+import { Engine } from "../engine/engine.js";
+import { LockedError, RefusedError } from "../errors.js";
+import { runHook } from "../hooks.js";
+import { readyState } from "../recovery/recover.js";
+import { type NodeChange, reviewPlan } from "../review/review.js";
+import { isOurs, type Step } from "../review/steps.js";
+import type { Session } from "../session.js";
+import { documentOf } from "../source.js";
+import type { StackState } from "../state.js";
+import { withNodeHooks } from "../up.js";
+import { unappliedEdits } from "./edits.js";
+import type { Situation } from "./situation.js";
+
+/** Whether another run came first. That is no failure: the next round decides again. */
+export function isOvertaken(error: unknown): boolean {
+  return (
+    error instanceof LockedError || (error instanceof InputError && error.problems[0]?.message === OVERTAKEN)
+  );
+}
+
+const REMEDY = "Apply that with `drover up`, or take it back. Until then watch changes nothing.";
+
+function engineWith({ engine }: Session, wishes: Wishes): Engine {
+  return new Engine({ ...engine.setup, env: { ...engine.setup.env, DROVER_WISHES: JSON.stringify(wishes) } });
+}
+
+/** Whether a change to a node is one that the wishes, or watch's unfinished run, account for. */
+function isWished(
+  { node, action }: NodeChange,
+  group: string | undefined,
+  wishes: Wishes,
+  { spec, underway }: Situation,
+): boolean {
+  if (action === "update" || wishes.replace.includes(node) || underway.includes(node)) return true;
+  return (
+    (action === "create" || action === "delete") &&
+    spec.groups.some(({ name, autoscale }) => name === group && autoscale)
+  );
+}
+
+/** Those of the program around the cluster, and of providers, whose settings come from today's stack file. */
+function foreignSteps(steps: Step[]): Step[] {
+  return steps.filter(
+    (step) =>
+      !isOurs(step) &&
+      step.type !== "pulumi:pulumi:Stack" &&
+      !(step.type.startsWith("pulumi:providers:") && step.op !== "update" && step.op !== "replace"),
+  );
+}
+
+/** The cluster is planned from its applied config, but the program and the release of drover are today's. */
+async function refuseStrays(session: Session, wishes: Wishes, situation: Situation): Promise<void> {
+  const { plan, transcript } = await engineWith(session, wishes).preview();
+  const groups = new Map([...plan.roster.nodes, ...plan.departing].map(({ name, group }) => [name, group]));
+  const strays = reviewPlan(plan, transcript.steps)
+    .changes.filter((change) => !isWished(change, groups.get(change.node), wishes, situation))
+    .map(({ node, action, reason }) => `${action} ${node} (${reason})`);
+  if (foreignSteps(transcript.steps).length > 0) {
+    // What follows from the wishes, such as a DNS record for a new node, is absent from a preview without them.
+    const { steps } = await engineWith(session, {
+      ...wishes,
+      groups: {},
+      replace: [],
+      renew: false,
+    }).previewSteps();
+    strays.push(...foreignSteps(steps).map(({ op, name }) => `${op} ${name}`));
+  }
+  if (strays.length > 0) throw new RefusedError(`the run would also ${strays.join(", ")}`, REMEDY);
+}
+
+/** Hooks are commands for this machine, so they never come from the state. They run only as they were applied. */
+function withHooks(session: Session, applied: Spec): Spec {
+  const { beforeUp, afterUp, nodeAdded, nodeRemoved } = applied.hooks;
+  if ([beforeUp, afterUp, nodeAdded, nodeRemoved].flat().length === 0) return applied;
+  const { hooks } = documentOf(session.source).spec();
+  if (unappliedEdits({ ...applied, hooks }, applied).length > 0)
+    throw new RefusedError("the hooks in the stack file are not those that were applied", REMEDY);
+  return { ...applied, hooks };
+}
+
+/** Applies wishes that were decided on `seen`, and nothing else. `begin` is called once they have passed review. */
+export async function applyWishes(
+  session: Session,
+  seen: StackState,
+  wishes: Wishes,
+  situation: Situation,
+  begin: () => Promise<void>,
+): Promise<void> {
+  const state = await readyState(session, {});
+  if (state?.digest !== seen.digest) throw new RefusedError(OVERTAKEN, "It is decided again.");
+  const spec = withHooks(session, situation.spec);
+  await refuseStrays(session, wishes, situation);
+  await runHook(session, spec, "beforeUp");
+  await begin();
+  await withNodeHooks(session, spec, state, () => engineWith(session, wishes).up());
+  await runHook(session, spec, "afterUp");
+}

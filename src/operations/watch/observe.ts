@@ -1,0 +1,66 @@
+import { CLUSTER_TYPE } from "../../components/names.js";
+import { readPrevious } from "../../components/previous.js";
+import { messageOf } from "../../model/errors.js";
+import type { Group } from "../../model/spec.js";
+import type { Expiry, NodeStatus } from "../live/status.js";
+import type { ClusterState, StackState } from "../state.js";
+import type { ClusterApi } from "./kubernetes.js";
+import { askRules } from "./rules.js";
+import type { Situation } from "./situation.js";
+
+export interface LastRun {
+  runs: number;
+  /** Whose run has stopped short, or is still going. */
+  unfinished?: "watch" | "other";
+  underway: string[];
+}
+
+export function wantedOf({ roster }: ClusterState, { name, count }: Group): number {
+  return roster.cluster.scaling?.[name]?.count ?? count;
+}
+
+export function lastRunOf(state: StackState, cluster: ClusterState): LastRun {
+  const { runs, finished, nodes } = readPrevious(state.resources);
+  const sizeOf = ({ name }: Group): number =>
+    cluster.roster.nodes.filter(({ group }) => group === name).length;
+  // Deletes come after the mark that a run has finished.
+  const whole =
+    finished &&
+    state.pending.length === 0 &&
+    cluster.spec.groups.every((group) => sizeOf(group) === wantedOf(cluster, group));
+  if (whole) return { runs, underway: [] };
+  const wished = state.resources.some(
+    ({ type, outputs }) => type === CLUSTER_TYPE && outputs?.wished === true,
+  );
+  const joins = cluster.spec.bootstrap !== "none";
+  const underway = [...nodes]
+    .filter(([, node]) => node.unfinished || (joins && !node.registered))
+    .map(([name]) => name);
+  return { runs, unfinished: wished ? "watch" : "other", underway };
+}
+
+export function earliestExpiry(nodes: NodeStatus[]): Expiry {
+  const earliest = (kind: keyof Expiry): string | undefined =>
+    nodes.flatMap(({ certificates }) => certificates[kind] ?? []).sort()[0];
+  return { ssh: earliest("ssh"), kubernetes: earliest("kubernetes") };
+}
+
+/** Asks the cluster and Prometheus. What does not answer is noted and left out. */
+export async function observe(
+  { spec }: ClusterState,
+  api: ClusterApi | undefined,
+  notes: string[],
+  signal?: AbortSignal,
+): Promise<Pick<Situation, "snapshot" | "answers">> {
+  const [snapshot, answers] = await Promise.all([
+    api
+      ?.snapshot(spec.groups.some(({ autoscale }) => autoscale?.pods))
+      .catch((error) => void notes.push(messageOf(error))),
+    Promise.all(
+      spec.groups.flatMap(({ name, autoscale }) =>
+        autoscale ? askRules(autoscale, notes, signal).then((found) => [name, found] as const) : [],
+      ),
+    ),
+  ]);
+  return { snapshot, answers: Object.fromEntries(answers) };
+}

@@ -1,0 +1,66 @@
+import { describeDuration } from "../../config/schema/amounts.js";
+import type { NodeRecord } from "../../model/roster.js";
+import type { Spec } from "../../model/spec.js";
+import { namesOf } from "../../plan/lookup.js";
+import { renewalOf } from "../../plan/requests.js";
+import type { Situation, Stopwatch, Verdict } from "./situation.js";
+
+const DAY = 86_400;
+const NOTHING: Verdict = { decisions: [], notes: [] };
+
+function unhealthyNodes({ snapshot, roster }: Situation): NodeRecord[] | undefined {
+  const ready = snapshot && new Set(snapshot.hosts.filter((host) => host.ready).map(({ name }) => name));
+  return ready && roster.nodes.filter(({ name }) => !ready.has(name));
+}
+
+/** At most one node. When many are down the fault is seldom theirs, and new VMs would only lose what they hold. */
+export function decideRepair(situation: Situation, watch: Stopwatch): Verdict {
+  const { spec, roster, underway } = situation;
+  const unhealthy = unhealthyNodes(situation) ?? [];
+  const asking = unhealthy.flatMap((node) => {
+    const repair = spec.groups.find(({ name }) => name === node.group)?.repair;
+    return repair ? [{ node, ...repair }] : [];
+  });
+  const usual = Math.max(1, Math.floor(roster.nodes.length / 3));
+  const allowed = asking.filter(({ maxUnhealthy = usual }) => unhealthy.length <= maxUnhealthy);
+  // The clock starts once the outage is over, which gives the last nodes time to come back too.
+  const overdue = allowed.filter(({ node, after }) => watch.seconds("unhealthy", node) >= after);
+  const next = overdue.find(({ node }) => underway.length === 0 || underway.includes(node.name));
+  return {
+    decisions: next
+      ? [
+          {
+            action: "repair",
+            node: next.node.name,
+            reason: `it has not been Ready for ${describeDuration(next.after)}`,
+          },
+        ]
+      : [],
+    notes:
+      allowed.length < asking.length
+        ? [`too many nodes are unhealthy to repair any: ${namesOf(unhealthy)}`]
+        : [],
+  };
+}
+
+/** How many seconds before its end a certificate of each kind is renewed. */
+export function marginsOf({ environment }: Spec): { ssh: number; kubernetes: number } {
+  return { ssh: Math.min(30 * DAY, environment.vault.hostCertSeconds / 3), kubernetes: 30 * DAY };
+}
+
+export function decideRenewal(situation: Situation): Verdict {
+  const { spec, roster, expiry = {}, now } = situation;
+  const margins = marginsOf(spec);
+  const due = (["ssh", "kubernetes"] as const).find(
+    (kind) => Date.parse(expiry[kind] ?? "") / 1000 - now < margins[kind],
+  );
+  if (!due) return NOTHING;
+  const reason = `a certificate (${due}) expires at ${expiry[due]}`;
+  const { wishedAt } = renewalOf(roster.cluster.requests.renew);
+  // A CA's own certificate is one that no renewal moves.
+  if (wishedAt && now - Date.parse(wishedAt) / 1000 < Math.min(DAY, margins[due]))
+    return { decisions: [], notes: [`${reason}, even after a renewal`] };
+  if (spec.bootstrap !== "none" && unhealthyNodes(situation)?.length)
+    return { decisions: [], notes: [`${reason}, and a renewal waits until every node is Ready`] };
+  return { decisions: [{ action: "renew", reason }], notes: [] };
+}
