@@ -1,6 +1,6 @@
 import type { VaultSettings } from "../../model/environment.js";
 import { InputError, messageOf } from "../../model/errors.js";
-import { CancelledError } from "../errors.js";
+import { CancelledError, throwIfCancelled } from "../errors.js";
 import type { RunOptions } from "../events.js";
 import { backoffSeconds } from "../fleet/runner.js";
 import { status } from "../live/status.js";
@@ -76,6 +76,7 @@ export class Watcher {
         : undefined;
     const expiry = await this.expiry(cluster, notes);
     const seen = await observe(cluster, api, notes, this.options.signal);
+    throwIfCancelled(this.options.signal);
     const situation: Situation = { now: seconds(), spec, roster, underway, expiry, ...seen };
     this.measure(state, cluster, situation);
     const verdict = decide(situation, this.memory, unfinished === "watch");
