@@ -2,7 +2,8 @@ import { identityOf } from "../model/identity.js";
 import type { Host } from "./host.js";
 
 /** What drover marks on a node once it has been applied there. */
-export type Mark = "joined" | "version" | "runtime" | "kubelet" | "control-plane" | "etcd" | "renew" | "disk";
+export type Mark =
+  "joined" | "version" | "runtime" | "kubelet" | "control-plane" | "etcd" | "renew" | "epoch" | "disk";
 
 export interface HostState {
   applied: Partial<Record<Mark, string>>;

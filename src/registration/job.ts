@@ -34,6 +34,7 @@ export function wantedMarks({ briefing: { spec, roster }, record, state }: Job):
     "control-plane": isMaster ? digestOf([cluster, apiServerDefaults(spec, version).files]) : undefined,
     etcd: isMaster ? digestOf([cluster.etcd, spec.imageRepository]) : undefined,
     renew: roster.cluster.requests.renew && digestOf(roster.cluster.requests.renew),
+    epoch: String(record.epoch),
     disk: record.diskGiB?.toString(),
   };
 }

@@ -40,8 +40,8 @@ export async function maintain(job: Job, justJoined: boolean): Promise<void> {
     // Also after a failure: keepalived itself keeps the endpoint off a master that is not ready.
     await holdEndpoint(job);
   }
-  // After a restore the kubelet's view of the cluster is ahead of the cluster.
-  const isStale = briefing.restore !== undefined && !justJoined;
+  // A new epoch follows a restore, after which the kubelet's view is ahead of the cluster's.
+  const isStale = due("epoch") && !justJoined;
   if (due("version") || due("kubelet") || due("renew") || state.kubeletExpired || isStale) {
     await restartKubelet(job, { REWRITE: due("kubelet"), RENEW: due("renew") });
   }

@@ -44,12 +44,12 @@ export const text = scalar<string>({
   read: (_, raw) => /^\P{Cc}+$/u.exec(exact(raw).trim())?.[0],
 });
 
-/** Kept exactly, and may be empty. */
+/** Kept exactly, and may be empty. It is stored or run as it stands, so it can't be a secret. */
 export const anyText = scalar<string>({
   title: "text",
   expected: "text",
   json: ANY_SCALAR,
-  read: (_, raw) => exact(raw),
+  read: (value, raw) => (value === SEALED ? undefined : exact(raw)),
 });
 
 export const request = scalar<string, string | number>({
