@@ -2,6 +2,7 @@ import { InputError } from "../model/errors.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import { MASTER_GROUP } from "../model/spec.js";
 import { aliasesOf, groupBy, isListed } from "../plan/lookup.js";
+import { renewalOf } from "../plan/requests.js";
 import { DEFAULT_GROUP } from "./groups.js";
 import { kubernetesVersion } from "./schema/amounts.js";
 import type { ClusterKeys } from "./schema/cluster.js";
@@ -34,7 +35,7 @@ export function removeNodes(stack: StackText, targets: string[], roster: Roster)
       .filter(([group]) => counts.has(group))
       .map(([group, { length }]): [string, number] => [
         group,
-        Math.max((counts.get(group) ?? 0) - length, 0),
+        Math.max((roster.cluster.scaling?.[group]?.count ?? counts.get(group) ?? 0) - length, 0),
       ]);
     const entries = [...itemsAsWritten(written, keys.remove), ...fresh.map(([, alias]) => alias)];
     return [...resize(keys, new Map(lowered)), [["remove"], entries]];
@@ -62,7 +63,9 @@ export function requestRoll(stack: StackText, group: string | undefined, roster:
 }
 
 export function requestRenew(stack: StackText, roster: Roster): string {
-  return editCluster(stack, (keys) => [[["renew"], nextValue(keys.renew, roster.cluster.requests.renew)]]);
+  return editCluster(stack, (keys) => [
+    [["renew"], nextValue(keys.renew, renewalOf(roster.cluster.requests.renew).asked)],
+  ]);
 }
 
 export function setKubernetesVersion(stack: StackText, version: string): string {

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { parse, stringify } from "yaml";
+import { removeNodes, requestRenew } from "../../src/config/edit.js";
 import { parseRoster } from "../../src/config/index.js";
 import type { Wishes } from "../../src/model/plan.js";
 import { problemsOf } from "../support/problems.js";
@@ -52,6 +54,15 @@ test.each([{}, { renew: 1, replace: { "prod-w01": 1 } }])(
     expect(actions(plan(wished.roster, config({}, { renew: 2 })))).toContain("update prod-m01");
   },
 );
+
+test("the CLI's edits start from what watch has done", () => {
+  const written = { name: "prod", masters: 3, endpoint: "10.20.0.10", ...config() };
+  const stack = { file: "Pulumi.prod.yaml", text: stringify({ config: { "drover:cluster": written } }) };
+  const keysOf = (text: string) => parse(text).config["drover:cluster"];
+  expect(actions(plan(grown, keysOf(removeNodes(stack, ["prod-w01"], grown))))).toEqual(["delete prod-w01"]);
+  const renewed = plan(grown, config({}, { renew: 1 }), {}, wishing({ renew: true })).roster;
+  expect(keysOf(requestRenew(stack, renewed)).renew).toBe(2);
+});
 
 test.each([
   [config({ max: undefined }), "has no bounds"],
