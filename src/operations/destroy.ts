@@ -2,6 +2,7 @@ import { type ApplyOptions, type ApplyResult, approve } from "./approval.js";
 import { RefusedError } from "./errors.js";
 import { runHook } from "./hooks.js";
 import { readyState } from "./recovery/recover.js";
+import { forgetVanished } from "./recovery/vanished.js";
 import { reviewDestroy } from "./review/review.js";
 import { refuseIfMoved } from "./review/saved.js";
 import { Session } from "./session.js";
@@ -17,7 +18,7 @@ export function destroy(target: StackTarget, options: ApplyOptions = {}): Promis
 export async function destroyIn(session: Session, options: ApplyOptions): Promise<ApplyResult> {
   const { document, stack } = session.source;
   // Hooks come from config that the caller holds, never from the state.
-  const spec = document?.spec();
+  const spec = document?.hasCluster ? document.spec() : undefined;
   const state = requireStack(await readyState(session, options), stack);
   const cluster = state.roster?.cluster.fixed.name ?? spec?.name ?? stack;
   if (state.resources.length > 0 && (spec?.protect || state.spec?.protect)) {
@@ -37,6 +38,7 @@ export async function destroyIn(session: Session, options: ApplyOptions): Promis
     const now = await session.readState();
     refuseIfMoved({ state: state.digest }, { state: now?.digest });
   }
+  await forgetVanished(session, state, state.living);
   session.announce("Destroying");
   await withNodeHooks(session, spec, state, () => session.engine.destroy());
   if (spec) await runHook(session, spec, "afterDestroy");

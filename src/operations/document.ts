@@ -40,8 +40,14 @@ export class StackDocument {
     return this.text.replace(/^\uFEFF/, "");
   }
 
+  /** False for a program that gives its Cluster the keys itself. */
+  get hasCluster(): boolean {
+    return Object.keys(configOf(this.parsed())).some((key) => /(^|:)clusters?$/i.test(key));
+  }
+
   /** The prefix of its keys. */
   get project(): string | undefined {
+    if (!this.hasCluster) return undefined;
     return /^(.+):cluster$/.exec(stackKeysOf(this.parsed(), () => this.original.project).cluster)?.[1];
   }
 

@@ -8,6 +8,7 @@ import { planCluster } from "../plan/index.js";
 import { type ApplyOptions, type ApplyResult, approve } from "./approval.js";
 import { RefusedError } from "./errors.js";
 import { readyState } from "./recovery/recover.js";
+import { forgetVanished } from "./recovery/vanished.js";
 import { type Review, reviewPlan } from "./review/review.js";
 import { Session } from "./session.js";
 import { documentOf, type StackTarget } from "./source.js";
@@ -71,6 +72,13 @@ export function restore(target: StackTarget, file: string, options: RestoreOptio
     };
     if (!(await approve(review, options))) return { applied: false, review };
     session.useConfig(document);
-    return carryOut(session, document, state, review, { ...options, env: { DROVER_RESTORE: opened } });
+    const lost = new Set(spec.environment.pools.filter((pool) => pool.lost).map(({ name }) => name));
+    const masters = (state?.living ?? []).filter(({ role, pool }) => role === "master" && !lost.has(pool));
+    const prepare = (): Promise<void> => forgetVanished(session, state, masters);
+    return carryOut(session, document, state, review, {
+      ...options,
+      prepare,
+      env: { DROVER_RESTORE: opened },
+    });
   });
 }

@@ -54,7 +54,7 @@ export async function carryOut(
   document: StackDocument,
   state: StackState | undefined,
   review: Review,
-  options: ApplyOptions & { env?: Record<string, string> },
+  options: ApplyOptions & { env?: Record<string, string>; prepare?: () => Promise<void> },
 ): Promise<ApplyResult> {
   const spec = document.spec();
   await runHook(session, spec, "beforeUp");
@@ -64,6 +64,7 @@ export async function carryOut(
   const after = await withNodeHooks(session, spec, state, async () => {
     const undo = document.save();
     if (!state) await session.createStack();
+    await options.prepare?.();
     session.announce("Applying");
     await session.engine.up(options.env).catch((error) => {
       // After a failure the edit stays, so that `up` can go on with it. A refusal has touched nothing.
@@ -96,7 +97,7 @@ export async function withNodeHooks(
 ): Promise<StackState | undefined> {
   const settle = async (): Promise<StackState | undefined> => {
     const after = await session.readState();
-    if (spec) await runNodeHooks(session, spec, before?.living ?? [], after?.living ?? []);
+    if (spec) await runNodeHooks(session, spec, before?.roster?.nodes ?? [], after?.roster?.nodes ?? []);
     return after;
   };
   try {

@@ -105,11 +105,26 @@ describeUnless(obstacle, "the verbs for when things go wrong", () => {
     writeFileSync(state, readFileSync(state, "utf8").replaceAll(`sha256:${"1".repeat(64)}`, identity));
     expect((await restore("--max-risk", "medium")).output).toContain("the risk is high");
 
+    // The run before it failed, and the master's VM has vanished since.
+    project.stepFaults({ step: "register" });
+    project.configure({ cluster: { renew: 1 } });
+    await project.failingUp();
+    project.stepFaults();
+    await project.vcenter.deleteMachine("dev-m01");
+
     const run = await restore();
     expect(run.exitCode, run.output).toBe(0);
     expect(run.stdout).toContain("since 2026-01-01T00:00:00Z is lost");
     expect(run.done.filter((line) => line.startsWith("clone"))).toEqual(["clone dev-m01"]);
     expect(run.done).toContain("register dev-w02");
     expect(readdirSync(join(project.folder, "tmp"), { recursive: true }).join()).not.toContain("tar.gz");
+  });
+
+  test("destroy bears a VM that has vanished, and a stack file with no cluster key", async () => {
+    await project.vcenter.deleteMachine("dev-w01");
+    writeFileSync(project.stackFile, readFileSync(project.stackFile, "utf8").replace(/^config:[\s\S]*/m, ""));
+    const run = await project.drover("destroy", "--yes");
+    expect(run.exitCode, run.output).toBe(0);
+    expect(await project.resources()).toEqual([]);
   });
 });

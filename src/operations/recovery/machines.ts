@@ -45,7 +45,8 @@ export async function findMachines(
   state: StackState,
   clones: StoredResource[],
 ): Promise<Map<string, string>> {
-  const datacenter = (session.source.document?.spec() ?? state.spec)?.environment.datacenter;
+  const { document } = session.source;
+  const datacenter = (document?.hasCluster ? document.spec() : state.spec)?.environment.datacenter;
   if (clones.length === 0 || datacenter === undefined) return new Map();
   let answer: Promise<Map<string, string>> | undefined;
   const program = async (): Promise<void> => {
