@@ -52,12 +52,10 @@ const entrySchema = z.object({
 const fleetSchema = z.object({
   name: name.optional(),
   stacks: z.record(
-    z
-      .string()
-      .refine((key) => NAME.test(key), {
-        message: "is not a valid name",
-        params: { remedy: `Use ${NAME_RULE}.` },
-      }),
+    z.string().refine((key) => NAME.test(key), {
+      message: "is not a valid name",
+      params: { remedy: `Use ${NAME_RULE}.` },
+    }),
     entrySchema,
   ),
 });
