@@ -10,9 +10,10 @@ const MASTERS = ["dev-m01", "dev-m02", "dev-m03"];
 /** Signs these certificates again, with their own keys and names, so that they ended yesterday. */
 function expire(authority: string, ...files: string[]): string {
   const ca = `-CA /etc/kubernetes/pki/${authority}.crt -CAkey /etc/kubernetes/pki/${authority}.key`;
-  return files
-    .map((file) => `openssl x509 -in ${file} ${ca} -days -1 -out /tmp/old.crt && cp /tmp/old.crt ${file}`)
-    .join(" && ");
+  const again = (file) =>
+    `openssl x509 -x509toreq -copy_extensions copy -in ${file} -key ${file.replace(/crt$/, "key")} | ` +
+    `openssl x509 -req -copy_extensions copy ${ca} -days -1 -out /tmp/old.crt && cp /tmp/old.crt ${file}`;
+  return files.map(again).join(" && ");
 }
 
 describeUnless(
