@@ -8,6 +8,16 @@ export { type Check, doctor } from "./doctor.js";
 export type { StackConfig } from "./document.js";
 export { CancelledError, EngineError, type Failure, type Lock, LockedError, RefusedError } from "./errors.js";
 export type { NodePhase, ProgressEvent, RunOptions } from "./events.js";
+export {
+  type FleetOptions,
+  type FleetTarget,
+  fleetDestroy,
+  fleetPreview,
+  fleetStatus,
+  fleetUp,
+  type StackResult,
+  type StackStatus,
+} from "./fleet/index.js";
 export { type InitOptions, init } from "./init.js";
 export { appliedConfig, outputs } from "./inspect.js";
 export { type BackupOptions, backup } from "./live/backup.js";
@@ -24,3 +34,4 @@ export type { Drift, Step } from "./review/steps.js";
 export type { StackTarget } from "./source.js";
 export { type UnlockOptions, unlock } from "./unlock.js";
 export { type UpOptions, up } from "./up.js";
+export { type LogEntry, type WatchOptions, watch } from "./watch/index.js";

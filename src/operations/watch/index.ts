@@ -6,8 +6,7 @@ import { loadFleet } from "../fleet/file.js";
 import { type FleetTarget, inputsOf, variablesOf } from "../fleet/runner.js";
 import { resolveSource, type StackTarget } from "../source.js";
 import { renewLogin } from "./login.js";
-import { Monitor } from "./monitor.js";
-import { type Log, type Watched, Watcher } from "./watcher.js";
+import type { Log, Watched, Watcher } from "./watcher.js";
 
 export interface LogEntry {
   time: string;
@@ -92,6 +91,8 @@ export async function watch(
     (level, message, fields) =>
       onLog?.({ time: new Date().toISOString(), level, stack, message, ...fields });
   const stacks = await watchedOf(target);
+  // Kubernetes' client takes a second to load, which the API's other functions should not pay for.
+  const [{ Monitor }, { Watcher }] = await Promise.all([import("./monitor.js"), import("./watcher.js")]);
   const monitor = new Monitor();
   const server = listen === undefined ? undefined : await monitor.serve(listen);
   logFor()("info", "watching", { stacks: stacks.map(({ name }) => name), dryRun, listen: server?.address });
