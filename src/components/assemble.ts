@@ -4,6 +4,8 @@ import * as pulumi from "@pulumi/pulumi";
 import type { NodeRecord } from "../model/roster.js";
 import { poolOf } from "../plan/index.js";
 import { serverUrl } from "../render/kubeadm.js";
+import { createAddons } from "./addons.js";
+import { createCloudProvider, createVolumeGuards } from "./cloud-provider.js";
 import { createStep } from "./commands.js";
 import type { Context } from "./context.js";
 import { createFlannel } from "./flannel.js";
@@ -20,7 +22,11 @@ export interface ClusterResources {
   kubeconfig?: Command;
   provider?: k8s.Provider;
   podNetwork: pulumi.CustomResource[];
+  cloudProvider: pulumi.CustomResource[];
   members?: Command;
+  /** Releases and objects in order, and the command that awaits their pod network. */
+  addons: pulumi.CustomResource[];
+  volumeGuards: Command[];
 }
 
 /** Registers the cluster's resources, in the order that keeps it safe. */
@@ -33,9 +39,10 @@ export function assemble(context: Context, site: Site): ClusterResources {
   const api = spec.bootstrap === "kubeadm" ? createApi(context, mastersDone) : undefined;
   if (api) for (const master of masters) master.label(api.provider);
   const podNetwork = api && spec.podNetwork === "flannel" ? createFlannel(context, api.provider) : [];
+  const cloudProvider = api ? createCloudProvider(context, api.provider) : [];
   const workers = createWorkers(context, mastersDone, api?.provider);
 
-  const everything = [...[...masters, ...workers].map((node) => node.last), ...podNetwork];
+  const everything = [...[...masters, ...workers].map((node) => node.last), ...podNetwork, ...cloudProvider];
   const members = api && createMembers(context, [...masters, ...workers], everything);
   const note = (finished: boolean): void =>
     context.lifetime.noteFinished(finished ? previous.runs + 1 : undefined);
@@ -43,13 +50,22 @@ export function assemble(context: Context, site: Site): ClusterResources {
   else succeeded(members ? [members] : everything).then(note, () => note(false));
 
   retireMachines(context);
+  const antiAffinityRules = createRules(context, site, masters);
+  const addons = api && members ? createAddons(context, api.provider, members) : [];
+  const volumeGuards =
+    api && members && spec.cloudProvider
+      ? createVolumeGuards(context, api.kubeconfig, [...everything, ...antiAffinityRules, members], addons)
+      : [];
   return {
     masters,
     workers,
-    antiAffinityRules: createRules(context, site, masters),
+    antiAffinityRules,
     ...api,
     podNetwork,
+    cloudProvider,
     members,
+    addons,
+    volumeGuards,
   };
 }
 

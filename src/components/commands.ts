@@ -5,7 +5,7 @@ import { ENV, RUN_STEP, type StepInput } from "../registration/input.js";
 import type { Transform } from "./vsphere/index.js";
 
 export interface StepArgs
-  extends Pick<CommandArgs, "delete" | "triggers" | "logging" | "addPreviousOutputInEnv"> {
+  extends Pick<CommandArgs, "create" | "delete" | "triggers" | "logging" | "addPreviousOutputInEnv"> {
   input: StepInput;
   /** Resolves once the run's briefing is written. */
   run: pulumi.Input<string>;

@@ -4,6 +4,7 @@ import { type Briefing, writeBriefing } from "../registration/briefing.js";
 import { contactOf, mastersOf, peerOf } from "../registration/contact.js";
 import type { Contact } from "../registration/input.js";
 import { derive } from "../render/first-contact.js";
+import { hasPodNetwork } from "./addons.js";
 import { childName, LIFETIME_TYPE } from "./names.js";
 import { hostKeysOf } from "./previous.js";
 import type { Survey } from "./survey.js";
@@ -63,7 +64,7 @@ export function createContext(
   const input = pulumi.secret(randomBytes(32).toString("hex"));
   const stash = new pulumi.Stash(nameOf("secret"), { input }, { parent, ignoreChanges: ["input"] });
   const secret = stash.output as pulumi.Output<string>;
-  const briefing = briefingOf(survey, restore);
+  const briefing = briefingOf(survey, { restore, hasPodNetwork: hasPodNetwork(survey, nameOf) });
   const run = pulumi.unsecret(
     secret.apply((value) => {
       const id = derive(value, "briefing", 8).toString("hex");
@@ -88,7 +89,7 @@ export function createContext(
 
 function briefingOf(
   { spec, previous, plan, machines, replaced, resized }: Survey,
-  restore: string | undefined,
+  { restore, hasPodNetwork }: Pick<Briefing, "restore" | "hasPodNetwork">,
 ): Briefing {
   const { roster, departing } = plan;
   const contact = contactOf(spec, roster);
@@ -101,8 +102,13 @@ function briefingOf(
       hostKeys: hostKeysOf(previous),
       doomed: [...departing.map(({ name }) => name), ...replaced],
     },
-    // cloud-init's part is done by then, and may hold the user's secrets.
-    spec: { ...spec, groups: spec.groups.map((group) => ({ ...group, cloudInit: {} })) },
+    // No step needs these parts, and they may hold the user's secrets.
+    spec: {
+      ...spec,
+      groups: spec.groups.map((group) => ({ ...group, cloudInit: {} })),
+      addons: [],
+      cloudProvider: spec.cloudProvider && { ...spec.cloudProvider, user: "", password: "" },
+    },
     roster,
     departing,
     resized: [...resized],
@@ -110,7 +116,7 @@ function briefingOf(
     uncloneable: names.filter((name) => !machines.get(name)?.needs.template),
     founder: mayFound ? contact.masters[0]?.name : undefined,
     settled: previous.settled,
-    hasPodNetwork: spec.podNetwork === "flannel",
+    hasPodNetwork,
     restore,
   };
 }

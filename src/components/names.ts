@@ -11,6 +11,12 @@ export function childName(cluster: string, child: string): string {
   return cluster === DEFAULT_NAME ? child : `${cluster}-${child}`;
 }
 
+/** The command that is in the state once an add-on's pod network has made every node Ready. */
+export const NETWORK_READY = "pod-network";
+
+/** Ends the name of each command that stops a destroy while a volume is attached. */
+export const VOLUME_GUARD = "volume-guard";
+
 /** The key of a VM's `extraConfig` that says what it was cloned with, as JSON. */
 export const BOOT_KEY = "drover.boot";
 

@@ -92,7 +92,11 @@ export class Node extends pulumi.ComponentResource {
       {
         input,
         run,
-        environment: { ...restarted, [ENV.contact]: context.storedContact },
+        environment: {
+          ...restarted,
+          [ENV.contact]: context.storedContact,
+          ...(spec.cloudProvider && { [ENV.machine]: this.vm.id }),
+        },
         delete: RUN_LEAVE,
         triggers: [this.vm.id],
         transform: this.#bind(transform.registration),

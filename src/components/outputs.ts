@@ -16,7 +16,7 @@ export interface ClusterOutputs {
   workers: string[];
   /** The API server's URL. */
   endpoint: string;
-  /** A secret, and absent with `bootstrap: none`. It resolves once every node is Ready. */
+  /** A secret, and absent with `bootstrap: none`. It resolves once every node is Ready and the add-ons are applied. */
   kubeconfig: string | undefined;
   knownHosts: string;
   dnsRecords: DnsRecord[];
@@ -30,7 +30,7 @@ export function outputsOf(
   { spec, plan: { roster }, authorities }: Survey,
   resources: ClusterResources,
 ): Pending<ClusterOutputs> {
-  const { kubeconfig, members, masters } = resources;
+  const { kubeconfig, members, addons, masters } = resources;
   const founder = roster.cluster.identity ? undefined : masters[0]?.registration;
   return {
     name: spec.name,
@@ -38,7 +38,9 @@ export function outputsOf(
     masters: fqdns(roster, "master"),
     workers: fqdns(roster, "worker"),
     endpoint: serverUrl(spec, roster),
-    kubeconfig: kubeconfig && pulumi.all([kubeconfig.stdout, members?.id]).apply(([text]) => text),
+    kubeconfig:
+      kubeconfig &&
+      pulumi.all([kubeconfig.stdout, members?.id, addons.map(({ id }) => id)]).apply(([text]) => text),
     knownHosts: knownHosts(spec.environment.domain, authorities.host),
     dnsRecords: dnsRecords(spec, roster),
     inventory: inventory(spec, roster),

@@ -56,6 +56,8 @@ export interface Previous {
   /** VMs that drover no longer manages, and will never ask vCenter to delete. */
   retired: StoredMachine[];
   rules: Record<string, unknown>[];
+  /** The type of each of the Cluster's own children, by resource name. */
+  children: Map<string, string>;
   /** The cluster has been whole once. */
   settled: boolean;
   /** How many runs have started, and whether the latest got as far as its deletes. */
@@ -90,6 +92,7 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
     nodes: new Map(),
     retired: [],
     rules: [],
+    children: new Map(),
     settled: false,
     runs: 0,
     finished: true,
@@ -163,6 +166,11 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
     spec: spec as Spec | undefined,
     retired: machines.filter(({ urn }) => urn.startsWith(child(MACHINE_TYPE, "retired-"))).map(storedMachine),
     rules: resources.filter(({ type }) => type === RULE_TYPE).map(({ outputs }) => outputs ?? {}),
+    children: new Map(
+      resources
+        .filter(({ urn, type }) => partsOf(urn).chain === `${own.chain}$${type}`)
+        .map(({ urn, type }) => [partsOf(urn).name, type]),
+    ),
     settled: byUrn.has(child(COMMAND_TYPE, "members")),
     runs: Number(runs),
     finished: byUrn.get(child(LIFETIME_TYPE, "lifetime"))?.outputs?.finished === runs,

@@ -1,4 +1,5 @@
 import { type CaKeys, readCaKeys } from "../clients/vault/index.js";
+import { type LoadedAddon, loadAddons } from "../config/addon-files.js";
 import { InputError, type Problem } from "../model/errors.js";
 import type { Change, Plan, Wishes } from "../model/plan.js";
 import type { Boot, NodeRecord } from "../model/roster.js";
@@ -6,6 +7,7 @@ import type { Spec } from "../model/spec.js";
 import { bootOf, groupOf, networkOf, planCluster, poolOf, riskOf, templateOf } from "../plan/index.js";
 import { SUCCESSOR } from "./names.js";
 import { isCurrent, type Previous, type StoredMachine } from "./previous.js";
+import { projectDirectory } from "./project.js";
 import { isRefreshing } from "./refreshing.js";
 import { checkMachine, type Site, type Template } from "./vsphere/index.js";
 import type { MachineArgs } from "./vsphere/machine.js";
@@ -24,6 +26,7 @@ export interface Survey {
   previous: Previous;
   plan: Plan;
   authorities: CaKeys;
+  addons: LoadedAddon[];
   machines: Map<string, PlannedMachine>;
   /** Nodes whose VM is cloned anew in this run, in place of an earlier one. */
   replaced: Set<string>;
@@ -40,6 +43,7 @@ export async function survey(
   restore: boolean,
   wishes?: Wishes,
 ): Promise<Survey> {
+  const addons = loadAddons(spec, projectDirectory());
   // A master that was never trusted can't have been initialised.
   const trusted = previous.roster?.nodes.some(
     ({ name, role }) => role === "master" && previous.nodes.get(name)?.hostKey,
@@ -74,6 +78,7 @@ export async function survey(
     previous,
     plan,
     authorities,
+    addons,
     machines,
     replaced: new Set(replaced.map(({ name }) => name)),
     resized: new Set(resized.map(({ name }) => name)),

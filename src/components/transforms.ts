@@ -20,5 +20,7 @@ export interface ClusterTransforms extends NodeTransforms {
   kubeconfig?: Transform<CommandArgs>;
   provider?: Transform<k8s.ProviderArgs>;
   antiAffinityRule?: Transform<RuleArgs>;
+  /** Each add-on that is a chart. */
+  release?: Transform<k8s.helm.v3.ReleaseArgs>;
   flannel?: Transform<k8s.apps.v1.DaemonSetArgs>;
 }

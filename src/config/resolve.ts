@@ -52,9 +52,14 @@ export function loadStackFile(file: string, text: string = readTextFile(file).te
   const [env, cluster] = [roots.env, roots.cluster].map(({ path }) =>
     sealSecrets(configOf(source)[path[1] ?? ""]),
   );
+  return resolveFrom({ env, cluster }, directoryOf(file), { roots });
+}
+
+/** The folder that holds a stack file's `environments/` and `addons/`. */
+export function directoryOf(file: string): string {
   const beside = dirname(file);
   const project = existsSync(join(beside, "environments")) ? undefined : projectFileAbove(beside);
-  return resolveFrom({ env, cluster }, project ? dirname(project) : beside, { roots });
+  return project ? dirname(project) : beside;
 }
 
 /** Reads an environment file on its own. */

@@ -95,6 +95,52 @@ export interface Oidc {
   caCertificate?: string;
 }
 
+/** A Helm chart, or manifests. Its paths start at the project's folder, and lie in `addons/`. */
+export interface Addon {
+  name: string;
+  chart?: string;
+  repo?: string;
+  version?: string;
+  namespace?: string;
+  valuesFiles: string[];
+  /** They may hold secrets. */
+  values: JsonObject;
+  manifests: string[];
+  /** No Node is Ready without it. */
+  podNetwork: boolean;
+  wait: boolean;
+}
+
+export function isLocalChart(chart: string): boolean {
+  return chart.startsWith("addons/");
+}
+
+export const CLOUD_IMAGE_NAMES = [
+  "cpi",
+  "driver",
+  "syncer",
+  "attacher",
+  "provisioner",
+  "resizer",
+  "snapshotter",
+  "registrar",
+  "liveness",
+] as const;
+
+/** The vSphere CPI and CSI driver, and their own login to vCenter. */
+export interface CloudProvider {
+  server: string;
+  port: number;
+  user: string;
+  password: string;
+  /** PEM. */
+  caCertificate?: string;
+  insecure: boolean;
+  csi: boolean;
+  storagePolicy?: string;
+  images: Partial<Record<(typeof CLOUD_IMAGE_NAMES)[number], string>>;
+}
+
 /** A validated cluster and its site. Plain data: it survives JSON. */
 export interface Spec {
   name: string;
@@ -121,6 +167,9 @@ export interface Spec {
   /** KubeProxyConfiguration fields. */
   kubeProxy: JsonObject;
   oidc?: Oidc;
+  /** In the order in which they are applied. */
+  addons: Addon[];
+  cloudProvider?: CloudProvider;
   placement: "weighted" | "roundRobin";
   antiAffinity: boolean;
   protect: boolean;

@@ -9,6 +9,7 @@ import { Session } from "./session.js";
 import type { StackTarget } from "./source.js";
 import { requireStack } from "./state.js";
 import { withNodeHooks } from "./up.js";
+import { destroyKeepingVolumes } from "./volumes.js";
 
 /** Deletes everything in the stack. The empty stack and its file stay. */
 export function destroy(target: StackTarget, options: ApplyOptions = {}): Promise<ApplyResult> {
@@ -40,7 +41,7 @@ export async function destroyIn(session: Session, options: ApplyOptions): Promis
   }
   await forgetVanished(session, state, state.living);
   session.announce("Destroying");
-  await withNodeHooks(session, spec, state, () => session.engine.destroy());
+  await withNodeHooks(session, spec, state, () => destroyKeepingVolumes(session, state));
   if (spec) await runHook(session, spec, "afterDestroy");
   return { applied: true, review };
 }

@@ -25,7 +25,16 @@ export function withoutSecrets(spec: Spec): Spec {
   const hide = (value: object): object =>
     JSON.parse(JSON.stringify(value, (_, item) => (typeof item === "string" ? "[secret]" : item)));
   const groups = spec.groups.map((group) => ({ ...group, cloudInit: hide(group.cloudInit) }));
-  const text = JSON.stringify({ ...spec, groups, kubeadm: hide(spec.kubeadm), hooks: hide(spec.hooks) });
+  const addons = spec.addons.map((addon) => ({ ...addon, values: hide(addon.values) }));
+  const cloudProvider = spec.cloudProvider && { ...spec.cloudProvider, password: "[secret]" };
+  const text = JSON.stringify({
+    ...spec,
+    groups,
+    addons,
+    cloudProvider,
+    kubeadm: hide(spec.kubeadm),
+    hooks: hide(spec.hooks),
+  });
   return JSON.parse(text.replace(/(:\/\/)[^/"\s]+@/g, "$1[secret]@"));
 }
 

@@ -17,7 +17,7 @@ function writeProject(folder: string, { project: name, dir }: Source): string {
   const sdk = dirname(createRequire(import.meta.url).resolve("@pulumi/pulumi"));
   mkdirSync(join(folder, "node_modules", "@pulumi"), { recursive: true });
   symlinkSync(sdk, join(folder, "node_modules", "@pulumi", "pulumi"), "junction");
-  symlinkSync(join(dir, "environments"), join(folder, "environments"), "junction");
+  for (const own of ["environments", "addons"]) symlinkSync(join(dir, own), join(folder, own), "junction");
   const runtime = { name: "nodejs", options: { typescript: false } };
   writeFileSync(join(folder, "Pulumi.yaml"), JSON.stringify({ name, runtime }));
   writeFileSync(join(folder, "package.json"), JSON.stringify({ type: "module", main: "index.js" }));

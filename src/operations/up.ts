@@ -10,6 +10,7 @@ import { refuseIfMoved } from "./review/saved.js";
 import { Session } from "./session.js";
 import { documentOf, type StackTarget } from "./source.js";
 import type { StackState } from "./state.js";
+import { upPastDetachedVolumes } from "./volumes.js";
 
 export interface UpOptions extends ApplyOptions {
   /** First brings the state up to date with vCenter and the cluster, and reports what had drifted. */
@@ -66,7 +67,7 @@ export async function carryOut(
     if (!state) await session.createStack();
     await options.prepare?.();
     session.announce("Applying");
-    await session.engine.up(options.env).catch((error) => {
+    await upPastDetachedVolumes(session, options.env).catch((error) => {
       // After a failure the edit stays, so that `up` can go on with it. A refusal has touched nothing.
       if (error instanceof InputError) undo();
       throw error;

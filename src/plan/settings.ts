@@ -14,6 +14,7 @@ export function restartSettings(spec: Spec, node: Placed): Fingerprints {
     kubelet: digest(group.kubelet),
     allocatable: digest(override.allocatable),
     addresses: addressDigest(override) && "overridden",
+    cloudProvider: spec.cloudProvider && "vsphere",
     ...(group.role === "master" && {
       kubeadm: digest(spec.kubeadm),
       certSANs: digest(spec.certSANs.toSorted()),

@@ -26,7 +26,7 @@ export interface Briefing {
   founder?: string;
   /** The cluster has been whole once. */
   settled: boolean;
-  /** The stack installs a pod network, without which no Node is Ready. */
+  /** A pod network comes before any add-on of this run. Without one no Node is Ready. */
   hasPodNetwork: boolean;
   /** Path of the opened backup that this run restores. */
   restore?: string;

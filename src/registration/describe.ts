@@ -1,18 +1,24 @@
 import { registerNode, type WantedNode } from "../clients/kubernetes/node.js";
+import { OperationError } from "../model/errors.js";
+import { providerIdOf } from "../render/cloud-provider.js";
 import { overridesAddresses } from "../render/kubelet.js";
 import type { ControlPlane } from "./control-plane.js";
+import { ENV } from "./input.js";
 import type { Job } from "./job.js";
+import { waitFor } from "./wait.js";
 
 const UNINITIALIZED = "node.cloudprovider.kubernetes.io/uninitialized";
 
 /** What the registration owns on a Node. Labels and annotations are the NodePatch's. */
 export function wantedNode({ briefing, record }: Job, isNew: boolean): WantedNode {
   const override = briefing.spec.overrides[record.name] ?? {};
+  const machine = briefing.spec.cloudProvider && process.env[ENV.machine];
+  const chosen = isNew ? override.providerID : undefined;
   return {
     name: record.name,
     taints: record.taints,
-    // It can never change, so a node that has joined gets a new one only by a roll.
-    providerID: isNew ? override.providerID : undefined,
+    // It can never change, so a node that has joined gets a chosen one only by a roll.
+    providerID: machine ? providerIdOf(machine) : chosen,
     ...(overridesAddresses(override) && {
       internalAddresses: override.internalAddresses?.length ? override.internalAddresses : [record.address],
       externalAddresses: override.externalAddresses ?? [],
@@ -23,9 +29,18 @@ export function wantedNode({ briefing, record }: Job, isNew: boolean): WantedNod
 
 export async function describeNode(plane: ControlPlane, job: Job, isNew: boolean): Promise<void> {
   const wanted = wantedNode(job, isNew);
-  const { node } = await registerNode(plane.nodes, wanted);
-  // The kubelet sets this when it registers itself and expects a cloud provider. Here drover is that.
-  if (wanted.hostnames && node.spec?.taints?.some(({ key }) => key === UNINITIALIZED)) {
-    await plane.kubectl(["taint", "node", wanted.name, `${UNINITIALIZED}-`]);
-  }
+  await registerNode(plane.nodes, wanted);
+  if (wanted.hostnames || job.briefing.spec.cloudProvider) await initialise(plane, wanted.name);
+}
+
+/**
+ * A kubelet that expects a cloud provider taints its new Node. The Node now has its id, address and zone,
+ * so it need not stand idle while the CPI or vCenter is down. The CPI may lift the taint at the same time.
+ */
+function initialise(plane: ControlPlane, name: string): Promise<void> {
+  return waitFor(`the taint of ${name} to go`, 30, async () => {
+    if (!(await plane.node(name))?.spec?.taints?.some(({ key }) => key === UNINITIALIZED)) return;
+    const { exitCode, stderr } = await plane.attempt(["taint", "node", name, `${UNINITIALIZED}-`]);
+    if (exitCode !== 0) throw new OperationError(stderr.trim());
+  });
 }

@@ -76,7 +76,25 @@ export interface KubeconfigInput {
   renew?: string;
 }
 
-export type StepInput = GateInput | TrustInput | RegisterInput | LeaveInput | MembersInput | KubeconfigInput;
+/** Waits until the pod network of an add-on has made every node Ready. */
+export interface NetworkInput {
+  step: "network";
+}
+
+/** The stored delete of a volume guard. */
+export interface VolumesInput {
+  step: "volumes";
+}
+
+export type StepInput =
+  | NetworkInput
+  | VolumesInput
+  | GateInput
+  | TrustInput
+  | RegisterInput
+  | LeaveInput
+  | MembersInput
+  | KubeconfigInput;
 
 /** Steps print their result as JSON, but for "kubeconfig", which prints the file. */
 export interface GateOutput {
@@ -100,11 +118,16 @@ export const ENV = {
   contact: "DROVER_CONTACT",
   machine: "DROVER_MACHINE",
   firstContactKey: "DROVER_FIRST_CONTACT_KEY",
+  /** For a volume guard, and a secret. */
+  kubeconfig: "DROVER_KUBECONFIG",
   /** The gate's nonce. */
   after: "DROVER_AFTER",
   /** Set by the command itself, as a delete gets the same input as a create. */
   deleting: "DROVER_DELETING",
 } as const;
+
+/** Set in a destroy's live environment: the state lists the disks that each VM has now. */
+export const DISKS_REFRESHED = "DROVER_DISKS_REFRESHED";
 
 /** Run by `node -e` in the project's folder. A live DROVER_STEP names the entry where there is no project. */
 export const RUN_STEP = 'import(process.env.DROVER_STEP||"drover/step")';

@@ -12,10 +12,16 @@ const TITLES: Record<StepInput["step"], string> = {
   leave: "leaving the cluster",
   members: "settling the cluster's members",
   kubeconfig: "fetching the kubeconfig",
+  network: "waiting for the pod network",
+  volumes: "the check for attached volumes",
 };
 
 async function run(input: StepInput & { format: number }): Promise<object | string | undefined> {
   if (input.format > FORMAT) throw new OperationError("A newer drover wrote this stack.\n  Upgrade drover.");
+  if (input.step === "volumes") {
+    await (await import("./steps/volumes.js")).volumes();
+    return undefined;
+  }
   const briefing = readBriefing(process.env[ENV.run] ?? "");
   if (input.step === "leave") {
     await (await import("./steps/leave.js")).leave(input, briefing);
@@ -36,6 +42,9 @@ async function run(input: StepInput & { format: number }): Promise<object | stri
       return (await import("./steps/register.js")).register(input, briefing);
     case "members":
       await (await import("./steps/members.js")).members(briefing);
+      return undefined;
+    case "network":
+      await (await import("./steps/network.js")).network(briefing);
       return undefined;
     case "kubeconfig":
       return (await import("./steps/kubeconfig.js")).kubeconfig(input, briefing);

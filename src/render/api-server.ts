@@ -29,13 +29,9 @@ const AUDIT_POLICY: JsonObject = {
 
 export type Flag = { name: string; value: string };
 
-/** A component's `extraArgs`, given as kubeadm's list or as a map. */
+/** A component's `extraArgs`. The config has been checked to hold kubeadm's list. */
 export function flagsOf(component: JsonObject): Flag[] {
-  const flags = component.extraArgs;
-  const pairs = Array.isArray(flags)
-    ? flags.map((flag) => [(flag as JsonObject).name, (flag as JsonObject).value])
-    : Object.entries(section(component, "extraArgs"));
-  return pairs.map(([name, value]) => ({ name: String(name), value: String(value) }));
+  return (component.extraArgs ?? []) as Flag[];
 }
 
 function authenticator(oidc: Oidc): JsonObject {

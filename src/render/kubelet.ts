@@ -39,7 +39,7 @@ export function kubeletFiles(spec: Spec, record: NodeRecord, memoryKiB: number):
   // Only a kubelet that expects a cloud provider leaves the Node's addresses to someone else.
   const flags = [
     `--node-ip=${record.address}`,
-    ...(overridesAddresses(override) ? ["--cloud-provider=external"] : []),
+    ...(spec.cloudProvider || overridesAddresses(override) ? ["--cloud-provider=external"] : []),
   ];
   return [
     { path: `${PATCHES}/kubeletconfiguration+merge.json`, content: JSON.stringify(patch) },

@@ -3,6 +3,7 @@ import type { Spec } from "../../model/spec.js";
 import { endpointRefusals } from "../../plan/refusals.js";
 import type { ClusterKeys } from "../schema/cluster.js";
 import { MAX_NODES } from "../schema/node.js";
+import { checkAddons, checkCloudProvider } from "./addons.js";
 import { checkAddresses } from "./addresses.js";
 import { checkPodOverrides, checkPodRoom, checkRanges } from "./ranges.js";
 import { checkCounts, checkGroups, checkNames, nodeCount } from "./shape.js";
@@ -31,6 +32,8 @@ const CHECKS: Check[] = [
   { reads: ["podSubnet", "serviceSubnet"], run: checkRanges },
   { reads: ["podSubnet", "kubeadm.*"], perNode: true, run: checkPodRoom },
   { reads: ["podSubnet"], run: checkPodOverrides },
+  { reads: ["podNetwork"], run: checkAddons },
+  { reads: ["csi"], run: checkCloudProvider },
 ];
 
 /** What no single key shows. `dropped` are the keys whose values were bad. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { DEFAULT_KUBERNETES_VERSION } from "../../plan/versions.js";
+import { addonSchema, cloudProviderSchema } from "./addons.js";
 import { cpuShare, duration, flag, integer, kubernetesVersion, memory } from "./amounts.js";
 import { key, section, words } from "./kit.js";
 import {
@@ -141,7 +142,7 @@ export const clusterSchema = z.object({
   podNetwork: key(
     choice("flannel", "none").prefault("flannel"),
     "live",
-    "With `none` you install a pod network yourself.",
+    "With `none` the pod network is an add-on, or yours to install.",
   ),
   flannel: section(flannel.prefault({}), "Images of the default pod network."),
   bootstrap: key(
@@ -163,6 +164,11 @@ export const clusterSchema = z.object({
     "Extra cloud-config for every node. Whoever can view a VM can read it.",
   ),
   oidc: section(oidc.optional(), "Logins through an OpenID Connect provider."),
+  addons: section(z.array(addonSchema).prefault([]), "Helm charts and manifests, applied in this order."),
+  cloudProvider: section(
+    cloudProviderSchema.optional(),
+    "The vSphere CPI and CSI driver. Adding or removing it restarts every node.",
+  ),
   placement: key(
     choice("weighted", "roundRobin").prefault("weighted"),
     "live",

@@ -103,6 +103,8 @@ export const kubeProxyFields = passthrough({ ...HEADER, clusterCIDR: "cluster.po
 
 export const cloudConfig = passthrough({});
 
+export const helmValues = passthrough({});
+
 /** Maps are merged key by key. Lists are replaced, or joined where `lists` says so. */
 export function mergeFields(layers: (JsonObject | undefined)[], lists: "replace" | "join"): JsonObject {
   const merge = (under: Json | undefined, over: Json): Json => {

@@ -80,8 +80,8 @@ export class Engine {
     return this.operate("preview", (stack, run) => stack.previewDestroy(run));
   }
 
-  destroy(): Promise<Transcript> {
-    return this.operate("destroy", (stack, run) => stack.destroy(run));
+  destroy(env: Record<string, string> = {}): Promise<Transcript> {
+    return this.operate("destroy", (stack, run) => stack.destroy(run), env);
   }
 
   refresh(target?: string[]): Promise<Transcript> {

@@ -86,7 +86,8 @@ async function finish(job: Job, isNew: boolean): Promise<RegisterOutput> {
       ? await ControlPlane.find(access, { only: record.name, seconds })
       : await ControlPlane.find(access);
   // Until the cluster has been whole once, the pod network is yet to come, and the members command waits.
-  const needsNetwork = settled ? briefing.hasPodNetwork : isCordonedByDrover(await plane.node(record.name));
+  const needsNetwork =
+    briefing.hasPodNetwork && (settled || isCordonedByDrover(await plane.node(record.name)));
   report(record.name, "waiting");
   await awaitReady(access, plane, [{ ...record, bootId: state.bootId }], { seconds, needsNetwork });
   await describeNode(plane, job, isNew);

@@ -1,0 +1,100 @@
+import { join, relative, sep } from "node:path";
+import type { Command } from "@pulumi/command/local/command.js";
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import type { LoadedAddon } from "../config/addon-files.js";
+import { isLocalChart } from "../model/spec.js";
+import { createStep } from "./commands.js";
+import type { Context } from "./context.js";
+import { NETWORK_READY } from "./names.js";
+import { createObjects } from "./objects.js";
+import { after, edgesAfter, type Wait } from "./order.js";
+import { projectDirectory } from "./project.js";
+import type { Survey } from "./survey.js";
+
+/** Whether a Node can be Ready in this run before the add-ons have been applied. */
+export function hasPodNetwork({ spec, previous }: Survey, nameOf: Context["nameOf"]): boolean {
+  if (spec.podNetwork === "flannel") return true;
+  // flannel is deleted last of all, so it serves the run that takes it out.
+  const running = [NETWORK_READY, "flannel"].some((name) => previous.children.has(nameOf(name)));
+  return running && spec.addons.some(({ podNetwork }) => podNetwork);
+}
+
+/**
+ * The add-ons in order, and after the members command, so that none stands before the repair of a node.
+ * A pod network that is in service does not wait: a node may need its update to be Ready.
+ */
+export function createAddons(
+  context: Context,
+  provider: k8s.Provider,
+  members: Command,
+): pulumi.CustomResource[] {
+  const { addons, briefing, parent, run, nameOf } = context;
+  const created: pulumi.CustomResource[] = [];
+  let before: pulumi.CustomResource[] = [];
+  const apply = (addon: LoadedAddon, wait: Wait | undefined): void => {
+    before = createAddon(context, addon, provider, edgesAfter(wait, before));
+    created.push(...before);
+  };
+
+  const networkEnd = addons.findLastIndex(({ podNetwork }) => podNetwork) + 1;
+  for (const addon of addons.slice(0, networkEnd)) {
+    apply(addon, briefing.hasPodNetwork ? undefined : after([members]));
+  }
+  if (networkEnd > 0) {
+    const dependsOn = edgesAfter(after([members]), before);
+    before = [createStep(nameOf(NETWORK_READY), { input: { step: "network" }, run }, { parent, dependsOn })];
+    created.push(...before);
+  }
+  for (const addon of addons.slice(networkEnd)) apply(addon, after([members]));
+  return created;
+}
+
+function createAddon(
+  context: Context,
+  addon: LoadedAddon,
+  provider: k8s.Provider,
+  dependsOn: Wait,
+): pulumi.CustomResource[] {
+  const { spec, parent, lifetime, transform, nameOf } = context;
+  const { name, chart, repo, version, namespace = "default", wait, chartDigest } = addon;
+  const seconds = spec.timeouts.readySeconds;
+  if (!chart) {
+    const waitSeconds = wait ? seconds : undefined;
+    return createObjects(context, addon.objects, { provider, dependsOn, waitSeconds, prefix: "addon" });
+  }
+  // A Release is previewed without the API. A Chart would fail while that is down, and runs no hooks.
+  const args: k8s.helm.v3.ReleaseArgs = {
+    name,
+    namespace,
+    createNamespace: true,
+    chart: isLocalChart(chart) ? fromWorkingFolder(chart) : chart,
+    version,
+    repositoryOpts: repo ? { repo } : undefined,
+    // The provider sees no edit of a local chart that keeps its version.
+    description: chartDigest && `Chart files ${chartDigest}`,
+    // Pulumi does not tell a program which parts of a setting were secret.
+    values: pulumi.secret(addon.values),
+    allowNullValues: true,
+    resetValues: true,
+    skipAwait: !wait,
+    waitForJobs: wait,
+    timeout: seconds,
+    maxHistory: 10,
+  };
+  // A release that moves to another namespace must first let go of what it owns outside both.
+  const opts: pulumi.CustomResourceOptions = {
+    parent,
+    provider,
+    dependsOn,
+    deletedWith: lifetime,
+    deleteBeforeReplace: true,
+  };
+  transform.release?.(args, opts);
+  return [new k8s.helm.v3.Release(nameOf(`addon-${name}`), args, opts)];
+}
+
+/** The provider runs where the program does. An absolute path would differ on the next checkout. */
+function fromWorkingFolder(path: string): string {
+  return `./${relative(process.cwd(), join(projectDirectory(), path)).replaceAll(sep, "/")}`;
+}

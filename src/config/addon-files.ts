@@ -1,0 +1,160 @@
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join, posix } from "node:path";
+import { LineCounter, parseAllDocuments, type Tags } from "yaml";
+import { digestOf } from "../model/digest.js";
+import { InputError, messageOf, type Problem } from "../model/errors.js";
+import { type Addon, isLocalChart, type JsonObject, type Spec } from "../model/spec.js";
+import { identityOf, type KubeObject } from "../render/objects.js";
+import { mergeFields } from "./schema/passthrough.js";
+import { isMap } from "./spelling.js";
+import { readTextFile } from "./text-file.js";
+
+/** An add-on with what its files hold. `values` includes those of `valuesFiles`. */
+export interface LoadedAddon extends Addon {
+  objects: KubeObject[];
+  /** Of a local chart's files. */
+  chartDigest?: string;
+}
+
+/** Some projects ship their CRDs in one file of several megabytes. */
+const MAX_MANIFEST_BYTES = 32 * 1024 * 1024;
+
+interface Found {
+  value: unknown;
+  file: string;
+  line: number;
+}
+
+/** Reads the add-ons' files below `directory`. Throws one InputError with each add-on's first problem. */
+export function loadAddons({ addons }: Pick<Spec, "addons">, directory: string): LoadedAddon[] {
+  const problems: Problem[] = [];
+  const seen = new Map<string, Found>();
+  const loaded = addons.flatMap((addon, place) => {
+    try {
+      return [load(addon, new Files(directory, `cluster.addons.${place}`), seen)];
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      problems.push(...error.problems);
+      return [];
+    }
+  });
+  if (problems.length > 0) throw new InputError(problems);
+  return loaded;
+}
+
+function refuse(problem: Problem): never {
+  throw new InputError([problem]);
+}
+
+function load(addon: Addon, files: Files, seen: Map<string, Found>): LoadedAddon {
+  const layers = addon.valuesFiles.flatMap((path) => files.documents(path, "valuesFiles")).map(valuesOf);
+  const objects = addon.manifests.flatMap((path) => {
+    const found = files.documents(path, "manifests").flatMap(itemsOf);
+    // Taken as it is, a file that was emptied by a failed download would delete all that it held.
+    if (found.length > 0) return found.map((item) => objectOf(item, seen));
+    return refuse({ file: path, message: "holds no object", remedy: "Fill it, or take it off the list." });
+  });
+  return {
+    ...addon,
+    values: mergeFields([...layers, addon.values], "replace"),
+    objects,
+    ...(addon.chart && isLocalChart(addon.chart) && { chartDigest: files.chartDigest(addon.chart) }),
+  };
+}
+
+function valuesOf({ value, ...place }: Found): JsonObject {
+  if (isMap(value)) return value as JsonObject;
+  return refuse({ ...place, message: "is not a map of values", remedy: "Write the values as keys." });
+}
+
+function itemsOf(found: Found): Found[] {
+  const { value } = found;
+  if (!isMap(value) || !String(value.kind).endsWith("List") || !Array.isArray(value.items)) return [found];
+  return value.items.map((item) => ({ ...found, value: item }));
+}
+
+function objectOf(found: Found, seen: Map<string, Found>): KubeObject {
+  const { value, ...place } = found;
+  const { status: _, ...fields } = isMap(value) ? value : ({} as Record<string, unknown>);
+  const name = isMap(fields.metadata) ? fields.metadata.name : undefined;
+  if (![fields.apiVersion, fields.kind, name].every((field) => typeof field === "string" && field !== "")) {
+    const remedy = "Give it apiVersion, kind and metadata.name. Render a template or kustomization first.";
+    refuse({ ...place, message: "is not a Kubernetes object", remedy });
+  }
+  const object = fields as KubeObject;
+  const identity = identityOf(object);
+  const twin = seen.get(identity);
+  if (twin)
+    refuse({ ...place, message: `${identity} is also at ${twin.file}:${twin.line}`, remedy: "Keep one." });
+  seen.set(identity, found);
+  return object;
+}
+
+/** Kubernetes reads YAML 1.1, where 0644 is octal, but leaves dates and times as text. */
+function withoutTimes(tags: Tags): Tags {
+  return tags.filter(
+    (tag) => typeof tag === "string" || !(tag.tag.endsWith(":timestamp") || tag.format === "TIME"),
+  );
+}
+
+/** The files of one add-on. */
+class Files {
+  constructor(
+    private readonly directory: string,
+    private readonly key: string,
+  ) {}
+
+  /** Of a file, or of a folder's YAML and JSON files in the order of their names. */
+  documents(path: string, key: string): Found[] {
+    const files = this.isFolder(path, key)
+      ? this.below(path).filter((file) => /\.(ya?ml|json)$/.test(file))
+      : [path];
+    return files.flatMap((file) => this.parse(file));
+  }
+
+  chartDigest(path: string): string {
+    const isFolder = this.isFolder(path, "chart");
+    if (isFolder && !existsSync(join(this.directory, path, "Chart.yaml"))) {
+      const remedy = "Name a chart's folder or archive. Plain objects go in manifests.";
+      refuse({ key: `${this.key}.chart`, message: `${path} has no Chart.yaml`, remedy });
+    }
+    const hash = (file: string): string =>
+      createHash("sha256")
+        .update(readFileSync(join(this.directory, file)))
+        .digest("hex");
+    return digestOf((isFolder ? this.below(path) : [path]).map((file) => [file, hash(file)]));
+  }
+
+  private isFolder(path: string, key: string): boolean {
+    const stat = statSync(join(this.directory, path), { throwIfNoEntry: false });
+    if (stat) return stat.isDirectory();
+    const remedy = "Check the path. It starts at the project's folder.";
+    return refuse({ key: `${this.key}.${key}`, message: `there is no ${path}`, remedy });
+  }
+
+  private below(folder: string): string[] {
+    return readdirSync(join(this.directory, folder))
+      .filter((name) => !name.startsWith("."))
+      .sort()
+      .map((name) => posix.join(folder, name))
+      .flatMap((path) => (statSync(join(this.directory, path)).isDirectory() ? this.below(path) : [path]));
+  }
+
+  private parse(file: string): Found[] {
+    const lineCounter = new LineCounter();
+    const { text } = readTextFile(join(this.directory, file), MAX_MANIFEST_BYTES);
+    const options = { version: "1.1", customTags: withoutTimes, lineCounter, prettyErrors: false } as const;
+    return parseAllDocuments(text, options).flatMap((document) => {
+      const [error] = document.errors;
+      const { line } = lineCounter.linePos(error?.pos[0] ?? document.contents?.range[0] ?? 0);
+      try {
+        if (error) throw error;
+        const value: unknown = document.toJS();
+        return value === null ? [] : [{ value, file, line }];
+      } catch (cause) {
+        return refuse({ file, line, message: messageOf(cause), remedy: "Mend the YAML." });
+      }
+    });
+  }
+}

@@ -1,0 +1,128 @@
+import { createRequire } from "node:module";
+import { execa } from "execa";
+import { PLUGIN_VERSION } from "../components/vsphere/provider.js";
+import { loadAddons } from "../config/addon-files.js";
+import { InputError } from "../model/errors.js";
+import { isLocalChart, type Spec } from "../model/spec.js";
+import { DEFAULT_KUBERNETES_VERSION } from "../plan/versions.js";
+import { programsOf } from "../registration/provision.js";
+import { cloudProviderObjects } from "../render/cloud-provider.js";
+import { flannelPods } from "../render/flannel.js";
+import { KNOWN_PINS, kubeadmImages, type Pins } from "../render/images.js";
+import { imagesIn } from "../render/objects.js";
+import { sandboxImage } from "../render/system.js";
+
+/** What a site with no way out must mirror for one cluster. */
+export interface Artifacts {
+  kubernetesVersion: string;
+  images: string[];
+  /** Paths below `binariesUrl`. */
+  binaries: string[];
+  /** What drover installs where the template lacks it. */
+  packages: { apt: string[]; dnf: string[] };
+  /** For the machine that runs Pulumi, as are the charts. */
+  plugins: { name: string; version: string }[];
+  charts: { chart: string; repo?: string; version?: string }[];
+  /** What the lists leave out or assume. Empty: they are whole. */
+  gaps: string[];
+}
+
+export interface ArtifactOptions {
+  /** The project's folder, which holds `addons/`. @default the working folder */
+  directory?: string;
+  /** A kubeadm of the cluster's version, to ask for the tags that it pins. */
+  kubeadm?: string;
+}
+
+/** By apt's name, with dnf's where that differs. */
+const BASE_PACKAGES = {
+  curl: "",
+  "ca-certificates": "",
+  chrony: "",
+  "cloud-guest-utils": "cloud-utils-growpart",
+};
+const KUBERNETES_PACKAGES = {
+  containerd: "",
+  runc: "",
+  "containernetworking-plugins": "",
+  iptables: "iptables-nft",
+  conntrack: "conntrack-tools",
+  iproute2: "iproute",
+  openssl: "",
+  tar: "",
+};
+
+/** Needs no Pulumi, credentials or network. */
+export async function artifacts(spec: Spec, options: ArtifactOptions = {}): Promise<Artifacts> {
+  const version = spec.kubernetesVersion ?? DEFAULT_KUBERNETES_VERSION;
+  const addons = loadAddons(spec, options.directory ?? ".");
+  const common = { packages: packagesOf(spec), plugins: pluginsOf(spec) };
+  if (spec.bootstrap === "none") {
+    return { kubernetesVersion: "", images: [], binaries: [], ...common, charts: [], gaps: [] };
+  }
+  const pins = options.kubeadm ? await askKubeadm(options.kubeadm, version) : KNOWN_PINS[version];
+  const { images, untagged } = kubeadmImages(spec, version, pins);
+  const pods = [
+    spec.podNetwork === "flannel" && flannelPods(spec, "https://localhost"),
+    cloudProviderObjects(spec, version),
+    addons.map(({ objects }) => objects),
+  ];
+  const charts = addons.flatMap(({ chart, repo, version }) => (chart ? [{ chart, repo, version }] : []));
+  const gaps = [
+    !spec.kubernetesVersion && `kubernetesVersion is not set, so this is for a new cluster: ${version}.`,
+    untagged.length > 0 &&
+      `Left out, as only kubeadm ${version} knows their tags: ${untagged.join(", ")}. Name one with --kubeadm.`,
+    ...charts.map(({ chart }) => `Left out: the images of the chart ${chart}. \`helm template\` shows them.`),
+  ];
+  return {
+    kubernetesVersion: version,
+    images: [...new Set([...images, sandboxImage(spec), ...imagesIn(pods)])],
+    binaries: programsOf({ role: "master" })
+      .map((name) => `release/v${version}/bin/linux/amd64/${name}`)
+      .flatMap((path) => [path, `${path}.sha256`]),
+    ...common,
+    charts: charts.filter(({ chart }) => !isLocalChart(chart)),
+    gaps: gaps.filter((gap) => typeof gap === "string"),
+  };
+}
+
+function packagesOf({ bootstrap, endpoint }: Spec): Artifacts["packages"] {
+  const names = Object.entries({
+    ...BASE_PACKAGES,
+    ...(bootstrap === "kubeadm" && { ...KUBERNETES_PACKAGES, ...(endpoint && { keepalived: "" }) }),
+  });
+  return { apt: names.map(([apt]) => apt), dnf: names.map(([apt, dnf]) => dnf || apt) };
+}
+
+function pluginsOf({ bootstrap }: Spec): Artifacts["plugins"] {
+  const require = createRequire(import.meta.url);
+  const installed = (name: string) => ({ name, version: require(`@pulumi/${name}/package.json`).version });
+  return [
+    { name: "vsphere", version: PLUGIN_VERSION },
+    installed("command"),
+    ...(bootstrap === "kubeadm" ? [installed("kubernetes")] : []),
+  ];
+}
+
+/** Any other kubeadm would answer too, but with its own tags. */
+async function askKubeadm(program: string, version: string): Promise<Partial<Pins>> {
+  const ask = async (...args: string[]): Promise<string> => {
+    const result = await execa(program, args, { reject: false, timeout: 60_000 });
+    if (!result.failed) return result.stdout;
+    throw new InputError([
+      { key: "--kubeadm", message: result.shortMessage ?? "", remedy: "Check the path." },
+    ]);
+  };
+  const own = /^v\d+\.\d+\.\d+/.exec(await ask("version", "-o", "short"))?.[0];
+  if (own !== `v${version}`) {
+    const message = `${program} is ${own ?? "not kubeadm"}, and the cluster is v${version}`;
+    throw new InputError([
+      { key: "--kubeadm", message, remedy: "Use the kubeadm of the cluster's version." },
+    ]);
+  }
+  // With the version given, it asks no server for the latest.
+  const list = await ask("config", "images", "list", `--kubernetes-version=v${version}`);
+  return Object.fromEntries(
+    [...list.matchAll(/\/(coredns|pause|etcd):(\S+)$/gm)].map(([, name, tag]) => [name, tag]),
+  );
+}

@@ -1,0 +1,46 @@
+import { COMMAND_TYPE, VOLUME_GUARD } from "../components/names.js";
+import { DISKS_REFRESHED } from "../registration/input.js";
+import { EngineError } from "./errors.js";
+import { isMachine, nameOf } from "./review/steps.js";
+import type { Session } from "./session.js";
+import type { StackState } from "./state.js";
+
+/** The provider's words for a disk that the state lists and the VM no longer has. */
+const DETACHED_SINCE = "cannot find disk device";
+
+/** The provider detaches, before it deletes a VM, the disks that the state lists. So the state learns them first. */
+export async function destroyKeepingVolumes(session: Session, { resources }: StackState): Promise<void> {
+  const isGuarded = resources.some(({ type, urn }) => type === COMMAND_TYPE && urn.endsWith(VOLUME_GUARD));
+  const machines = resources.filter(
+    (resource) => isMachine(resource) && !nameOf(resource.urn).startsWith("retired-"),
+  );
+  if (isGuarded && machines.length > 0) await session.engine.refresh(machines.map(({ urn }) => urn));
+  await session.engine.destroy(isGuarded ? { [DISKS_REFRESHED]: "1" } : {});
+}
+
+/**
+ * Any update of a VM puts its volumes into the state. When the node goes they are detached, and then the
+ * provider fails to delete the VM until a refresh has taken them out again.
+ */
+export async function upPastDetachedVolumes(
+  session: Session,
+  env: Record<string, string> = {},
+): Promise<void> {
+  const refreshed = new Set<string>();
+  for (;;) {
+    try {
+      await session.engine.up(env);
+      return;
+    } catch (error) {
+      const failures = error instanceof EngineError ? error.failures : [];
+      const stale = failures.flatMap(({ resource, message }) =>
+        resource && message.includes(DETACHED_SINCE) && !refreshed.has(resource) ? [resource] : [],
+      );
+      // A second restore would replace the masters anew.
+      if (stale.length === 0 || env.DROVER_RESTORE) throw error;
+      session.announce(`Refreshing ${stale.join(", ")}, whose volumes have left`);
+      await session.engine.refresh(stale.map((name) => `**:VirtualMachine::${name}`));
+      for (const name of stale) refreshed.add(name);
+    }
+  }
+}

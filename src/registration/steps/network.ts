@@ -1,0 +1,14 @@
+import { Access } from "../access.js";
+import type { Briefing } from "../briefing.js";
+import { ControlPlane } from "../control-plane.js";
+import { report } from "../progress.js";
+import { awaitReady } from "../ready.js";
+
+/** Runs once, when an add-on has first supplied the pod network: sees every node Ready. */
+export async function network({ contact, spec, roster }: Briefing): Promise<void> {
+  await Access.during(contact, async (access) => {
+    const options = { seconds: spec.timeouts.readySeconds, needsNetwork: true };
+    await awaitReady(access, await ControlPlane.find(access), roster.nodes, options);
+    for (const { name } of roster.nodes) report(name, "ready");
+  });
+}

@@ -1,0 +1,116 @@
+/** Any Kubernetes object. */
+export interface KubeObject {
+  apiVersion: string;
+  kind: string;
+  metadata: {
+    name: string;
+    namespace?: string;
+    labels?: Record<string, string>;
+    annotations?: Record<string, string>;
+  };
+  [field: string]: unknown;
+}
+
+const RBAC = "rbac.authorization.k8s.io";
+const WORKLOADS = ["Deployment", "StatefulSet", "DaemonSet", "Job", "Pod"];
+const FOUNDATIONS = ["Namespace", "CustomResourceDefinition"];
+const SUPPORTS = [
+  ...["ServiceAccount", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"],
+  ...[
+    "Secret",
+    "ConfigMap",
+    "Service",
+    "PriorityClass",
+    "CSIDriver",
+    "StorageClass",
+    "PersistentVolumeClaim",
+  ],
+];
+
+/** What makes two objects the same one. The API's version is no part of it. */
+export function identityOf({
+  apiVersion,
+  kind,
+  metadata: { name, namespace = "default" },
+}: KubeObject): string {
+  const group = apiVersion.includes("/") ? `.${apiVersion.split("/")[0]}` : "";
+  return `${kind}${group}/${namespace === "default" ? "" : `${namespace}/`}${name}`;
+}
+
+export function isWorkload({ kind }: KubeObject): boolean {
+  return WORKLOADS.includes(kind);
+}
+
+/** The objects in the order in which to apply them: what holds others, what pods need, then the rest. */
+export function tiersOf(objects: KubeObject[]): KubeObject[][] {
+  const tierOf = ({ kind }: KubeObject): number =>
+    FOUNDATIONS.includes(kind) ? 0 : SUPPORTS.includes(kind) ? 1 : 2;
+  return [0, 1, 2]
+    .map((tier) => objects.filter((object) => tierOf(object) === tier))
+    .filter((tier) => tier.length > 0);
+}
+
+/** The images of every container that the value describes, at any depth. */
+export function imagesIn(value: unknown): string[] {
+  if (typeof value !== "object" || value === null) return [];
+  return Object.entries(value).flatMap(([key, item]) =>
+    ["containers", "initContainers"].includes(key) && Array.isArray(item)
+      ? item.flatMap((container) => (typeof container?.image === "string" ? [container.image] : []))
+      : imagesIn(item),
+  );
+}
+
+/** Verbs by resource, by API group. Both are lists of words. */
+export type Rights = Record<string, Record<string, string>>;
+
+/** A service account with these rights throughout the cluster. */
+export function accountWith(metadata: { name: string; namespace: string }, rights: Rights): KubeObject[] {
+  const { name } = metadata;
+  return [
+    { apiVersion: "v1", kind: "ServiceAccount", metadata },
+    { apiVersion: `${RBAC}/v1`, kind: "ClusterRole", metadata: { name }, rules: rulesOf(rights) },
+    binding(metadata, "ClusterRole", name),
+  ];
+}
+
+/** A Role of the account's name and namespace, bound to it. */
+export function roleWith(metadata: { name: string; namespace: string }, rights: Rights): KubeObject[] {
+  return [
+    { apiVersion: `${RBAC}/v1`, kind: "Role", metadata, rules: rulesOf(rights) },
+    binding(metadata, "Role", metadata.name),
+  ];
+}
+
+export function binding(
+  account: { name: string; namespace: string },
+  kind: "Role" | "ClusterRole",
+  role: string,
+): KubeObject {
+  return {
+    apiVersion: `${RBAC}/v1`,
+    kind: `${kind}Binding`,
+    metadata: kind === "Role" ? account : { name: account.name },
+    roleRef: { apiGroup: RBAC, kind, name: role },
+    subjects: [{ kind: "ServiceAccount", ...account }],
+  };
+}
+
+function rulesOf(rights: Rights): object[] {
+  return Object.entries(rights).flatMap(([group, verbsByResource]) =>
+    Object.entries(verbsByResource).map(([resources, verbs]) => ({
+      apiGroups: [group],
+      resources: resources.split(" "),
+      verbs: verbs.split(" "),
+    })),
+  );
+}
+
+export function encoded(values: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(values).map(([key, value]) => [key, Buffer.from(String(value)).toString("base64")]),
+  );
+}
+
+export function secret(metadata: KubeObject["metadata"], values: Record<string, string>): KubeObject {
+  return { apiVersion: "v1", kind: "Secret", metadata, data: encoded(values) };
+}

@@ -1,0 +1,105 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, onTestFinished, test } from "vitest";
+import { loadStackFile } from "../../src/config/index.js";
+import { CHECKOUT } from "../../src/lab/shell.js";
+import { obtain } from "../../src/lab/supply/obtain.js";
+import { kubernetes } from "../../src/lab/supply/recipes.js";
+import { messageOf } from "../../src/model/errors.js";
+import { artifacts } from "../../src/operations/artifacts.js";
+import { KNOWN_PINS, kubeadmImages } from "../../src/render/images.js";
+import { clusterConfiguration } from "../../src/render/kubeadm.js";
+import { drover } from "../clients/cli.js";
+import { describeUnless } from "../support/needs.js";
+import { specWith } from "../support/specs.js";
+
+const kubeadm: Record<string, string> = {};
+async function findKubeadm(): Promise<undefined> {
+  for (const version of Object.keys(KNOWN_PINS))
+    kubeadm[version] = join(await obtain(kubernetes(version)), "kubeadm");
+}
+
+describeUnless(await findKubeadm().catch(messageOf), "beside the real kubeadm", () => {
+  const own = { dns: { imageTag: "v9" }, etcd: { local: { imageRepository: "etcd.example.com" } } };
+  const clusters = [
+    {},
+    { imageRepository: "registry.example.com/k8s" },
+    { kubeadm: own },
+    { kubeadm: { dns: { disabled: true }, proxy: { disabled: true } } },
+  ];
+
+  test.for(Object.keys(KNOWN_PINS).flatMap((version) => clusters.map((cluster) => ({ version, cluster }))))(
+    "the images of $version with $cluster are the same",
+    async ({ version, cluster }) => {
+      const spec = specWith(cluster);
+      const folder = mkdtempSync(join(tmpdir(), "drover-artifacts-"));
+      onTestFinished(() => rmSync(folder, { recursive: true }));
+      const config = join(folder, "kubeadm.json");
+      writeFileSync(config, JSON.stringify(clusterConfiguration(spec, version)));
+      const { stdout } = await execa(kubeadm[version], ["config", "images", "list", "--config", config]);
+      expect(kubeadmImages(spec, version, KNOWN_PINS[version]).images).toEqual(stdout.split("\n"));
+    },
+  );
+
+  test("a kubeadm is asked only if it is the cluster's", async () => {
+    const spec = specWith({ kubernetesVersion: "1.33.4" });
+    expect(await artifacts(spec, { kubeadm: kubeadm["1.33.4"] })).toEqual(await artifacts(spec));
+    await expect(artifacts(spec, { kubeadm: kubeadm["1.34.3"] })).rejects.toThrow(
+      "is v1.34.3, and the cluster is v1.33.4",
+    );
+  });
+});
+
+test("no tag is guessed for another version", async () => {
+  const { images, gaps } = await artifacts(specWith({ kubernetesVersion: "1.34.9" }));
+  expect(images).toContain("registry.k8s.io/kube-apiserver:v1.34.9");
+  expect(images.filter((image) => /etcd|coredns/.test(image))).toEqual([]);
+  expect(gaps).toEqual([expect.stringContaining("registry.k8s.io/etcd")]);
+});
+
+test("the packages are those that the nodes' scripts install", async () => {
+  const scripts = ["site", "prepare", "grow"]
+    .map((name) => readFileSync(join(CHECKOUT, `src/registration/node/${name}.sh`), "utf8"))
+    .join("");
+  const named = [
+    ...scripts.matchAll(
+      /(?:^|\|\| )need \S+ ([a-z\d -]+)$|install_packages ([a-z -]+)|missing\+=\(([a-z-]+)\)/gm,
+    ),
+  ]
+    .flatMap(([, ...lists]) => lists.join(" ").split(" "))
+    .filter(Boolean);
+  const { apt, dnf } = (await artifacts(specWith())).packages;
+  expect(new Set([...apt, ...dnf])).toEqual(new Set(named));
+});
+
+test.for([
+  ["cilium", "cilium"],
+  ["calico", "tigera-operator"],
+])(
+  "the example %s needs its chart and no flannel, and is told of the chart's images",
+  async ([name, chart]) => {
+    const { charts, images, gaps } = await artifacts(
+      loadStackFile(join(CHECKOUT, `examples/addons/Pulumi.${name}.yaml`)),
+    );
+    expect(charts).toMatchObject([{ chart }]);
+    expect(images.filter((image) => image.includes("flannel"))).toEqual([]);
+    expect(gaps).toEqual([expect.stringContaining(`the images of the chart ${chart}`)]);
+  },
+);
+
+test("the CLI prints a kind and an item on each line", async () => {
+  const { stdout, stderr } = await drover(["artifacts", "-f", "examples/addons/Pulumi.storage.yaml"], {
+    cwd: CHECKOUT,
+  });
+  expect(stderr).toBe("");
+  expect(stdout.split("\n")).toEqual(
+    expect.arrayContaining([
+      "image   registry.k8s.io/csi-vsphere/driver:v3.6.0",
+      "binary  release/v1.34.3/bin/linux/amd64/kubelet.sha256",
+      "apt     keepalived",
+      "plugin  command 1.2.1",
+    ]),
+  );
+});
