@@ -20,7 +20,21 @@ restart() {
 }
 changed() { [[ $(cksum <"$manifests/$1.yaml") != "${sums[$1]}" ]]; }
 
-if [[ $RENEW ]]; then quietly kubeadm certs renew all "${config[@]}"; fi
+# A kubelet whose certificate has expired does not start, so it runs no API server to ask for a new one.
+revive_kubelet() {
+  local pem=/var/lib/kubelet/pki/kubelet-client-current.pem ca=/etc/kubernetes/pki/ca certificate key
+  openssl x509 -checkend 60 -noout -in $pem >/dev/null && return
+  key=$(openssl pkey -in $pem)
+  certificate=$(openssl x509 -x509toreq -in $pem -signkey $pem |
+    openssl x509 -req -CA $ca.crt -CAkey $ca.key -set_serial "$(date +%s%N)" -days 365 -extfile <(echo extendedKeyUsage=clientAuth))
+  printf '%s\n' "$certificate" "$key" >$pem
+  systemctl restart kubelet
+}
+
+if [[ $RENEW ]]; then
+  quietly kubeadm certs renew all "${config[@]}"
+  revive_kubelet
+fi
 if [[ $RECONFIGURE ]]; then
   unmark control-plane
   # kubeadm keeps a certificate that is there, whatever its names.
