@@ -1,0 +1,80 @@
+// Each file in fixtures/ is a stack as a release left it. To add today's:
+//   DROVER_RECORD_RELEASE=1 npx vitest run --project engine test/releases
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { CHECKOUT } from "../../src/lab/shell.js";
+import { CLUSTER, ENVIRONMENT, Project } from "../support/engine.js";
+import { describeUnless, missingPrograms } from "../support/needs.js";
+
+const FIXTURES = join(import.meta.dirname, "fixtures");
+
+const TODAY = {
+  env: { ...ENVIRONMENT, ntpServers: ["ntp.lab.test"] },
+  cluster: {
+    ...CLUSTER,
+    masters: 3,
+    nodes: undefined,
+    certSANs: ["api.lab.test"],
+    kubelet: { maxPods: 90 },
+    renew: 1,
+    groups: { worker: { count: 2, disk: "30Gi", labels: { tier: "web" }, taints: ["tier=web:NoSchedule"] } },
+  },
+};
+
+async function record(file: string) {
+  const project = await Project.create(TODAY);
+  await project.up();
+  // Source positions name folders of the machine that ran it.
+  const state = JSON.parse((await project.pulumi("stack", "export")).stdout, (key, value) =>
+    ["sourcePosition", "stackTrace"].includes(key) ? undefined : value,
+  );
+  const machines = project.vcenter.machines.all();
+  for (const { settings } of machines) settings.extraConfig["guestinfo.userdata"] = "";
+  const stack = {
+    settings: TODAY,
+    state,
+    roster: (await project.outputs()).roster,
+    machines,
+    rules: project.vcenter.rules.all(),
+  };
+  mkdirSync(FIXTURES, { recursive: true });
+  writeFileSync(file, `${JSON.stringify(stack)}\n`);
+  project.dispose();
+}
+
+if (process.env.DROVER_RECORD_RELEASE) {
+  const { version } = JSON.parse(readFileSync(join(CHECKOUT, "package.json"), "utf8"));
+  const file = join(FIXTURES, `${version}.json`);
+  if (existsSync(file))
+    throw new Error(`${file} is a release's, and stays as it is. Raise the version first.`);
+  await record(file);
+}
+
+describeUnless(await missingPrograms("pulumi"), "a stack of an earlier release", () => {
+  test.each(readdirSync(FIXTURES))(
+    "previews with no change, and its stored deletes run: %s",
+    async (name) => {
+      const { settings, state, roster, machines, rules } = JSON.parse(
+        readFileSync(join(FIXTURES, name), "utf8"),
+      );
+      const project = await Project.create({
+        ...settings,
+        cluster: { nodes: undefined, ...settings.cluster },
+      });
+      onTestFinished(() => project.dispose());
+      for (const machine of machines) project.vcenter.machines.save(machine);
+      for (const rule of rules) project.vcenter.rules.save(rule);
+      writeFileSync(join(project.folder, "state.json"), JSON.stringify(state));
+      writeFileSync(join(project.folder, "roster.json"), JSON.stringify(roster));
+      expect((await project.pulumi("stack", "import", "--file", "state.json")).exitCode).toBe(0);
+
+      const plan = await project.drover("plan", "-f", project.stackFile, "--roster", "roster.json", "--json");
+      expect(JSON.parse(plan.stdout).changes).toEqual([]);
+      expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
+
+      project.configure({ cluster: { replace: { "dev-w02": "once more" } } });
+      expect((await project.up()).done.slice(0, 2)).toEqual(["leave dev-w02", "delete dev-w02"]);
+    },
+  );
+});
