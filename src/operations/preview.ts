@@ -2,6 +2,8 @@ import { digestOf } from "../model/digest.js";
 import type { StackDocument } from "./document.js";
 import type { RunOptions } from "./events.js";
 import { type Review, reviewPlan } from "./review/review.js";
+import { withSettings } from "./review/settings.js";
+import { stepsToUndo } from "./review/steps.js";
 import { Session } from "./session.js";
 import { documentOf, type StackTarget } from "./source.js";
 import type { StackState } from "./state.js";
@@ -24,7 +26,11 @@ export async function reviewUp(
   const engine = state ? session.engine : await session.rehearsal();
   const { plan, transcript } = await engine.preview(refresh);
   const { steps, drift } = transcript;
-  const review = reviewPlan(plan, steps);
+  const review = withSettings(
+    reviewPlan(plan, [...steps, ...stepsToUndo(drift)]),
+    state?.spec,
+    document.spec(),
+  );
   const pending = state?.pending.length ?? 0;
   return {
     ...review,

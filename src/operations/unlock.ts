@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
-import { endOrphans, isAlive } from "./engine/orphans.js";
+import { mayHold } from "./engine/holders.js";
+import { endOrphans } from "./engine/orphans.js";
 import { describeLocks, type Lock, LockedError, RefusedError } from "./errors.js";
 import type { RunOptions } from "./events.js";
 import { locksOf } from "./locks.js";
@@ -30,7 +31,7 @@ export function unlock(
       return { cleared: false, locks: [] };
     }
     const local = locks.filter(({ host }) => host === hostname());
-    const running = local.filter(({ pid }) => isAlive(pid));
+    const running = local.filter(mayHold);
     if (running.length > 0) {
       throw new RefusedError(
         `the lock is held by ${describeLocks(running)}, which is still running`,

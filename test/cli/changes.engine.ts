@@ -54,6 +54,8 @@ describeUnless(await missingPrograms("pulumi"), "one cluster through every verb"
     const hooks = Object.fromEntries(HOOKS.map((name) => [name, note]));
     project = await Project.create({ cluster: { masters: 3, nodes: 4, kubernetesVersion: "1.33.4", hooks } });
     edit("nodes: 4", "nodes: 4   # sized for spring");
+    // As a Windows editor saves it.
+    writeFileSync(project.stackFile, `\uFEFF${stackFile().replaceAll("\n", "\r\n")}`);
   });
   afterAll(() => project.dispose());
 
@@ -75,6 +77,28 @@ describeUnless(await missingPrograms("pulumi"), "one cluster through every verb"
     expect(run.done).toEqual([]);
   });
 
+  test("nor does a dry run of any other verb", async () => {
+    const before = [stackFile(), await project.resources()];
+    const verbs = [
+      ["replace", "dev-w01"],
+      ["roll"],
+      ["upgrade", "1.34.3"],
+      ["renew"],
+      ["remove", "dev-w01"],
+      ["destroy"],
+    ];
+    const runs = await Promise.all(
+      verbs.map((verb) => project.drover(...verb, "--dry-run", "--yes", "--json", "-s", "dev")),
+    );
+    expect(runs.map(({ stdout, output }) => (stdout ? JSON.parse(stdout).applied : output))).toEqual(
+      verbs.map(() => false),
+    );
+    expect([stackFile(), await project.resources(), runs.flatMap(({ done }) => done)]).toEqual([
+      ...before,
+      [],
+    ]);
+  });
+
   test("scale edits one number and adds one node", async () => {
     const before = stackFile();
     expect((await apply("scale", "worker", "2")).shown).toEqual(["low create dev-w02"]);
@@ -85,7 +109,7 @@ describeUnless(await missingPrograms("pulumi"), "one cluster through every verb"
   test("a resize restarts, and a taint only updates", async () => {
     edit(
       "    masters: 3",
-      '    masters: 3\n    master: {memory: 4Gi}\n    worker: {taints: ["a=b:NoSchedule"]}',
+      '    masters: 3\r\n    master: {memory: 4Gi}\r\n    worker: {taints: ["a=b:NoSchedule"]}',
     );
     const { run, shown } = await apply("up");
     expect(shown).toEqual([

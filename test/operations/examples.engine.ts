@@ -22,7 +22,7 @@ async function projectWithSite(options?: ProjectOptions) {
 
 /** Runs an example in a folder that is no Pulumi project. */
 function runExample(project: Project, name: string, ...args: string[]) {
-  rmSync(join(project.folder, "Pulumi.yaml"));
+  rmSync(join(project.folder, "Pulumi.yaml"), { force: true });
   cpSync(join(EXAMPLES, name), join(project.folder, name));
   return start(project, [process.execPath, name, ...args]);
 }
@@ -43,12 +43,16 @@ describeUnless(await missingPrograms("pulumi"), "the examples", () => {
     );
   });
 
-  test("a scheduled scale edits a lone stack file", async () => {
+  test("a scheduled scale edits a lone stack file, whose cluster is not taken for a throwaway", async () => {
     const project = await projectWithSite();
     await project.up();
     const run = await runExample(project, "scheduled-scale.mjs", "Pulumi.dev.yaml", "3", "3");
     expect(run.stdout, run.all).toBe("create dev-w03");
     expect(readFileSync(project.stackFile, "utf8")).toContain("nodes: 4");
+
+    const clash = await runExample(project, "throwaway.mjs", "dev", "true");
+    expect(clash.stderr).toContain("holds a cluster already");
+    expect(doneOf(project.vcenter.journal()).join()).not.toContain("delete");
   });
 
   test("a program of one's own deploys its workload once the cluster is whole", async () => {

@@ -1,6 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { Transcript } from "../../src/operations/engine/transcript.js";
 import { reviewPlan } from "../../src/operations/review/review.js";
+import { withSettings } from "../../src/operations/review/settings.js";
+import { stepsToUndo } from "../../src/operations/review/steps.js";
 import { planCluster } from "../../src/plan/index.js";
 import { rosterWith, specWith } from "../support/specs.js";
 
@@ -64,6 +66,29 @@ describe("the engine has the last word", () => {
 
   it("finds nothing in steps that change nothing", () => {
     expect(shown([event("same", VM, "prod-w01", { node: "prod-w01" })])).toEqual(["none"]);
+  });
+});
+
+describe("what neither plan nor engine shows", () => {
+  const plan = planCluster(specWith(), rosterWith());
+  const riskOfEdit = (before, after) =>
+    withSettings(reviewPlan(plan), specWith(before), specWith(after)).risk;
+
+  it("rates the end of protection high, and lists an edit to hooks", () => {
+    expect(riskOfEdit({ protect: true }, {})).toBe("high");
+    expect(riskOfEdit({}, { protect: true })).toBe("low");
+    expect(riskOfEdit({}, { hooks: { afterUp: "true" } })).toBe("low");
+    expect(riskOfEdit({ protect: true }, { protect: true })).toBe("none");
+  });
+
+  it("takes a VM whose size has drifted for a restart", () => {
+    const drift = (changed) => [
+      { urn: "", type: VM, name: "prod-w01", node: "prod-w01", gone: false, changed },
+    ];
+    expect(reviewPlan(plan, stepsToUndo(drift(["memory"]))).changes).toMatchObject([
+      { action: "restart", risk: "medium" },
+    ]);
+    expect(stepsToUndo(drift(["datastoreId"]))).toEqual([]);
   });
 });
 

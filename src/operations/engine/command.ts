@@ -4,6 +4,7 @@ import semver, { type SemVer } from "semver";
 import { OperationError } from "../../model/errors.js";
 import { RefusedError } from "../errors.js";
 import type { RunOptions } from "../events.js";
+import { noteEngine } from "./holders.js";
 import { endOrphans } from "./orphans.js";
 
 export const INSTALL_PULUMI =
@@ -61,7 +62,9 @@ export class Launcher implements PulumiCommand {
     const interrupt = (): void => void engine.kill("SIGINT");
     for (const each of signals) each?.addEventListener("abort", interrupt);
     if (operation && signal?.aborted) interrupt();
+    const forget = operation && engine.pid ? noteEngine(engine.pid) : undefined;
     engine.once("exit", (code) => {
+      if (code === 0) forget?.();
       if (code !== 0 && operation && engine.pid) void endOrphans(engine.pid);
     });
     const result = await engine;

@@ -1,10 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { uptime } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** In the environment of every engine that drover starts, and so of all that the engine starts. */
 export const STEP_VARIABLE = "DROVER_STEP";
 
 const GRACE_MS = 3000;
+const TICK_MS = 10;
 
 export function isAlive(pid: number): boolean {
   try {
@@ -15,11 +17,17 @@ export function isAlive(pid: number): boolean {
   return statusOf(pid)?.state !== "Z";
 }
 
-function statusOf(pid: number): { state?: string; session: number } | undefined {
+/** When a process started: in clock ticks since boot, and by the clock. Only Linux tells. */
+export function startOf(pid: number): { ticks: number; at: number } | undefined {
+  const ticks = statusOf(pid)?.ticks;
+  return ticks === undefined ? undefined : { ticks, at: Date.now() - uptime() * 1000 + ticks * TICK_MS };
+}
+
+function statusOf(pid: number): { state?: string; session: number; ticks: number } | undefined {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    const [state, , , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return { state, session: Number(session) };
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return { state: fields[0], session: Number(fields[3]), ticks: Number(fields[19]) };
   } catch {
     return undefined;
   }

@@ -1,8 +1,9 @@
 import { writeFileSync } from "node:fs";
-import { hostname, userInfo } from "node:os";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { DroverError } from "../../model/errors.js";
-import { endOrphans, isAlive } from "../engine/orphans.js";
+import { isOursAndDead } from "../engine/holders.js";
+import { endOrphans } from "../engine/orphans.js";
 import { describeLocks, type Lock, LockedError } from "../errors.js";
 import { locksOf } from "../locks.js";
 import { refuseIfMoved } from "../review/saved.js";
@@ -12,11 +13,11 @@ import type { StackState } from "../state.js";
 import { findMachines } from "./machines.js";
 import { settlePending } from "./pending.js";
 
-function isDead({ host, user, pid }: Lock): boolean {
-  return host === hostname() && user === userInfo().username && !isAlive(pid);
+function isDead(lock: Lock): boolean {
+  return lock.host === hostname() && isOursAndDead(lock);
 }
 
-/** Throws unless the stack is free. Only the lock of a run that died on this machine is taken away. */
+/** Throws unless the stack is free. Only the lock of an engine that drover started here, and that died, is taken away. */
 async function requireUnlocked(session: Session): Promise<void> {
   const locks = (await locksOf(session)) ?? [];
   if (locks.length === 0) return;

@@ -47,7 +47,7 @@ export function reaches(risk: Risk | "none", limit: Risk): boolean {
   return risk !== "none" && RISKS.indexOf(risk) >= RISKS.indexOf(limit);
 }
 
-function highest(items: { risk: Risk }[]): Risk | "none" {
+export function highest(items: { risk: Risk }[]): Risk | "none" {
   return RISKS.findLast((risk) => items.some((item) => item.risk === risk)) ?? "none";
 }
 

@@ -36,6 +36,13 @@ export function isMachine({ type }: { type: string }): boolean {
   return type === "vsphere:index/virtualMachine:VirtualMachine";
 }
 
+/** A preview's program does not see what the refresh found, but the run after it sets such a VM's size back. */
+export function stepsToUndo(drift: Drift[]): Step[] {
+  return drift
+    .filter((each) => isMachine(each) && each.changed.some((key) => key === "numCpus" || key === "memory"))
+    .map(({ gone: _, ...resource }) => ({ ...resource, op: "update" }));
+}
+
 /** Whether drover made the resource, rather than the program around it. */
 export function isOurs({ urn }: { urn: string }): boolean {
   return typesOf(urn).some((type) => type.startsWith("drover:"));
