@@ -106,7 +106,7 @@ describeUnless(obstacle, "the verbs for when things go wrong", () => {
     expect((await restore("--max-risk", "medium")).output).toContain("the risk is high");
 
     // The run before it failed, and the master's VM has vanished since.
-    project.stepFaults({ step: "register" });
+    project.stepFaults({ step: "register", mode: "fail" });
     project.configure({ cluster: { renew: 1 } });
     await project.failingUp();
     project.stepFaults();
