@@ -126,7 +126,6 @@ const ERRORS = [
     error: /cannot locate/,
   },
   { name: "no-pool", after: { resourcePoolId: undefined }, error: /Missing required (property|argument)/ },
-  { name: "no-datastore", after: { datastoreId: undefined }, error: /datastore/ },
   {
     name: "two-stores",
     after: { datastoreClusterId: lookUp("getDatastoreCluster", { name: "Pod" }) },

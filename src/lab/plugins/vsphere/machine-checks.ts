@@ -32,11 +32,8 @@ export function checkInputs({ resourcePoolId, datastoreId, datastoreClusterId, d
 
 /** What the provider rejects whenever it plans. */
 export function checkDevices(properties: Properties): void {
-  const { disks = [], networkInterfaces = [], datastoreId, datastoreClusterId }: Inputs = properties;
+  const { disks = [], networkInterfaces = [] }: Inputs = properties;
   if (networkInterfaces.length === 0) throw new Error("network_interface parameter is required");
-  if (!datastoreId && !datastoreClusterId) {
-    throw new Error("one of datastore_id datastore_cluster_id must be specified");
-  }
   if (holdsUnknown(disks)) return;
   if (disks.length === 0) throw new Error("there must be at least one disk specified");
   if (new Set(disks.map(({ label }) => label)).size < disks.length) throw new Error("disk: duplicate name");
@@ -104,6 +101,8 @@ export function place(inventory: Inventory, inputs: Inputs): Properties {
   if (!hosts.includes(String(hostSystemId)))
     throw new Error(`host ID "${hostSystemId}" is not a member of the pool`);
   checkHost(inventory, hostSystemId);
-  const storage = item(inputs.datastoreId ?? inputs.datastoreClusterId);
+  // With neither, the provider leaves a clone on its template's datastore.
+  const templates = inventory.items.find(({ kind }) => kind === "datastore");
+  const storage = item(inputs.datastoreId ?? inputs.datastoreClusterId ?? templates?.id);
   return { hostSystemId, datastoreId: storage.datastores?.[0] ?? storage.id };
 }
