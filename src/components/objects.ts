@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { encoded, identityOf, isWorkload, type KubeObject, tiersOf } from "../render/objects.js";
+import { identityOf, type KubeObject } from "../model/objects.js";
+import { encoded, isWorkload, tiersOf } from "../render/objects.js";
 import type { Context } from "./context.js";
 
 export interface ObjectsArgs {

@@ -64,3 +64,8 @@ export function namesOf(nodes: readonly { name: string }[]): string {
   const shown = nodes.slice(0, 6).map(({ name }) => name);
   return shown.join(", ") + (nodes.length > shown.length ? ` and ${nodes.length - shown.length} more` : "");
 }
+
+export function overridesAddresses(override: NodeOverride | undefined): boolean {
+  const lists = [override?.internalAddresses, override?.externalAddresses, override?.hostnames];
+  return lists.some((list) => list !== undefined && list.length > 0);
+}

@@ -1,7 +1,7 @@
 import { registerNode, type WantedNode } from "../clients/kubernetes/node.js";
 import { OperationError } from "../model/errors.js";
+import { overridesAddresses } from "../plan/lookup.js";
 import { providerIdOf } from "../render/cloud-provider.js";
-import { overridesAddresses } from "../render/kubelet.js";
 import type { ControlPlane } from "./control-plane.js";
 import { ENV } from "./input.js";
 import type { Job } from "./job.js";

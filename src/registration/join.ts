@@ -1,7 +1,8 @@
 import { registerNode } from "../clients/kubernetes/node.js";
 import { OperationError } from "../model/errors.js";
+import { overridesAddresses } from "../plan/lookup.js";
 import { joinConfiguration, masterFiles } from "../render/kubeadm.js";
-import { kubeletFiles, overridesAddresses } from "../render/kubelet.js";
+import { kubeletFiles } from "../render/kubelet.js";
 import { ControlPlane } from "./control-plane.js";
 import { wantedNode } from "./describe.js";
 import { dropDeadMembers } from "./disruption.js";

@@ -1,8 +1,9 @@
 import { digestOf } from "../model/digest.js";
+import type { KubeObject } from "../model/objects.js";
 import { type CloudProvider, MASTER_GROUP, type Spec } from "../model/spec.js";
 import { controllerPod, FEATURE_STATES, nodePod } from "./cloud-provider-pods.js";
 import { lines } from "./files.js";
-import { accountWith, type KubeObject, type Rights, roleWith, secret } from "./objects.js";
+import { accountWith, type Rights, roleWith, secret } from "./objects.js";
 
 export const CSI_DRIVER = "csi.vsphere.vmware.com";
 export const CONFIG_FOLDER = "/etc/cloud";

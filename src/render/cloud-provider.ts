@@ -1,9 +1,10 @@
 import semver from "semver";
 import { stringify } from "yaml";
 import { digestOf } from "../model/digest.js";
+import type { KubeObject } from "../model/objects.js";
 import type { CloudProvider, Spec } from "../model/spec.js";
 import { CONFIG_FOLDER, csiObjects, ON_MASTERS } from "./cloud-provider-csi.js";
-import { accountWith, binding, type KubeObject, type Rights, secret } from "./objects.js";
+import { accountWith, binding, type Rights, secret } from "./objects.js";
 
 const metadata = { name: "vsphere-cloud-controller-manager", namespace: "kube-system" };
 

@@ -1,5 +1,6 @@
 import type { NodeRecord } from "../model/roster.js";
 import type { JsonObject, NodeOverride, Spec } from "../model/spec.js";
+import { overridesAddresses } from "../plan/lookup.js";
 import { lines, type NodeFile } from "./files.js";
 import { merge } from "./merge.js";
 
@@ -8,11 +9,6 @@ export const PATCHES = "/etc/drover/patches";
 
 /** The kubelet's default `evictionHard` for memory, which it also takes off allocatable. */
 const EVICTION_MIB = 100;
-
-export function overridesAddresses(override: NodeOverride | undefined): boolean {
-  const lists = [override?.internalAddresses, override?.externalAddresses, override?.hostnames];
-  return lists.some((list) => list !== undefined && list.length > 0);
-}
 
 /** The kubelet writes allocatable itself, so the way to set it is to reserve the rest. */
 function reserved(record: NodeRecord, memoryKiB: number, wanted: NodeOverride["allocatable"]): JsonObject {
