@@ -1,40 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { lockFiles, start, until } from "../../cli/support.js";
+import { lockFiles, until } from "../../cli/support.js";
 import { freePorts } from "../../clients/ports.js";
 import { Project } from "../../support/engine.js";
 import { describeUnless, missingPrograms } from "../../support/needs.js";
 import { scratchWith, writeFiles } from "../fleet/support.js";
 import { missingPrometheus, startPrometheus } from "./prometheus.js";
-
-/** It has no Vault login, so it dials no node for its certificates. */
-function startWatch(project: Project, ...flags: string[]) {
-  const child = start(project, ["drover", "watch", "--interval=1", "--listen=127.0.0.1:0", ...flags]);
-  let text = "";
-  child.stdout.on("data", (chunk) => {
-    text += chunk;
-  });
-  const entries = () =>
-    text
-      .split("\n")
-      .slice(0, -1)
-      .map((line) => JSON.parse(line));
-  const stop = async () => {
-    child.kill("SIGTERM");
-    return (await child).exitCode;
-  };
-  onTestFinished(async ({ task }) => {
-    if (task.result?.state === "fail") console.error(text);
-    project.stepFaults();
-    await stop();
-  });
-  return {
-    stop,
-    count: (words: string) => entries().filter(({ message }) => message.includes(words)).length,
-    metrics: async () => (await fetch(`http://${entries()[0].listen}/metrics`)).text(),
-  };
-}
+import { startWatch } from "./start.js";
 
 describeUnless((await missingPrograms("pulumi")) ?? (await missingPrometheus()), "drover watch", () => {
   test("two copies apply each wish once, lose none, and leave unapplied edits out", async () => {
