@@ -17,6 +17,8 @@ function project(name: string, minutes: number, parallel: boolean) {
 
 export default defineConfig({
   test: {
+    // Engine tests wait about as much as they compute, so none of the cores is kept free.
+    maxWorkers: "100%",
     projects: [
       project("unit", 1, true),
       project("engine", 5, true),

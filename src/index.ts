@@ -21,5 +21,5 @@ export {
 export { DroverError, InputError, OperationError, type Problem } from "./model/errors.js";
 export type { Action, Change, Plan, Risk } from "./model/plan.js";
 export type { NodeRecord, Roster } from "./model/roster.js";
-export type { Spec } from "./model/spec.js";
+export type { Addon, CloudProvider, Spec } from "./model/spec.js";
 export { planCluster } from "./plan/index.js";
