@@ -60,7 +60,7 @@ export function createContext(
 ): Context {
   const nameOf = (child: string): string => childName(name, child);
   const { spec, plan } = survey;
-  const lifetime = new Lifetime(nameOf("lifetime"), { parent, ...(spec.protect && { protect: true }) });
+  const lifetime = new Lifetime(nameOf("lifetime"), { parent });
   const input = pulumi.secret(randomBytes(32).toString("hex"));
   const stash = new pulumi.Stash(nameOf("secret"), { input }, { parent, ignoreChanges: ["input"] });
   const secret = stash.output as pulumi.Output<string>;

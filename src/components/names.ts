@@ -1,6 +1,7 @@
 export const CLUSTER_TYPE = "drover:index:Cluster";
 export const NODE_TYPE = "drover:index:Node";
 export const LIFETIME_TYPE = "drover:index:Lifetime";
+export const PROTECTION_TYPE = "drover:index:Protection";
 export const COMMAND_TYPE = "command:local:Command";
 
 /** The resource name of the one Cluster in drover's own program, and of the one that the CLI works on. */
