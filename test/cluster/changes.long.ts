@@ -1,22 +1,16 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { type LabProject, missingLab, TestLab } from "../support/lab.js";
 import { describeUnless } from "../support/needs.js";
-import { bootIdsOf, deployWeb, drover, ENDPOINT, expectSettled, FIXTURES, nodesOf } from "./checks.js";
+import { bootIdsOf, deployWeb, drover, expectSettled, nodesOf } from "./checks.js";
+import { type Client, startClient } from "./client.js";
 
 const MASTERS = ["m01", "m02", "m03"];
 
 describeUnless(await missingLab(), "one cluster through every kind of change, while it is in use", () => {
   let lab: TestLab;
   let project: LabProject;
-  let client: Promise<unknown>;
-  const stop = new AbortController();
-  const notes = () =>
-    readFileSync(join(project.folder, "notes.jsonl"), "utf8")
-      .split("\n")
-      .slice(0, -1)
-      .map((line) => JSON.parse(line));
+  let client: Client;
+  const notes = () => client.notes();
 
   /** The longest time without an acknowledged write, in seconds. */
   function longestGap(from: number, to: number) {
@@ -54,27 +48,11 @@ describeUnless(await missingLab(), "one cluster through every kind of change, wh
     project = await lab.project({ cluster: { kubernetesVersion: "1.33.4" } });
     await project.up();
     await deployWeb(project);
-    await project.kubectl("create", "namespace", "writes");
-    const etcd = join(project.folder, "etcd");
-    mkdirSync(etcd);
-    for (const file of ["ca.crt", "healthcheck-client.crt", "healthcheck-client.key"]) {
-      writeFileSync(join(etcd, file), await lab.console("dev-m01", `cat /etc/kubernetes/pki/etcd/${file}`));
-    }
-    const argv = [
-      await project.saveKubeconfig(),
-      etcd,
-      "https://10.77.0.21:2379",
-      `http://${ENDPOINT}:30080`,
-    ];
-    const notesFile = join(project.folder, "notes.jsonl");
-    client = lab.attempt([process.execPath, join(FIXTURES, "client.mjs"), ...argv, notesFile], {
-      cancelSignal: stop.signal,
-    });
+    client = await startClient(lab, project);
   });
 
   afterAll(async () => {
-    stop.abort();
-    await client;
+    await client?.stop();
     await lab?.down();
   });
 
@@ -166,13 +144,10 @@ describeUnless(await missingLab(), "one cluster through every kind of change, wh
 
   test("no acknowledged write was lost", async () => {
     const all = notes();
-    const acknowledged = all.flatMap(({ wrote }) => wrote ?? []);
-    const stored = new Set(
-      (await project.kubectl("get", "configmaps", "-n", "writes", "-o", "name")).split("\n"),
-    );
+    const { acknowledged, lost } = await client.writes();
     console.error(`${acknowledged.length} writes; longest API gap ${longestGap(all[0].at, all.at(-1).at)} s`);
     expect(acknowledged.length).toBeGreaterThan(500);
-    expect(acknowledged.filter((name) => !stored.has(`configmap/${name}`))).toEqual([]);
+    expect(lost).toEqual([]);
     // The watch really saw pods move, and the client really reached them.
     expect(all.some(({ ready }) => ready === 2)).toBe(true);
     expect(all.filter(({ served }) => served).length).toBeGreaterThan(

@@ -18,6 +18,8 @@ export interface LabSettings {
 /** A Pulumi project in the lab's folder that runs this checkout's built program. Its verbs are `Project`'s. */
 export class LabProject {
   readonly stackFile: string;
+  /** Of the latest `pulumi` operation. */
+  lastEventLog = "";
   private runs = 0;
 
   private constructor(
@@ -68,8 +70,8 @@ export class LabProject {
   pulumi(...args: string[]): Promise<Run> {
     if (!["up", "preview", "refresh", "destroy"].includes(args[0] ?? ""))
       return this.run(["pulumi", ...args]);
-    const eventLog = join(this.folder, `events-${this.runs++}.jsonl`);
-    return this.run(["pulumi", ...args, "--event-log", eventLog], eventLog);
+    this.lastEventLog = join(this.folder, `events-${this.runs++}.jsonl`);
+    return this.run(["pulumi", ...args, "--event-log", this.lastEventLog], this.lastEventLog);
   }
 
   drover(...args: string[]): Promise<Run> {

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { basename, join } from "node:path";
+import { createInterface } from "node:readline";
 import { execa } from "execa";
 import { cacheFolder } from "../../src/lab/cache.js";
 import { labEnvironment } from "../../src/lab/environment.js";
@@ -30,6 +31,8 @@ export interface InsideOptions {
   input?: string;
   timeout?: number;
   cancelSignal?: AbortSignal;
+  /** Hears each line of both streams as it comes. */
+  onLine?: (line: string) => unknown;
 }
 
 /**
@@ -70,9 +73,9 @@ export class TestLab {
   }
 
   /** Runs a command as `drover lab exec` would. Never throws. */
-  async attempt(argv: string[], { env, ...options }: InsideOptions = {}) {
+  async attempt(argv: string[], { env, onLine, ...options }: InsideOptions = {}) {
     const [file = "", ...args] = this.folder.inside(argv);
-    const result = await execa(file, args, {
+    const child = execa(file, args, {
       ...options,
       env: { ...(await labEnvironment(this.folder)), NO_COLOR: "1", ...env },
       extendEnv: false,
@@ -80,7 +83,9 @@ export class TestLab {
       all: true,
       reject: false,
     });
-    return { exitCode: result.exitCode ?? -1, stdout: result.stdout, output: result.all };
+    if (onLine) createInterface(child.all).on("line", onLine);
+    const { exitCode = -1, stdout, stderr, all } = await child;
+    return { exitCode, stdout, stderr, output: all };
   }
 
   /** Returns the command's standard output, or throws. */

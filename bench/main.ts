@@ -1,0 +1,40 @@
+// npm run bench [-- PART... --rounds N]: measures drover against its targets, and exits 1 if it misses one.
+import { cpus, totalmem } from "node:os";
+import { parseArgs } from "node:util";
+import { tableLines } from "../src/cli/print/table.js";
+import { measureCli } from "./cli.js";
+import { measureCluster, measureLarge } from "./cluster.js";
+import { Results } from "./results.js";
+import { measureScale } from "./scale.js";
+
+const PARTS: Record<string, (results: Results, rounds: number) => Promise<void>> = {
+  cli: measureCli,
+  scale: measureScale,
+  cluster: measureCluster,
+  large: measureLarge,
+};
+
+const { values, positionals } = parseArgs({
+  options: { rounds: { type: "string", default: "3" } },
+  allowPositionals: true,
+});
+const rounds = Number(values.rounds);
+if (!Number.isInteger(rounds) || rounds < 1 || positionals.some((name) => !(name in PARTS))) {
+  console.error(`Usage: npm run bench -- [${Object.keys(PARTS).join("] [")}] [--rounds N]`);
+  process.exit(2);
+}
+
+const results = new Results();
+for (const [name, measure] of Object.entries(PARTS)) {
+  if (positionals.length === 0 || positionals.includes(name)) await measure(results, rounds);
+}
+const rows = results.rows();
+const memory = Math.round(totalmem() / 2 ** 30);
+console.log(`\nMedians on ${cpus().length} x ${cpus()[0]?.model}, ${memory} GiB, Node ${process.version}`);
+console.log(
+  tableLines(
+    ["WORK", "DROVER", "AGAINST", "RATIO", "LIMIT", "TARGET"],
+    rows.map(({ cells }) => cells),
+  ).join("\n"),
+);
+process.exitCode = rows.every(({ met }) => met) ? 0 : 1;
