@@ -24,6 +24,7 @@ export default defineConfig({
       project("engine", 5, true),
       project("e2e", 15, false),
       project("long", 30, false),
+      project("faults", 30, false),
       project("conformance", 10, false),
     ],
   },
