@@ -6,6 +6,7 @@ import type { Contact } from "../registration/input.js";
 import { derive } from "../render/first-contact.js";
 import { hasPodNetwork } from "./addons.js";
 import { childName, LIFETIME_TYPE } from "./names.js";
+import { type Turns, turnsOf } from "./order.js";
 import { hostKeysOf } from "./previous.js";
 import type { Survey } from "./survey.js";
 import type { ClusterTransforms } from "./transforms.js";
@@ -45,6 +46,8 @@ export interface Context extends Survey {
   briefing: Briefing;
   contact: Contact;
   storedContact: string;
+  clones: Turns;
+  joins: Turns;
 }
 
 export interface ContextArgs {
@@ -84,6 +87,8 @@ export function createContext(
     briefing,
     contact,
     storedContact: JSON.stringify(contact),
+    clones: turnsOf(spec.parallelism),
+    joins: turnsOf(spec.parallelism),
   };
 }
 
@@ -113,6 +118,7 @@ function briefingOf(
     departing,
     resized: [...resized],
     unborn: names.filter((name) => !previous.nodes.has(name)),
+    machineless: names.filter((name) => previous.nodes.has(name) && !previous.nodes.get(name)?.machine),
     uncloneable: names.filter((name) => !machines.get(name)?.needs.template),
     founder: mayFound ? contact.masters[0]?.name : undefined,
     settled: previous.settled,

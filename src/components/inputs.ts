@@ -15,10 +15,11 @@ function liveSettings({ cluster }: Roster, record: NodeRecord): Record<string, s
   );
 }
 
-/** It changes on every attempt at a restart, and at a replacement that has no stored leave to go before it. */
+/** It changes on every attempt at a restart, and at a replacement that no stored leave goes before. */
 export function gateInput({ previous, resized, replaced }: Survey, record: NodeRecord): GateInput {
   const stored = previous.nodes.get(record.name);
-  const isDue = resized.has(record.name) || (replaced.has(record.name) && !stored?.registered);
+  const isDue =
+    resized.has(record.name) || (replaced.has(record.name) && !(stored?.registered && stored.machine));
   return { step: "gate", node: peerOf(record), passes: (stored?.passes ?? 0) + Number(isDue) };
 }
 

@@ -23,3 +23,6 @@ export const BOOT_KEY = "drover.boot";
 
 /** Parts a VM's resource name from the suffix that it bears if its predecessor vanished. */
 export const SUCCESSOR = "~";
+
+/** Set for a preview whose caller will refresh the VMs that have vanished. */
+export const SEEK_VANISHED = "DROVER_SEEK_VANISHED";

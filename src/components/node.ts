@@ -11,7 +11,7 @@ import { createStep, storedInput } from "./commands.js";
 import type { Context } from "./context.js";
 import { gateInput, registerInput, trustInput } from "./inputs.js";
 import { BOOT_KEY, NODE_TYPE } from "./names.js";
-import { edgesAfter, type Wait } from "./order.js";
+import { edgesAfter, succeeded, type Wait } from "./order.js";
 import type { NodeTransform } from "./transforms.js";
 import { createMachine, type Transform, type VirtualMachine } from "./vsphere/index.js";
 
@@ -43,7 +43,7 @@ export class Node extends pulumi.ComponentResource {
   constructor(name: string, args: NodeArgs, opts: pulumi.ComponentResourceOptions = {}) {
     super(NODE_TYPE, name, {}, opts);
     const { context, record } = args;
-    const { spec, plan, contact, run, transform } = context;
+    const { spec, plan, previous, replaced, contact, run, transform } = context;
     this.record = record;
     this.#name = name;
     this.#context = context;
@@ -55,6 +55,8 @@ export class Node extends pulumi.ComponentResource {
       intent: input && digestOf(storedInput(input)),
     });
 
+    const stored = replaced.has(record.name) ? undefined : previous.nodes.get(record.name);
+    const machineAfter = stored ? args.machineAfter : context.clones(args.machineAfter, () => this.vm);
     this.drain = createStep(
       `${name}-drain`,
       {
@@ -62,14 +64,14 @@ export class Node extends pulumi.ComponentResource {
         run,
         transform: this.#bind(transform.drain),
       },
-      { parent: this, dependsOn: args.machineAfter },
+      { parent: this, dependsOn: machineAfter },
     );
     const restarted = {
       [ENV.after]: this.drain.stdout.apply((text) => (JSON.parse(text) as GateOutput).nonce),
     };
 
     const key = context.secret.apply((secret) => firstContactKey(secret, record));
-    this.vm = this.#createMachine(key.privateKey, args.machineAfter);
+    this.vm = this.#createMachine(key.privateKey, machineAfter);
     this.trust = createStep(
       `${name}-trust`,
       {
@@ -87,7 +89,12 @@ export class Node extends pulumi.ComponentResource {
     );
     if (!input) return;
 
-    this.registration = createStep(
+    // Masters join one at a time as it is, and must not queue behind workers.
+    const joinAfter =
+      record.role === "master" || stored?.registered
+        ? args.joinAfter
+        : context.joins(Promise.all([args.joinAfter, succeeded([this.trust])]), () => registration);
+    const registration: Command = createStep(
       `${name}-join`,
       {
         input,
@@ -103,12 +110,13 @@ export class Node extends pulumi.ComponentResource {
       },
       {
         parent: this,
-        dependsOn: edgesAfter(args.joinAfter, [this.trust, ...(args.elders ?? [])]),
+        dependsOn: edgesAfter(joinAfter, [this.trust, ...(args.elders ?? [])]),
         deleteBeforeReplace: true,
         deletedWith: context.lifetime,
         ignoreChanges: [`environment.${ENV.contact}`],
       },
     );
+    this.registration = registration;
   }
 
   /** The resource whose success says that this node is back in service. */

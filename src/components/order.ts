@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import pLimit from "p-limit";
 import type { NodeRecord } from "../model/roster.js";
 import { mastersOf } from "../registration/contact.js";
 import type { Survey } from "./survey.js";
@@ -32,6 +33,24 @@ export async function after(resources: pulumi.CustomResource[]): Wait {
 export async function edgesAfter(wait: Wait | undefined, edges: pulumi.Resource[]): Wait {
   await wait;
   return edges;
+}
+
+/** A `dependsOn` that waits for `wait`, then for a turn. The turn lasts until the resource has been made, or has failed. */
+export type Turns = (wait: Promise<unknown> | undefined, resource: () => pulumi.CustomResource) => Wait;
+
+/** A turn is taken only when nothing else is awaited, so its holder never waits for one who queues. */
+export function turnsOf(size: number): Turns {
+  const limit = pLimit(size);
+  return async (wait, resource) => {
+    await wait;
+    if (pulumi.runtime.isDryRun()) return [];
+    return new Promise((begin) => {
+      limit(() => {
+        begin([]);
+        return Promise.allSettled([succeeded([resource()])]);
+      });
+    });
+  };
 }
 
 /**

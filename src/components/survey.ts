@@ -8,7 +8,7 @@ import { bootOf, groupOf, networkOf, planCluster, poolOf, riskOf, templateOf } f
 import { SUCCESSOR } from "./names.js";
 import { isCurrent, type Previous, type StoredMachine } from "./previous.js";
 import { projectDirectory } from "./project.js";
-import { isRefreshing } from "./refreshing.js";
+import { findRetiring, findVanished } from "./vanished.js";
 import { checkMachine, type Site, type Template } from "./vsphere/index.js";
 import type { MachineArgs } from "./vsphere/machine.js";
 
@@ -70,8 +70,10 @@ export async function survey(
     const vm = previous.nodes.get(node.name)?.machine?.state;
     return vm && isCurrent(vm, node) && (vm.cpus !== node.cpus || vm.memoryMiB !== node.memoryMiB);
   });
-  plan.changes = withUnfinished(plan, replaced, previous);
   const retiring = await findRetiring(plan, [...plan.departing, ...replaced], previous, site);
+  const vanished = await findVanished(plan, previous, retiring, site);
+  if (vanished.length > 0) plan.vanished = vanished;
+  plan.changes = withUnfinished(plan, replaced, previous);
   const machines = await planMachines({ spec, previous, plan, retiring }, site, new Map(found));
   return {
     spec,
@@ -87,41 +89,22 @@ export async function survey(
 }
 
 /** The plan compares records. Only the state shows a replacement that is still to do, or a VM that went. */
-function withUnfinished({ changes }: Plan, replaced: NodeRecord[], { nodes }: Previous): Change[] {
+function withUnfinished(
+  { changes, roster, vanished = [] }: Plan,
+  replaced: NodeRecord[],
+  { nodes }: Previous,
+): Change[] {
   const announced = new Set(changes.filter(({ action }) => action === "replace").map(({ node }) => node));
-  const extra = replaced
+  const extra = [...new Set([...replaced, ...roster.nodes.filter(({ name }) => vanished.includes(name))])]
     .filter(({ name }) => !announced.has(name))
     .map((node): Change => {
-      const reason = nodes.get(node.name)?.machine
-        ? "an earlier run left its replacement undone"
-        : "its VM is gone";
+      const reason =
+        nodes.get(node.name)?.machine && !vanished.includes(node.name)
+          ? "an earlier run left its replacement undone"
+          : "its VM is gone";
       return { node: node.name, action: "replace", risk: riskOf("replace", node), reason };
     });
   return [...changes.filter(({ node }) => !extra.some((change) => change.node === node)), ...extra];
-}
-
-/** The provider fails to delete a VM that is gone or whose host is dead, so it must never be asked to. */
-async function findRetiring(
-  plan: Plan,
-  going: NodeRecord[],
-  previous: Previous,
-  site: Site,
-): Promise<StoredMachine[]> {
-  const verdicts = going.map(async (node) => {
-    const machine = previous.nodes.get(node.name)?.machine;
-    if (!machine) return [];
-    if (await site.hasMachine(machine.state.id)) {
-      return plan.roster.cluster.abandoned.some(({ serial }) => serial === node.serial) ? [machine] : [];
-    }
-    if (isRefreshing()) return [];
-    // After a failed run it may be one that the engine deleted itself, and would clone again if it were kept.
-    if (previous.finished) return [machine];
-    plan.warnings.push(
-      `The VM of ${node.name} is gone. If its delete fails for that, run again with --refresh.`,
-    );
-    return [];
-  });
-  return (await Promise.all(verdicts)).flat();
 }
 
 async function planMachines(

@@ -44,4 +44,6 @@ export interface Plan {
   /** Nodes that keep older "on roll" settings, with the keys that differ. */
   behind: { node: string; keys: string[] }[];
   warnings: string[];
+  /** Nodes whose VM is in the state and not in vCenter. Only a preview of drover's own looks for them. */
+  vanished?: string[];
 }

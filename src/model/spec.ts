@@ -174,6 +174,7 @@ export interface Spec {
   antiAffinity: boolean;
   protect: boolean;
   maxUnavailable: number;
+  parallelism: number;
   drain: DrainSettings;
   /** How long a node may take to answer on SSH, to join or upgrade, and to be Ready. */
   timeouts: { bootSeconds: number; joinSeconds: number; readySeconds: number };

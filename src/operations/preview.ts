@@ -1,3 +1,4 @@
+import { SEEK_VANISHED } from "../components/names.js";
 import { digestOf } from "../model/digest.js";
 import type { StackDocument } from "./document.js";
 import type { RunOptions } from "./events.js";
@@ -24,7 +25,7 @@ export async function reviewUp(
   session.announce("Previewing");
   session.useConfig(document);
   const engine = state ? session.engine : await session.rehearsal();
-  const { plan, transcript } = await engine.preview(refresh);
+  const { plan, transcript } = await engine.preview(refresh, { [SEEK_VANISHED]: "1" });
   const { steps, drift } = transcript;
   const review = withSettings(
     reviewPlan(plan, [...steps, ...stepsToUndo(drift)]),
@@ -44,7 +45,11 @@ export async function reviewUp(
         : []),
     ],
     ...(refresh && { drift }),
-    fingerprint: { config, state: state?.digest ?? "none", steps: digestOf([steps, plan.roster]) },
+    fingerprint: {
+      config,
+      state: state?.digest ?? "none",
+      steps: digestOf([steps, plan.roster, ...(plan.vanished ?? [])]),
+    },
   };
 }
 

@@ -5,6 +5,7 @@ import type { StackDocument } from "./document.js";
 import { runHook, runNodeHooks } from "./hooks.js";
 import { reviewUp } from "./preview.js";
 import { readyState } from "./recovery/recover.js";
+import { forgetVanished } from "./recovery/vanished.js";
 import type { Review } from "./review/review.js";
 import { refuseIfMoved } from "./review/saved.js";
 import { Session } from "./session.js";
@@ -46,7 +47,9 @@ export async function applyDocument(
   if (refreshed) review.drift = refreshed.drift;
   if (reviewed) refuseIfMoved(reviewed.fingerprint, review.fingerprint ?? {});
   if (!(await approve(review, options))) return { applied: false, review };
-  return carryOut(session, document, state, review, options);
+  const gone = (review.vanished ?? []).map((name) => ({ name }));
+  const prepare = (): Promise<void> => forgetVanished(session, state, gone);
+  return carryOut(session, document, state, review, { ...options, prepare });
 }
 
 /** Applies what has been approved, unless config or state have moved since its review. */

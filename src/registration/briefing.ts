@@ -20,6 +20,8 @@ export interface Briefing {
   resized: string[];
   /** Nodes that have never had a VM. */
   unborn: string[];
+  /** Older nodes whose VM a refresh has found gone. */
+  machineless: string[];
   /** Nodes whose template is missing, so that their VM could not be made again. */
   uncloneable: string[];
   /** The one master that may initialise the cluster. Set only with no identity, or for a restore. */

@@ -55,4 +55,19 @@ describeUnless(await missingPrograms("pulumi"), "a run that is cut short", () =>
     expect(project.vcenter.machines.named("dev-w03").id).toBe(machine);
     expect((await project.preview()).changes).toEqual([]);
   });
+
+  test("a VM that was deleted out of band is reviewed as a replacement, and up clones it anew", async () => {
+    await project.vcenter.deleteMachine("dev-w02");
+    const refused = await project.drover("up", "--yes", "--max-risk=low");
+    expect(refused.output).toMatch(/dev-w02.*its VM is gone/s);
+    expect([refused.exitCode, refused.done]).toEqual([2, []]);
+    expect(stateText()).toContain("VirtualMachine::dev-w02");
+
+    const run = await project.drover("up", "--yes");
+    expect(run.exitCode, run.output).toBe(0);
+    const done = run.done.filter((line) => line.endsWith("dev-w02") && !line.includes("NodePatch"));
+    expect(done.slice(0, 2)).toEqual(["gate dev-w02", "clone dev-w02"]);
+    expect(done.at(-1)).toBe("register dev-w02");
+    expect((await project.preview()).changes).toEqual([]);
+  });
 });

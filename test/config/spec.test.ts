@@ -17,6 +17,7 @@ describe("a spec", () => {
       antiAffinity: true,
       protect: false,
       maxUnavailable: 1,
+      parallelism: 10,
       drain: { timeoutSeconds: 600, force: false },
       timeouts: { bootSeconds: 600, joinSeconds: 900, readySeconds: 600 },
       environment: {

@@ -181,6 +181,11 @@ export const clusterSchema = z.object({
   ),
   protect: key(flag.prefault(false), "live", "Makes a destroy refuse."),
   maxUnavailable: key(integer(1, MAX_NODES).prefault(1), "live", "How many workers may be drained at once."),
+  parallelism: key(
+    integer(1, MAX_NODES).prefault(10),
+    "live",
+    "How many VMs are cloned, and how many workers join, at once. Pulumi's `--parallel` limits them too.",
+  ),
   drain: section(drain.prefault({}), "How nodes are drained."),
   timeouts: section(timeouts.prefault({}), "How long drover waits."),
   hooks: section(

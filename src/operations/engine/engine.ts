@@ -54,13 +54,16 @@ export class Engine {
   }
 
   /** The preview of any program. */
-  previewSteps(refresh = false): Promise<Transcript> {
-    return this.operate("preview", (stack, run) => stack.preview({ ...run, refresh }));
+  previewSteps(refresh = false, env: Record<string, string> = {}): Promise<Transcript> {
+    return this.operate("preview", (stack, run) => stack.preview({ ...run, refresh }), env);
   }
 
   /** The preview of a program that makes a cluster, with its plan. */
-  async preview(refresh = false): Promise<{ plan: Plan; transcript: Transcript }> {
-    const transcript = await this.previewSteps(refresh);
+  async preview(
+    refresh = false,
+    env: Record<string, string> = {},
+  ): Promise<{ plan: Plan; transcript: Transcript }> {
+    const transcript = await this.previewSteps(refresh, env);
     const plan = this.writtenPlan();
     if (!plan)
       throw new OperationError("The project's program made no drover cluster. Check `main` in Pulumi.yaml.");

@@ -8,7 +8,7 @@ import type { StackState } from "../state.js";
 export async function forgetVanished(
   session: Session,
   state: StackState | undefined,
-  nodes: NodeRecord[],
+  nodes: Pick<NodeRecord, "name">[],
 ): Promise<void> {
   const names = new Set(nodes.map(({ name }) => name));
   const machines = state?.resources

@@ -38,6 +38,8 @@ export interface Review {
   spread?: Spread;
   behind: Plan["behind"];
   warnings: string[];
+  /** Nodes whose VM is gone. The state forgets those VMs when the run is applied. */
+  vanished?: string[];
   /** Only after a refresh. */
   drift?: Drift[];
   fingerprint?: Fingerprint;
@@ -132,6 +134,7 @@ export function reviewPlan(plan: Plan, steps: Step[] = []): Review {
     spread: spreadOf(plan.roster),
     behind: plan.behind,
     warnings: plan.warnings,
+    ...(plan.vanished && { vanished: plan.vanished }),
   };
 }
 

@@ -4,7 +4,7 @@ import { SEALED } from "../../plan/fingerprint.js";
 import { highest, type ResourceChange, type Review } from "./review.js";
 
 /** They touch no resource, so neither the plan nor the engine shows an edit to them. */
-const CONDUCT = ["protect", "hooks", "drain", "maxUnavailable", "timeouts"] as const;
+const CONDUCT = ["protect", "hooks", "drain", "maxUnavailable", "parallelism", "timeouts"] as const;
 
 /** Adds the edits that change how later runs behave. */
 export function withSettings(review: Review, applied: Spec | undefined, wanted: Spec): Review {

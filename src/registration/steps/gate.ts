@@ -7,6 +7,11 @@ import type { Contact, GateInput, GateOutput } from "../input.js";
 /** Stands before a VM: no clone onto an address in use, and no reboot or delete of a node that is in service. */
 export async function gate({ node }: GateInput, briefing: Briefing): Promise<GateOutput> {
   const { spec, contact, roster, unborn, resized } = briefing;
+  if (briefing.machineless.includes(node.name)) {
+    const remedy =
+      "vCenter did not show its VM, which may still run. Check the vCenter login's rights, or power it off.";
+    await refuseIfTaken(node.address, contact, remedy);
+  }
   if (unborn.includes(node.name)) {
     const isFirstRun = unborn.length === roster.nodes.length && !contact.identity;
     await Promise.all([
