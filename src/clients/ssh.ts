@@ -1,7 +1,8 @@
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { execa, type Options, type ResultPromise } from "execa";
 import { join as shellLine } from "shlex";
 import { OperationError } from "../model/errors.js";
+import { type ProcessOptions, type ProcessResult, resultOf, runProcess } from "./process.js";
 
 export interface SshTarget {
   address: string;
@@ -14,19 +15,9 @@ export interface SshTarget {
   jumpHost?: string;
 }
 
-export interface SshResult {
-  /** 255 is ssh's own failure, 124 a deadline. */
-  exitCode: number;
-  stdout: string;
-  stderr: string;
-}
-
-export interface SshRunOptions {
-  seconds: number;
-  input?: string;
-  inputFile?: string;
-  outputFile?: string;
-}
+/** An exit code of 255 is ssh's own failure. */
+export type SshResult = ProcessResult;
+export type SshRunOptions = ProcessOptions;
 
 export class SshError extends OperationError {}
 
@@ -63,17 +54,19 @@ export function sshArguments(target: SshTarget): string[] {
 export class SshConnection {
   private constructor(
     private readonly args: string[],
-    private readonly login: ResultPromise<{ reject: false }>,
+    private readonly login: ChildProcess,
+    private readonly ended: Promise<ProcessResult>,
   ) {}
 
   static async open(target: SshTarget, socket: string): Promise<SshConnection> {
     const args = [...sshArguments(target), "-S", socket, target.address];
-    const login = execa("ssh", ["-M", ...args, "echo; exec cat"], { reject: false });
+    const login = spawn("ssh", ["-M", ...args, "echo; exec cat"]);
+    const ending = resultOf(login);
     const deadline = setTimeout(() => login.kill(), 4 * CONNECT_SECONDS * 1000);
-    const ended = await Promise.race([login, once(login.stdout, "data").then(() => undefined)]);
+    const ended = await Promise.race([ending, once(login.stdout, "data").then(() => undefined)]);
     clearTimeout(deadline);
-    if (!ended) return new SshConnection(args, login);
-    if (ended.code === "ENOENT") throw new OperationError("ssh is not on PATH. Install the OpenSSH client.");
+    if (!ended) return new SshConnection(args, login, ending);
+    if (ended.exitCode === 127) throw new OperationError("ssh is not on PATH. Install the OpenSSH client.");
     throw new SshError(ended.stderr.trim().split(/\r?\n/).slice(-2).join(" ") || "no answer to the login");
   }
 
@@ -81,23 +74,12 @@ export class SshConnection {
     return this.login.exitCode === null && this.login.signalCode === null;
   }
 
-  async run(argv: string[], { seconds, input, inputFile, outputFile }: SshRunOptions): Promise<SshResult> {
-    const options: Options = {
-      reject: false,
-      timeout: seconds * 1000,
-      ...(inputFile ? { inputFile } : { input: input ?? "" }),
-      ...(outputFile && { stdout: { file: outputFile }, buffer: { stdout: false } }),
-    };
-    const result = await execa("ssh", [...this.args, shellLine(argv)], options);
-    return {
-      exitCode: result.timedOut ? 124 : (result.exitCode ?? 255),
-      stdout: String(result.stdout ?? ""),
-      stderr: String(result.stderr ?? ""),
-    };
+  run(argv: string[], options: SshRunOptions): Promise<SshResult> {
+    return runProcess("ssh", [...this.args, shellLine(argv)], options);
   }
 
   async close(): Promise<void> {
     this.login.kill();
-    await this.login;
+    await this.ended;
   }
 }

@@ -1,9 +1,10 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { execa } from "execa";
+import { runProcess } from "../clients/process.js";
 import { SshConnection, SshError, type SshTarget } from "../clients/ssh.js";
 import { openVault, readCaKeys, type VaultSession } from "../clients/vault/index.js";
+import { OperationError } from "../model/errors.js";
 import { Host } from "./host.js";
 import type { Contact, Peer } from "./input.js";
 import { waitFor } from "./wait.js";
@@ -32,7 +33,10 @@ export class Access {
     const deleteKey = (): void => rmSync(access.folder, { recursive: true, force: true });
     process.once("exit", deleteKey);
     try {
-      await execa("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-C", "", "-f", access.keyFile]);
+      const args = ["-q", "-t", "ed25519", "-N", "", "-C", "", "-f", access.keyFile];
+      const { exitCode, stderr } = await runProcess("ssh-keygen", args, { seconds: 60 });
+      if (exitCode !== 0)
+        throw new OperationError(`ssh-keygen failed: ${stderr}\n  Install the OpenSSH client.`);
       return await work(access);
     } finally {
       await Promise.all([...access.hosts.values()].map((host) => host.connection.close()));

@@ -66,7 +66,7 @@ if [[ $(marked runtime) != "$RUNTIME" ]] && [[ $(marked runtime) || -s /etc/drov
   restart=1
 fi
 [[ -z $restart ]] || systemctl restart containerd
-systemctl is-enabled -q containerd || systemctl enable -q containerd
-systemctl is-enabled -q kubelet || systemctl enable -q kubelet
+systemctl is-enabled -q containerd || systemctl enable -q --no-reload containerd
+systemctl is-enabled -q kubelet || systemctl enable -q --no-reload kubelet
 systemctl start containerd
 mark runtime "$RUNTIME"

@@ -1,0 +1,31 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { runProcess } from "../../src/clients/process.js";
+import { scratchWith } from "../operations/fleet/support.js";
+
+const sh = (script: string, options = {}) => runProcess("sh", ["-c", script], { seconds: 30, ...options });
+
+test("a program gets its input, and its status and both streams come back", async () => {
+  expect(await sh("cat; echo trouble >&2; exit 3", { input: "grüß\n" })).toEqual({
+    exitCode: 3,
+    stdout: "grüß",
+    stderr: "trouble",
+  });
+});
+
+test("files stand in for input and output, byte for byte", async () => {
+  const folder = scratchWith({ in: "\0line\n" });
+  await sh("cat", { inputFile: join(folder, "in"), outputFile: join(folder, "out") });
+  expect(readFileSync(join(folder, "out"), "utf8")).toBe("\0line\n");
+});
+
+test("a deadline ends the wait even while another process holds the pipes", async () => {
+  const script = "(while echo held; do sleep 0.1; done) & wait";
+  expect((await sh(script, { seconds: 0.2 })).exitCode).toBe(124);
+});
+
+test("a missing program and unread input are results, not crashes", async () => {
+  expect((await runProcess("no-such-program", [], { seconds: 30 })).exitCode).toBe(127);
+  expect((await sh("exit 0", { input: "x".repeat(1e6) })).exitCode).toBe(0);
+});
