@@ -35,11 +35,15 @@ function addressOf(node: string) {
   return `10.77.0.${Number(node.slice(-2)) + (node.includes("-m") ? 20 : 40)}`;
 }
 
-/** Kills the engine that holds the stack's lock, which this run started. */
-async function killEngine({ lab }: Scene) {
+/** The engine that holds the stack's lock, which this run started. */
+function engineOf({ lab }: Scene): number {
   const locks = lab.folder.path("state/.pulumi/locks/organization/drover/dev");
   const name = readdirSync(locks).find((file) => file.endsWith(".json"));
-  process.kill(JSON.parse(readFileSync(join(locks, name), "utf8")).pid, "SIGKILL");
+  return JSON.parse(readFileSync(join(locks, name), "utf8")).pid;
+}
+
+async function killEngine(scene: Scene) {
+  process.kill(engineOf(scene), "SIGKILL");
   return undefined;
 }
 
@@ -183,8 +187,12 @@ export const FAULTS = {
   "a second up starts": {
     // The first run must not fail at all.
     cause: /(?!)/,
-    async strike({ project }) {
-      const second = await project.drover("up", "--yes");
+    async strike(scene) {
+      // Paused, or the first run might end before the second has come to the lock.
+      const engine = engineOf(scene);
+      process.kill(engine, "SIGSTOP");
+      const second = await scene.project.drover("up", "--yes");
+      process.kill(engine, "SIGCONT");
       expect(second.output).toContain("is locked by");
       expect(second.exitCode).not.toBe(0);
       return undefined;
