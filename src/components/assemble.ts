@@ -7,9 +7,8 @@ import { serverUrl } from "../render/kubeadm.js";
 import { createAddons } from "./addons.js";
 import { createCloudProvider, createVolumeGuards } from "./cloud-provider.js";
 import { createStep } from "./commands.js";
-import type { Context } from "./context.js";
+import { type Context, Protection } from "./context.js";
 import { createFlannel } from "./flannel.js";
-import { PROTECTION_TYPE } from "./names.js";
 import { Node, type NodeArgs } from "./node.js";
 import { after, edgesAfter, mastersInOrder, succeeded, wavesOf } from "./order.js";
 import { isRefreshing } from "./refreshing.js";
@@ -57,13 +56,16 @@ export function assemble(context: Context, site: Site): ClusterResources {
     api && members && spec.cloudProvider
       ? createVolumeGuards(context, api.kubeconfig, [...everything, ...antiAffinityRules, members], addons)
       : [];
-  protect(context, [
-    ...everything,
-    ...antiAffinityRules,
-    ...addons,
-    ...volumeGuards,
-    ...(members ? [members] : []),
-  ]);
+  if (spec.protect) {
+    const dependsOn = [
+      ...everything,
+      ...antiAffinityRules,
+      ...addons,
+      ...volumeGuards,
+      ...(members ? [members] : []),
+    ];
+    new Protection(context.nameOf, { parent: context.parent, dependsOn, protect: true });
+  }
   return {
     masters,
     workers,
@@ -75,12 +77,6 @@ export function assemble(context: Context, site: Site): ClusterResources {
     addons,
     volumeGuards,
   };
-}
-
-/** It depends on all the rest, so a destroy comes to it first. One that skips its preview then stops here too. */
-function protect({ spec, parent, nameOf }: Context, dependsOn: pulumi.Resource[]): void {
-  const opts = { parent, dependsOn, ...(spec.protect && { protect: true }) };
-  new pulumi.ComponentResource(PROTECTION_TYPE, nameOf("protection"), {}, opts);
 }
 
 /** One whose registration failed may have joined all the same, so its VM is not disturbed out of turn either. */

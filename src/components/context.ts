@@ -5,7 +5,7 @@ import { contactOf, mastersOf, peerOf } from "../registration/contact.js";
 import type { Contact } from "../registration/input.js";
 import { derive } from "../render/first-contact.js";
 import { hasPodNetwork } from "./addons.js";
-import { childName, LIFETIME_TYPE } from "./names.js";
+import { childName, LIFETIME_TYPE, PROTECTION_TYPE } from "./names.js";
 import { type Turns, turnsOf } from "./order.js";
 import { hostKeysOf } from "./previous.js";
 import type { Survey } from "./survey.js";
@@ -29,6 +29,16 @@ export class Lifetime extends pulumi.ComponentResource {
 
   noteFinished(run: number | undefined): void {
     this.#finish?.({ finished: run });
+  }
+}
+
+/**
+ * With `protect` it depends on all the rest, so even a destroy that skips its preview stops here. Without, it
+ * stays, as the engine would not delete it, and goes last, so that a destroy which a guard refuses drops nothing.
+ */
+export class Protection extends pulumi.ComponentResource {
+  constructor(nameOf: Context["nameOf"], opts: pulumi.ComponentResourceOptions) {
+    super(PROTECTION_TYPE, nameOf("protection"), {}, opts);
   }
 }
 
@@ -63,7 +73,8 @@ export function createContext(
 ): Context {
   const nameOf = (child: string): string => childName(name, child);
   const { spec, plan } = survey;
-  const lifetime = new Lifetime(nameOf("lifetime"), { parent });
+  const deletedWith = spec.protect ? undefined : new Protection(nameOf, { parent });
+  const lifetime = new Lifetime(nameOf("lifetime"), { parent, deletedWith });
   const input = pulumi.secret(randomBytes(32).toString("hex"));
   const stash = new pulumi.Stash(nameOf("secret"), { input }, { parent, ignoreChanges: ["input"] });
   const secret = stash.output as pulumi.Output<string>;

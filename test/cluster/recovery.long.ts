@@ -122,7 +122,7 @@ describeUnless(
       await project.succeed("refresh", "--yes", "--skip-preview", "--target", "**VirtualMachine::*");
       const { exitCode, output } = await project.pulumi("up", "--yes", "--skip-preview");
       expect([exitCode === 0, output]).toEqual([false, expect.stringContaining("No master answers")]);
-      expect(await lab.console("dev-m01", "ls /etc/kubernetes/manifests")).toBe("");
+      expect(lab.guests()).toEqual(["dev-m03", "dev-w01", "dev-w02"]);
 
       await drover(project, "restore", archive, "--yes");
       expect((await project.outputs()).roster.cluster.identity).toBe(identity);

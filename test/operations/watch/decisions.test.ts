@@ -240,8 +240,9 @@ describe("reading pods", () => {
 });
 
 test("unapplied edits are named, and a value that only Pulumi can read is not taken for one", () => {
-  const applied = specWith({ hooks: { afterUp: "notify secret" } });
-  expect(unappliedEdits(specWith({ hooks: { afterUp: SEALED }, worker: { cpus: 8 } }), applied)).toEqual([
-    "groups.worker.cpus",
-  ]);
+  const login = { server: "vcenter.example.com", user: "k8s@vsphere.local" };
+  const applied = specWith({ cloudProvider: { ...login, password: "secret" } });
+  expect(
+    unappliedEdits(specWith({ cloudProvider: { ...login, password: SEALED }, worker: { cpus: 8 } }), applied),
+  ).toEqual(["groups.worker.cpus"]);
 });

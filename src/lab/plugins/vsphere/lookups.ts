@@ -41,7 +41,9 @@ async function getVirtualMachine(vcenter: VCenter, { name, uuid }: Properties): 
   const id = uuid ?? vcenter.machines.named(String(name).split("/").at(-1) ?? "")?.id;
   const machine = typeof id === "string" ? await vcenter.living(id) : undefined;
   if (machine) {
-    const { guestId, firmware, scsiType, numCpus, memory, networkInterfaces } = machine.settings;
+    const { guestId, firmware, scsiType, numCpus, memory } = machine.settings;
+    const cards = (machine.settings.networkInterfaces ?? []) as Properties[];
+    const networkInterfaces = cards.map(({ networkId, macAddress }) => ({ networkId, macAddress }));
     const disks = machine.disks.map(
       ({ size, unitNumber, thinProvisioned = true, eagerlyScrub = false }, at) => ({
         label: `Hard disk ${at + 1}`,
