@@ -4,6 +4,7 @@ import { reviewPlan } from "../../src/operations/review/review.js";
 import { withSettings } from "../../src/operations/review/settings.js";
 import { stepsToUndo } from "../../src/operations/review/steps.js";
 import { planCluster } from "../../src/plan/index.js";
+import { RUN_STEP } from "../../src/registration/input.js";
 import { rosterWith, specWith } from "../support/specs.js";
 
 const VM = "vsphere:index/virtualMachine:VirtualMachine";
@@ -99,7 +100,10 @@ describe("a run's diagnostics", () => {
     const urn = `${CLUSTER}$drover:index:Node$command:local:Command::prod-w01-join`;
     for (const [severity, message] of [
       ["info", "<{%reset%}>[prod-w01] warning: no CNI config<{%reset%}>\n"],
-      ["error", "[prod-w01] joining\nkubeadm join failed"],
+      [
+        "error",
+        `exit status 1: running ${JSON.stringify(RUN_STEP)}:\n[prod-w01] joining\nkubeadm join failed`,
+      ],
       ["error", "update failed"],
     ]) {
       transcript.record({ diagnosticEvent: { urn, severity, message } } as never);

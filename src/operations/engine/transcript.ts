@@ -27,6 +27,9 @@ const MACHINE_PHASES: Record<string, NodePhase> = {
 /** What the engine says of a failure that it has already reported in full. */
 const SUMMARIES = /^(update|preview|refresh|destroy) (failed|cancell?ed)$/;
 
+/** How the command provider introduces a step's own account of its failure. */
+const STEP_COMMAND = /^exit status 1: running ".*DROVER_STEP.*":$/;
+
 function plain(message: string): string {
   return stripVTControlCharacters(message)
     .replace(/<\{%.*?%\}>/g, "")
@@ -115,7 +118,7 @@ export class Transcript {
     if (severity === "error") {
       if (SUMMARIES.test(message)) return;
       const resource = urn && !urn.includes("::pulumi:pulumi:Stack::") ? nameOf(urn) : undefined;
-      const lines = message.split("\n").filter((line) => !parseProgress(line));
+      const lines = message.split("\n").filter((line) => !parseProgress(line) && !STEP_COMMAND.test(line));
       this.failures.push({ ...(resource && { resource }), message: lines.join("\n") });
     } else {
       for (const line of message.split("\n")) {
