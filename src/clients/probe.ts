@@ -4,19 +4,17 @@ import { jumpArguments } from "./ssh.js";
 
 const PATIENCE_SECONDS = 1;
 
-/** What a connection to that port meets. */
-function knock(address: string, port: number): Promise<"open" | "refused" | "silent"> {
+/** Whether a connection to that port is taken or refused. */
+function knock(address: string, port: number): Promise<boolean> {
   return new Promise((resolve) => {
     const socket = connect({ host: address, port, timeout: PATIENCE_SECONDS * 1000 });
-    const end = (outcome: "open" | "refused" | "silent"): void => {
+    const answer = (answered: boolean): void => {
       socket.destroy();
-      resolve(outcome);
+      resolve(answered);
     };
-    socket.on("connect", () => end("open"));
-    socket.on("timeout", () => end("silent"));
-    socket.on("error", (error: NodeJS.ErrnoException) =>
-      end(error.code === "ECONNREFUSED" ? "refused" : "silent"),
-    );
+    socket.on("connect", () => answer(true));
+    socket.on("timeout", () => answer(false));
+    socket.on("error", (error: NodeJS.ErrnoException) => answer(error.code === "ECONNREFUSED"));
   });
 }
 
@@ -28,5 +26,5 @@ export async function addressAnswers(address: string, port: number, jumpHost?: s
     return stdout !== "" || /open failed: connect failed: Connection refused/.test(stderr);
   }
   const ping = runProcess("ping", ["-c", "1", address], { seconds: PATIENCE_SECONDS });
-  return (await knock(address, port)) !== "silent" || (await ping).exitCode === 0;
+  return (await knock(address, port)) || (await ping).exitCode === 0;
 }

@@ -40,7 +40,7 @@ export async function resultOf(child: ChildProcess): Promise<ProcessResult> {
   };
 }
 
-/** For the steps, of which each node runs three. Loading and calling execa took a third of their CPU time. */
+/** For the steps, of which each node runs three. Loading execa would cost each about 0.15 s of CPU. */
 export async function runProcess(
   file: string,
   args: string[],
