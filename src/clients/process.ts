@@ -1,6 +1,7 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
+import { Duplex } from "node:stream";
 
 export interface ProcessResult {
   /** 124 is the deadline, 127 a program that is not on PATH, and 255 a signal. */
@@ -16,7 +17,40 @@ export interface ProcessOptions {
   outputFile?: string;
 }
 
-/** Waits for a child's end. It never throws. */
+const running = new Set<ChildProcess>();
+
+function killRunning(): void {
+  for (const child of running) child.kill();
+}
+
+/** Waits for a child's end, and never throws. A child that is still there when this process exits is killed. */
+export async function endOf(child: ChildProcess): Promise<{ exitCode: number; failure?: string }> {
+  if (running.size === 0) process.once("exit", killRunning);
+  running.add(child);
+  // A program need not read its input.
+  child.stdin?.on("error", () => {});
+  const end = await once(child, "close").then(
+    ([code]) => ({ exitCode: code ?? 255 }),
+    ({ code, message }: NodeJS.ErrnoException) => ({
+      exitCode: code === "ENOENT" ? 127 : 255,
+      failure: message,
+    }),
+  );
+  running.delete(child);
+  if (running.size === 0) process.off("exit", killRunning);
+  return end;
+}
+
+/** Kills a child and closes its pipes. ssh hands them to the shared login, which would hold them open. */
+export function abandon(child: ChildProcess): void {
+  child.kill();
+  for (const stream of child.stdio) stream?.destroy();
+}
+
+export function withoutLastNewline(text: string): string {
+  return text.replace(/\r?\n$/, "");
+}
+
 export async function resultOf(child: ChildProcess): Promise<ProcessResult> {
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const) {
@@ -24,19 +58,11 @@ export async function resultOf(child: ChildProcess): Promise<ProcessResult> {
       output[name] += text;
     });
   }
-  // A program need not read its input.
-  child.stdin?.on("error", () => {});
-  const exitCode = await once(child, "close").then(
-    ([code]) => code ?? 255,
-    (error: NodeJS.ErrnoException) => {
-      output.stderr = error.message;
-      return error.code === "ENOENT" ? 127 : 255;
-    },
-  );
+  const { exitCode, failure } = await endOf(child);
   return {
     exitCode,
-    stdout: output.stdout.replace(/\r?\n$/, ""),
-    stderr: output.stderr.replace(/\r?\n$/, ""),
+    stdout: withoutLastNewline(output.stdout),
+    stderr: failure ?? withoutLastNewline(output.stderr),
   };
 }
 
@@ -54,11 +80,31 @@ export async function runProcess(
   let timedOut = false;
   const deadline = setTimeout(() => {
     timedOut = true;
-    child.kill();
-    // ssh hands its pipes to the shared login, which would hold them open.
-    for (const stream of child.stdio) stream?.destroy();
+    abandon(child);
   }, seconds * 1000);
   const result = await ended;
   clearTimeout(deadline);
   return timedOut ? { ...result, exitCode: 124 } : result;
+}
+
+/** A child's stdin and stdout as one stream. Each ends with the other, and the child's stderr becomes the error. */
+export function streamOf(child: ChildProcessWithoutNullStreams): Duplex {
+  const stream = new Duplex({
+    read: () => child.stdout.resume(),
+    write: (bytes, _encoding, done) => child.stdin.write(bytes, () => done()),
+    destroy(error, done) {
+      abandon(child);
+      done(error);
+    },
+  });
+  let complaint = "";
+  child.stdout.on("data", (bytes) => stream.push(bytes) || child.stdout.pause());
+  child.stderr.on("data", (bytes) => {
+    complaint += bytes;
+  });
+  endOf(child).then(({ exitCode }) => {
+    if (exitCode !== 0 && complaint) stream.destroy(new Error(complaint.trim().split("\n").at(-1)));
+    else stream.push(null);
+  });
+  return stream;
 }

@@ -1,8 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import type { Duplex } from "node:stream";
 import { join as shellLine } from "shlex";
 import { OperationError } from "../model/errors.js";
-import { type ProcessOptions, type ProcessResult, resultOf, runProcess } from "./process.js";
+import { type ProcessOptions, type ProcessResult, resultOf, runProcess, streamOf } from "./process.js";
+import { Shell } from "./shell.js";
 
 export interface SshTarget {
   address: string;
@@ -22,6 +24,9 @@ export type SshRunOptions = ProcessOptions;
 export class SshError extends OperationError {}
 
 const CONNECT_SECONDS = 8;
+
+/** Some distributions' sudo leaves out /usr/local/bin, where drover puts Kubernetes. */
+const AS_ROOT = ["sudo", "-n", "env", "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"];
 
 /** The jump host is the operator's own, so this hop reads their SSH configuration. */
 export function jumpArguments(jumpHost: string, destination: string): string[] {
@@ -52,6 +57,9 @@ export function sshArguments(target: SshTarget): string[] {
 
 /** One login that many commands share. It ends with this process, however that ends. */
 export class SshConnection {
+  private idle?: Shell;
+  private readonly streams = new Set<Duplex>();
+
   private constructor(
     private readonly args: string[],
     private readonly login: ChildProcess,
@@ -71,14 +79,35 @@ export class SshConnection {
   }
 
   get isOpen(): boolean {
-    return this.login.exitCode === null && this.login.signalCode === null;
+    return !this.login.killed && this.login.exitCode === null && this.login.signalCode === null;
   }
 
-  run(argv: string[], options: SshRunOptions): Promise<SshResult> {
-    return runProcess("ssh", [...this.args, shellLine(argv)], options);
+  /** Runs a command as root. Files get a session of their own, and text shares a shell. */
+  async run(argv: string[], options: SshRunOptions): Promise<SshResult> {
+    const session = (command: string[]): string[] => [...this.args, shellLine([...AS_ROOT, ...command])];
+    if (options.inputFile || options.outputFile) return runProcess("ssh", session(argv), options);
+    const shell = this.idle?.isOpen ? this.idle : new Shell(spawn("ssh", session(["bash", "-s"])));
+    this.idle = undefined;
+    const result = await shell.run(argv, options);
+    this.keep(shell);
+    return result;
+  }
+
+  /** The stdin and stdout of a command, as one stream. The command ends with it, and with the login. */
+  stream(argv: string[]): Duplex {
+    const stream = streamOf(spawn("ssh", [...this.args, shellLine(argv)]));
+    this.streams.add(stream);
+    return stream.on("close", () => this.streams.delete(stream));
+  }
+
+  private keep(shell: Shell): void {
+    if (this.idle?.isOpen || !this.isOpen) shell.close();
+    else this.idle = shell;
   }
 
   async close(): Promise<void> {
+    this.idle?.close();
+    for (const stream of this.streams) stream.destroy();
     this.login.kill();
     await this.ended;
   }

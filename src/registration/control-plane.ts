@@ -1,3 +1,4 @@
+import { type ApiAnswer, type Method, refusalIn } from "../clients/kubernetes/channel.js";
 import { ConflictError, type KubeNode, type NodeApi } from "../clients/kubernetes/node.js";
 import { SshError, type SshResult } from "../clients/ssh.js";
 import { OperationError } from "../model/errors.js";
@@ -35,9 +36,9 @@ const KUBECTL = ["kubectl", "--kubeconfig", "/etc/kubernetes/admin.conf", "--ser
 export class ControlPlane {
   readonly nodes: NodeApi = {
     get: (name) => this.node(name),
-    create: (node) => this.write("create", "/api/v1/nodes", node),
-    replace: (node) => this.write("replace", `/api/v1/nodes/${node.metadata.name}`, node),
-    replaceStatus: (node) => this.write("replace", `/api/v1/nodes/${node.metadata.name}/status`, node),
+    create: (node) => this.write("POST", "/api/v1/nodes", node),
+    replace: (node) => this.write("PUT", `/api/v1/nodes/${node.metadata.name}`, node),
+    replaceStatus: (node) => this.write("PUT", `/api/v1/nodes/${node.metadata.name}/status`, node),
   };
 
   private constructor(
@@ -106,8 +107,22 @@ export class ControlPlane {
     return waitFor("the API", 20, () => this.host.run(title, this.command(args), { seconds }));
   }
 
+  /** Like `kubectl`, for a plain request. `bearable` is a status that is no failure. */
+  send(method: Method, path: string, body?: object, bearable?: number): Promise<string> {
+    return waitFor("the API", 20, async () => {
+      const answer = await this.call(method, path, body);
+      if (answer.status < 300 || answer.status === bearable) return answer.text;
+      throw new OperationError(`${method} ${path} on ${this.host.peer.name} failed: ${refusalIn(answer)}`);
+    });
+  }
+
+  /** One attempt. */
+  async call(method: Method, path: string, body?: object): Promise<ApiAnswer> {
+    return (await this.host.api()).call(method, path, body);
+  }
+
   async get<T>(path: string): Promise<T> {
-    return JSON.parse(await this.kubectl(["get", "--raw", path]));
+    return JSON.parse(await this.send("GET", path));
   }
 
   async node(name: string): Promise<LiveNode | undefined> {
@@ -123,13 +138,10 @@ export class ControlPlane {
     return [...KUBECTL, `https://${this.host.peer.address}:6443`, ...args];
   }
 
-  private async write(verb: string, path: string, node: KubeNode): Promise<KubeNode> {
-    const flags = verb === "replace" ? ["--validate=false"] : [];
-    const result = await this.attempt([verb, "--raw", path, ...flags, "-f", "-"], 30, JSON.stringify(node));
-    if (result.exitCode === 0) return JSON.parse(result.stdout);
-    const message = `Writing the Node ${node.metadata.name} failed: ${result.stderr.trim()}`;
-    throw /\((Conflict|AlreadyExists)\)/.test(message)
-      ? new ConflictError(message)
-      : new OperationError(message);
+  private async write(method: Method, path: string, node: KubeNode): Promise<KubeNode> {
+    const answer = await this.call(method, path, node);
+    if (answer.status < 300) return JSON.parse(answer.text);
+    const message = `Writing the Node ${node.metadata.name} failed: ${refusalIn(answer)}`;
+    throw answer.status === 409 ? new ConflictError(message) : new OperationError(message);
   }
 }

@@ -14,7 +14,7 @@ export function isCordonedByDrover(node: LiveNode | undefined): boolean {
 
 async function setCordon(plane: ControlPlane, name: string, on: true | null): Promise<void> {
   const patch = { metadata: { annotations: { [CORDONED]: on && "true" } }, spec: { unschedulable: on } };
-  await plane.kubectl(["patch", "node", name, "--type=merge", "-p", JSON.stringify(patch)]);
+  await plane.send("PATCH", `/api/v1/nodes/${name}`, patch);
 }
 
 /** Returns whether there is such a Node. */

@@ -1,16 +1,15 @@
 import { readFileSync } from "node:fs";
 import { quote } from "shlex";
+import { ApiChannel } from "../clients/kubernetes/channel.js";
 import { type SshConnection, SshError, type SshResult, type SshRunOptions } from "../clients/ssh.js";
 import { OperationError } from "../model/errors.js";
 import type { NodeFile } from "../render/files.js";
+import { API_PORT } from "../render/kubeadm.js";
 import type { Peer } from "./input.js";
 
 export type Variables = Record<string, string | number | boolean | undefined | NodeFile[]>;
 
 const SHOWN_LINES = 30;
-
-/** Some distributions' sudo leaves out /usr/local/bin, where drover puts Kubernetes. */
-const PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 /** Hides what looks like a Vault token or a bootstrap token's secret half. */
 export function redact(text: string): string {
@@ -36,6 +35,8 @@ export function scriptText(name: string, variables: Variables): string {
 
 /** A node that drover is logged in to. Everything runs as root. */
 export class Host {
+  private channel?: ApiChannel;
+
   constructor(
     readonly peer: Peer,
     readonly connection: SshConnection,
@@ -43,17 +44,7 @@ export class Host {
 
   /** Never throws for the command's own failure. */
   attempt(argv: string[], options: SshRunOptions): Promise<SshResult> {
-    const limited = [
-      "sudo",
-      "-n",
-      "env",
-      `PATH=${PATH}`,
-      "timeout",
-      "-k",
-      "5",
-      String(options.seconds),
-      ...argv,
-    ];
+    const limited = ["timeout", "-k", "5", String(options.seconds), ...argv];
     return this.connection.run(limited, { ...options, seconds: options.seconds + 15 });
   }
 
@@ -70,5 +61,25 @@ export class Host {
   /** Runs node/NAME.sh. Its variables travel on stdin, so a secret among them is in no argument list. */
   script(name: string, variables: Variables = {}, seconds = 120): Promise<string> {
     return this.run(name, ["bash", "-s"], { seconds, input: scriptText(name, variables) });
+  }
+
+  /** A master's own API server, as its administrator. The bytes pass through a command, as sshd may forbid forwarding. */
+  async api(): Promise<ApiChannel> {
+    if (this.channel) return this.channel;
+    const admin = await this.run("reading admin.conf", ["cat", "/etc/kubernetes/admin.conf"], {
+      seconds: 30,
+    });
+    const pem = (key: string): string => atob(new RegExp(`${key}-data: (\\S+)`).exec(admin)?.[1] ?? "");
+    const { address } = this.peer;
+    this.channel = new ApiChannel({
+      host: address,
+      credentials: {
+        ca: pem("certificate-authority"),
+        cert: pem("client-certificate"),
+        key: pem("client-key"),
+      },
+      dial: () => this.connection.stream(["bash", "-c", source("pipe"), "pipe", address, String(API_PORT)]),
+    });
+    return this.channel;
   }
 }

@@ -51,8 +51,10 @@ export async function sharedMarks(plane: ControlPlane): Promise<SharedMarks> {
 }
 
 export async function markShared(plane: ControlPlane, marks: SharedMarks): Promise<void> {
-  const pairs = Object.entries(marks).map(([key, value]) => `drover/${key}=${value}`);
-  await plane.kubectl(["annotate", "--overwrite", "namespace", "kube-system", ...pairs]);
+  const annotations = Object.fromEntries(
+    Object.entries(marks).map(([key, value]) => [`drover/${key}`, value]),
+  );
+  await plane.send("PATCH", "/api/v1/namespaces/kube-system", { metadata: { annotations } });
 }
 
 /** The version that kubeadm has on record, which the first master's upgrade raises. */

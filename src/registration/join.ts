@@ -3,7 +3,7 @@ import { OperationError } from "../model/errors.js";
 import { overridesAddresses } from "../plan/lookup.js";
 import { joinConfiguration, masterFiles } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
-import { ControlPlane } from "./control-plane.js";
+import { ControlPlane, type LiveNode } from "./control-plane.js";
 import { wantedNode } from "./describe.js";
 import { dropDeadMembers } from "./disruption.js";
 import { awaitQuorum, removeMember } from "./etcd.js";
@@ -55,9 +55,6 @@ async function makeRoomInEtcd(plane: ControlPlane, { access, record }: Job): Pro
   await awaitQuorum(plane.host, `${record.name} to join`, whyNotJoin);
 }
 
-const SUMMARY =
-  'jsonpath={range .items[*]}{.metadata.name} {.status.nodeInfo.machineID} {.spec.podCIDR}{"\\n"}{end}';
-
 /**
  * A kubelet that finds a Node of its name adopts it as it is. So a stale one goes first, and what can
  * only be set at a Node's birth is written before the kubelet comes.
@@ -65,10 +62,13 @@ const SUMMARY =
 async function claimNode(plane: ControlPlane, job: Job): Promise<void> {
   const { briefing, record, state } = job;
   const override = briefing.spec.overrides[record.name];
-  const nodes = (await plane.kubectl(["get", "nodes", "-o", SUMMARY]))
-    .split("\n")
-    .map((line) => line.split(" "));
-  for (const [name, machineId, podCIDR] of nodes) {
+  const { items } = await plane.get<{ items: LiveNode[] }>("/api/v1/nodes");
+  for (const node of items) {
+    const [name, machineId, podCIDR] = [
+      node.metadata.name,
+      node.status?.nodeInfo?.machineID,
+      node.spec?.podCIDR,
+    ];
     if (name === record.name) {
       await plane.kubectl(["delete", "node", name, "--ignore-not-found"]);
     } else if (machineId === state.machineId) {

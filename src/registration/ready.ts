@@ -71,13 +71,9 @@ export async function awaitReady(
     ...(await lastErrors(await access.connectIfUp(node))),
   ];
   let laggard: Awaited | undefined;
-  let awaitsNetwork = false;
   let warnAt = Date.now() + STALL_MS;
   try {
     await waitFor("the nodes to be Ready", seconds, async () => {
-      // One watch costs the master less than polling, and ends the moment that the node is Ready.
-      if (awaitsNetwork)
-        await plane.attempt(["wait", "--for=condition=Ready", `node/${laggard?.name}`, "--timeout=10s"]);
       const { items } = await plane.get<{ items: LiveNode[] }>(`/api/v1/nodes${selector}`);
       const live = new Map(items.map((node) => [node.metadata.name, node]));
       const late = nodes.flatMap((node) => {
@@ -86,7 +82,6 @@ export async function awaitReady(
       });
       laggard = late[0]?.node;
       if (!laggard) return;
-      awaitsNetwork = !whyNotReady(live.get(laggard.name), laggard, false);
       if (Date.now() > warnAt) {
         warnAt = Date.now() + 2 * STALL_MS;
         for (const line of (await trouble(laggard)).slice(0, 4)) report(laggard.name, "warning", line);

@@ -1,9 +1,7 @@
 import { randomInt } from "node:crypto";
-import { OperationError } from "../model/errors.js";
 import { bootstrapKubeconfig, serverUrl } from "../render/kubeadm.js";
 import type { Briefing } from "./briefing.js";
 import type { ControlPlane } from "./control-plane.js";
-import { waitFor } from "./wait.js";
 
 /** Runs `work` with a kubeconfig whose token is minted just before and deleted just after. */
 export async function withJoinToken(
@@ -13,7 +11,7 @@ export async function withJoinToken(
 ): Promise<void> {
   const id = randomText(6);
   const secret = randomText(16);
-  const manifest = JSON.stringify({
+  const manifest = {
     apiVersion: "v1",
     kind: "Secret",
     type: "bootstrap.kubernetes.io/token",
@@ -25,16 +23,14 @@ export async function withJoinToken(
       "usage-bootstrap-authentication": "true",
       "auth-extra-groups": "system:bootstrappers:kubeadm:default-node-token",
     },
-  });
+  };
   const path = "/api/v1/namespaces/kube-system/secrets";
-  await waitFor("a join token", 30, async () => {
-    const { exitCode, stderr } = await plane.attempt(["create", "--raw", path, "-f", "-"], 30, manifest);
-    if (exitCode !== 0 && !stderr.includes("(AlreadyExists)")) throw new OperationError(stderr.trim());
-  });
+  await plane.send("POST", path, manifest, 409);
   try {
     await work(bootstrapKubeconfig(serverUrl(spec, roster), plane.caPem, `${id}.${secret}`));
   } finally {
-    await plane.attempt(["delete", "--raw", `${path}/bootstrap-token-${id}`]);
+    // One that can't be deleted expires.
+    await plane.call("DELETE", `${path}/bootstrap-token-${id}`).catch(() => {});
   }
 }
 

@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runProcess } from "../../src/clients/process.js";
@@ -28,4 +29,16 @@ test("a deadline ends the wait even while another process holds the pipes", asyn
 test("a missing program and unread input are results, not crashes", async () => {
   expect((await runProcess("no-such-program", [], { seconds: 30 })).exitCode).toBe(127);
   expect((await sh("exit 0", { input: "x".repeat(1e6) })).exitCode).toBe(0);
+});
+
+test("a step that exits takes its running programs with it", async () => {
+  const folder = scratchWith({});
+  const child = 'trap "touch killed; exit" TERM; touch started; for n in $(seq 300); do sleep 0.1; done';
+  const step = `
+    import { existsSync } from "node:fs";
+    import { runProcess } from "${join(import.meta.dirname, "../../dist/clients/process.js")}";
+    runProcess("sh", ["-c", ${JSON.stringify(child)}], { seconds: 60 });
+    setInterval(() => existsSync("started") && process.exit(), 20);`;
+  execFileSync(process.execPath, ["--input-type=module", "-e", step], { cwd: folder });
+  await expect.poll(() => readdirSync(folder), { timeout: 20_000 }).toContain("killed");
 });
