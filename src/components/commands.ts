@@ -2,6 +2,7 @@ import { Command, type CommandArgs } from "@pulumi/command/local/command.js";
 import type * as pulumi from "@pulumi/pulumi";
 import { FORMAT } from "../model/roster.js";
 import { ENV, RUN_STEP, type StepInput } from "../registration/input.js";
+import { untraced } from "./untraced.js";
 import type { Transform } from "./vsphere/index.js";
 
 export interface StepArgs
@@ -30,5 +31,5 @@ export function createStep(name: string, step: StepArgs, opts: pulumi.CustomReso
     ...rest,
   };
   transform?.(args, opts);
-  return new Command(name, args, opts);
+  return untraced(() => new Command(name, args, opts));
 }

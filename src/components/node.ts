@@ -13,6 +13,7 @@ import { gateInput, registerInput, trustInput } from "./inputs.js";
 import { BOOT_KEY, NODE_TYPE } from "./names.js";
 import { edgesAfter, succeeded, type Wait } from "./order.js";
 import type { NodeTransform } from "./transforms.js";
+import { untraced } from "./untraced.js";
 import { createMachine, type Transform, type VirtualMachine } from "./vsphere/index.js";
 
 export interface NodeArgs {
@@ -150,7 +151,7 @@ export class Node extends pulumi.ComponentResource {
       retainOnDelete: true,
     };
     this.#bind(this.#context.transform.patch)(args, opts);
-    this.patch = new k8s.core.v1.NodePatch(this.#name, args, opts);
+    this.patch = untraced(() => new k8s.core.v1.NodePatch(this.#name, args, opts));
   }
 
   #createMachine(hostKey: pulumi.Output<string>, wait: Wait | undefined): VirtualMachine {

@@ -3,6 +3,7 @@ import type { Pool } from "../../model/environment.js";
 import { InputError } from "../../model/errors.js";
 import type { NodeRecord } from "../../model/roster.js";
 import type { Group } from "../../model/spec.js";
+import { untraced } from "../untraced.js";
 import { checkClone, cloneDisks, grownDisks } from "./disks.js";
 import { LIVE_INPUTS, STEADY_INPUTS } from "./inputs.js";
 import { type Disk, type Transform, VirtualMachine, type VirtualMachineArgs } from "./resources.js";
@@ -107,7 +108,7 @@ export function createMachine(
     ],
   };
   machine.transform?.(args, options);
-  return new VirtualMachine(resourceName, args, options);
+  return untraced(() => new VirtualMachine(resourceName, args, options));
 }
 
 /**
