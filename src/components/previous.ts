@@ -2,7 +2,7 @@ import { parseRoster } from "../config/roster.js";
 import { digestOf } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
 import { FORMAT, type NodeRecord, type Roster } from "../model/roster.js";
-import type { Spec } from "../model/spec.js";
+import { DEFAULT_PARALLELISM, type Spec } from "../model/spec.js";
 import type {
   GateInput,
   RegisterInput,
@@ -163,7 +163,7 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
       cluster: { ...stored.cluster, userMounts, ...(identity && { identity }) },
       nodes: living,
     },
-    spec: spec as Spec | undefined,
+    spec: spec ? withDefaults(spec) : undefined,
     retired: machines.filter(({ urn }) => urn.startsWith(child(MACHINE_TYPE, "retired-"))).map(storedMachine),
     rules: resources.filter(({ type }) => type === RULE_TYPE).map(({ outputs }) => outputs ?? {}),
     children: new Map(
@@ -175,6 +175,11 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
     runs: Number(runs),
     finished: byUrn.get(child(LIFETIME_TYPE, "lifetime"))?.outputs?.finished === runs,
   };
+}
+
+/** A stored spec lacks the keys that came after the release that stored it. */
+function withDefaults(stored: Partial<Spec>): Spec {
+  return { parallelism: DEFAULT_PARALLELISM, ...stored } as Spec;
 }
 
 function storedMachine({ urn, outputs }: StoredResource): StoredMachine {

@@ -7,6 +7,8 @@ export type JsonObject = { [key: string]: Json };
 /** The group that holds the masters. No worker group may take its name. */
 export const MASTER_GROUP = "master";
 
+export const DEFAULT_PARALLELISM = 10;
+
 export interface Taint {
   key: string;
   value?: string;

@@ -72,6 +72,8 @@ describeUnless(await missingPrograms("pulumi"), "a stack of an earlier release",
       const plan = await project.drover("plan", "-f", project.stackFile, "--roster", "roster.json", "--json");
       expect(JSON.parse(plan.stdout).changes).toEqual([]);
       expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
+      const review = await project.drover("preview", "--json");
+      expect(JSON.parse(review.stdout), review.output).toMatchObject({ changes: [], resources: [] });
 
       project.configure({ cluster: { replace: { "dev-w02": "once more" } } });
       expect((await project.up()).done.slice(0, 2)).toEqual(["leave dev-w02", "delete dev-w02"]);

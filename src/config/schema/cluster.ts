@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DEFAULT_PARALLELISM } from "../../model/spec.js";
 import { DEFAULT_KUBERNETES_VERSION } from "../../plan/versions.js";
 import { addonSchema, cloudProviderSchema } from "./addons.js";
 import { cpuShare, duration, flag, integer, kubernetesVersion, memory } from "./amounts.js";
@@ -182,7 +183,7 @@ export const clusterSchema = z.object({
   protect: key(flag.prefault(false), "live", "Makes a destroy refuse."),
   maxUnavailable: key(integer(1, MAX_NODES).prefault(1), "live", "How many workers may be drained at once."),
   parallelism: key(
-    integer(1, MAX_NODES).prefault(10),
+    integer(1, MAX_NODES).prefault(DEFAULT_PARALLELISM),
     "live",
     "How many VMs are cloned, and how many workers join, at once. Pulumi's `--parallel` limits them too.",
   ),
