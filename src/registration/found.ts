@@ -58,7 +58,7 @@ export async function found(job: Job): Promise<void> {
     }
   }
   await holdEndpoint(job);
-  await host.script("init", { FILES, RESTORED: restore !== undefined }, seconds);
+  await host.script("init", { FILES, RESTORED: restore !== undefined, ENDPOINT: spec.endpoint }, seconds);
   const { disk: _, ...marks } = wantedMarks(job);
   await mark(host, { ...marks, joined: "yes" });
 
@@ -69,6 +69,7 @@ export async function found(job: Job): Promise<void> {
     ...addonMarks(job),
   });
   if (restore) await dropStaleNodes(plane, job);
+  if (spec.endpoint) await host.script("endpoint", { ENDPOINT: spec.endpoint });
 }
 
 /** A backup lists nodes that have gone since, and masters that are yet to join. */

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Starts the cluster on its first master. In: FILES, RESTORED.
+# Starts the cluster on its first master. In: FILES, RESTORED, ENDPOINT.
 exclusive
 put_files "$FILES"
 
@@ -17,6 +17,12 @@ resources:
       - identity: {}
 YAML
 )
+
+# keepalived takes the endpoint only seconds after the API is ready. Until then kubeadm reaches it by a local route.
+if [[ $ENDPOINT ]]; then
+  trap 'ip route delete local "$ENDPOINT" dev lo' EXIT
+  ip route replace local "$ENDPOINT" dev lo
+fi
 
 options=(--config /etc/drover/kubeadm.yaml --skip-token-print)
 [[ -z $RESTORED ]] || options+=(--ignore-preflight-errors DirAvailable--var-lib-etcd)
