@@ -2,6 +2,7 @@ import { OperationError } from "../../model/errors.js";
 import { Access } from "../access.js";
 import type { Briefing } from "../briefing.js";
 import { updateBuiltins } from "../builtins.js";
+import { againIfBusy } from "../busy.js";
 import { ControlPlane } from "../control-plane.js";
 import { describeNode } from "../describe.js";
 import { isCordonedByDrover, uncordon } from "../drain.js";
@@ -28,7 +29,7 @@ export function register({ node }: RegisterInput, briefing: Briefing): Promise<R
     await watching(host, async () => {
       if (isNew) {
         if (job.state.applied.runtime !== wantedMarks(job).runtime) await prepareSystem(host, spec);
-        await ((await mayFound(job)) ? found(job) : join(job));
+        await ((await mayFound(job)) ? found(job) : againIfBusy(node.name, () => join(job)));
         job.state = await inspect(host);
       } else if (job.state.controlPlaneExpired) {
         await renewExpiredMasters(job);
