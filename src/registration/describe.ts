@@ -1,13 +1,17 @@
 import { registerNode, type WantedNode } from "../clients/kubernetes/node.js";
 import { OperationError } from "../model/errors.js";
 import { overridesAddresses } from "../plan/lookup.js";
-import { providerIdOf } from "../render/cloud-provider.js";
 import type { ControlPlane } from "./control-plane.js";
 import { ENV } from "./input.js";
 import type { Job } from "./job.js";
 import { waitFor } from "./wait.js";
 
 const UNINITIALIZED = "node.cloudprovider.kubernetes.io/uninitialized";
+
+/** The id by which the CPI finds a Node's VM. `uuid` is the VM's BIOS UUID. */
+function providerIdOf(uuid: string): string {
+  return `vsphere://${uuid.toLowerCase()}`;
+}
 
 /** What the registration owns on a Node. Labels and annotations are the NodePatch's. */
 export function wantedNode({ briefing, record }: Job, isNew: boolean): WantedNode {

@@ -1,4 +1,4 @@
-import semver from "semver";
+import isNewer from "semver/functions/gt.js";
 import { OperationError } from "../model/errors.js";
 import { masterFiles } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
@@ -46,7 +46,8 @@ export async function maintain(job: Job, justJoined: boolean): Promise<void> {
     await restartKubelet(job, { REWRITE: due("kubelet"), RENEW: due("renew") });
   }
   if (due("disk")) await growDisk(host, spec);
-  await mark(host, wanted);
+  const changed = Object.entries(wanted).filter(([name, value]) => value !== state.applied[name as Mark]);
+  await mark(host, Object.fromEntries(changed));
 }
 
 async function upgrade({ access, briefing: { spec }, record, host }: Job): Promise<void> {
@@ -54,7 +55,7 @@ async function upgrade({ access, briefing: { spec }, record, host }: Job): Promi
   report(record.name, "upgrading", `to ${version}`);
   const plane = await ControlPlane.find(access, { first: record.name });
   const present = await clusterVersion(plane);
-  if (semver.gt(present, version)) {
+  if (isNewer(present, version)) {
     throw new OperationError(
       `The control plane is at ${present} already, and can't go back.\n  Set kubernetesVersion to ${present}.`,
     );

@@ -21,11 +21,6 @@ const RIGHTS: Rights = {
   "coordination.k8s.io": { leases: "get list watch create update" },
 };
 
-/** The id by which the CPI finds a Node's VM. `uuid` is the VM's BIOS UUID. */
-export function providerIdOf(uuid: string): string {
-  return `vsphere://${uuid.toLowerCase()}`;
-}
-
 /** The CPI and the CSI driver. Only objects of the kind Secret hold the login. */
 export function cloudProviderObjects(spec: Spec, kubernetesVersion: string): KubeObject[] {
   const cloud = spec.cloudProvider;

@@ -3,6 +3,7 @@ import { stringify } from "yaml";
 import type { Environment } from "../model/environment.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { Group, JsonObject } from "../model/spec.js";
+import { addressNumber } from "./address.js";
 import { lines } from "./files.js";
 import { merge } from "./merge.js";
 
@@ -16,10 +17,6 @@ export interface GuestTrust {
   principal: string;
   userAuthorities: string[];
   firstContactKey: string;
-}
-
-export function addressNumber(address: string): number {
-  return address.split(".").reduce((sum, octet) => sum * 256 + Number(octet), 0);
 }
 
 /**

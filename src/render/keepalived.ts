@@ -1,6 +1,6 @@
 import { digestOf } from "../model/digest.js";
+import { addressNumber } from "./address.js";
 import { lines, type NodeFile } from "./files.js";
-import { addressNumber } from "./guestinfo.js";
 
 /** Distinct for any two endpoints less than 255 addresses apart, so for all of a /24. */
 export function routerIdOf(endpoint: string): number {

@@ -1,4 +1,3 @@
-import { stringify } from "yaml";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { JsonObject, Spec } from "../model/spec.js";
 import { apiServerDefaults, flagsOf } from "./api-server.js";
@@ -66,8 +65,9 @@ function nodeSettings(record: NodeRecord): JsonObject {
   };
 }
 
+/** JSON is YAML too, and spares each join the loading of a library. */
 function documents(...items: JsonObject[]): string {
-  return items.map((item) => stringify(item, { version: "1.1", aliasDuplicateObjects: false })).join("---\n");
+  return items.map((item) => `${JSON.stringify(item, null, 2)}\n`).join("---\n");
 }
 
 /** What every kubeadm command on a master is given. Without a pinned version kubeadm asks the internet. */

@@ -17,13 +17,22 @@ version_of() {
   esac 2>/dev/null | grep -oE 'v[0-9]+\.[0-9]+\.[0-9]+' | sed -n 1p || true
 }
 
+# These programs are slow to start, so a file that has given its version once is not asked again.
+is_wanted() {
+  local file seen
+  file=$(command -v "$1") || return 1
+  seen="$VERSION $(stat -Lc '%i %s %Y' "$file")"
+  [[ $(marked "program-$1") != "$seen" ]] || return 0
+  [[ $(version_of "$1") == "v$VERSION" ]] && mark "program-$1" "$seen"
+}
+
 fetch() {
   with_proxy curl -fsSL --retry 3 --connect-timeout 20 --speed-limit 1000 --speed-time 60 "$@" ||
     die "Can't download ${*: -1}. Check kubernetesVersion, binariesUrl and proxy."
 }
 
 for name in $NAMES; do
-  [[ $(version_of "$name") != "v$VERSION" ]] || continue
+  ! is_wanted "$name" || continue
   if [[ ! -x $stage/$name ]]; then
     url=$BASE_URL/release/v$VERSION/bin/linux/$arch/$name
     mkdir -p "$stage"

@@ -8,7 +8,8 @@ echo "machineId $(</etc/machine-id)"
 echo "memoryKiB $(awk '$1 == "MemTotal:" { print $2 }' /proc/meminfo)"
 echo "interface $(ip -o -4 address show to "$ADDRESS" | awk '{ print $2; exit }')"
 
-expired() { [[ -e $1 ]] && ! openssl x509 -checkend 60 -noout -in "$1" >/dev/null; }
+# openssl would spend most of its time on reading the trust store.
+expired() { [[ -e $1 ]] && ! SSL_CERT_FILE=/dev/null openssl x509 -checkend 60 -noout -in "$1" >/dev/null; }
 pki=/etc/kubernetes/pki
 if expired $pki/apiserver.crt || expired $pki/etcd/peer.crt; then echo "controlPlaneExpired yes"; fi
 if expired /var/lib/kubelet/pki/kubelet-client-current.pem; then echo "kubeletExpired yes"; fi

@@ -47,8 +47,8 @@ within() {
 
 # put PATH: writes stdin there atomically. Returns 1 if the file held that already.
 put() {
-  { mkdir -p "${1%/*}" && cat >"$1.drover-new"; } || die "Can't write $1."
-  if cmp -s "$1.drover-new" "$1"; then
+  { { [[ -d ${1%/*} ]] || mkdir -p "${1%/*}"; } && cat >"$1.drover-new"; } || die "Can't write $1."
+  if [[ -e $1 ]] && cmp -s "$1.drover-new" "$1"; then
     rm "$1.drover-new"
     return 1
   fi
