@@ -31,7 +31,9 @@ exclusive() {
 quietly() {
   local output
   output=$("$@" 2>&1) && return
-  grep -vE '^\s|^$|^(k8s\.io|github\.com)/|^(main|runtime)\.' <<<"$output" | tail -n 12 | cut -c1-400 >&2 || true
+  # Go's stack traces are left out. kubeadm indents the checks that failed just as it does those.
+  sed -E 's/^\s+(\[ERROR )/\1/' <<<"$output" |
+    grep -vE '^\s|^$|^(k8s\.io|github\.com)/|^(main|runtime)\.' | tail -n 12 | cut -c1-400 >&2 || true
   return 1
 }
 
