@@ -1,5 +1,6 @@
 // The Pulumi program: one stack, one cluster.
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import * as pulumi from "@pulumi/pulumi";
 import { Cluster } from "./components/cluster.js";
 import { DEFAULT_NAME } from "./components/names.js";
@@ -7,6 +8,9 @@ import { projectDirectory } from "./components/project.js";
 import { refusal } from "./components/verdict.js";
 import { resolveSpec } from "./config/index.js";
 import type { Spec } from "./model/spec.js";
+
+// Left to itself, V8 lets the heap of a large cluster's run grow to several times what is in use.
+setFlagsFromString("--heap-growing-percent=30");
 
 /** Pulumi hands a map over as JSON. Anything else is left for the schema to judge. */
 function setting(key: string): unknown {
