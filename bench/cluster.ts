@@ -1,10 +1,12 @@
 // drover and the baseline script take turns, each in a fresh lab.
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CHECKOUT } from "../src/lab/shell.js";
 import { ENDPOINT, holderOfEndpoint, isReady, nodesOf } from "../test/cluster/checks.js";
 import { type LabProject, TestLab } from "../test/support/lab.js";
+import { favourMasters } from "./masters.js";
 import type { Results, Side, Work } from "./results.js";
 import { timelineOf } from "./timeline.js";
 
@@ -14,7 +16,10 @@ const TIMEOUT_MS = 30 * 60_000;
 
 async function inLab(work: (lab: TestLab) => Promise<void>): Promise<void> {
   const lab = await TestLab.up();
-  await work(lab).finally(() => lab.down());
+  const stop = favourMasters(lab);
+  await work(lab)
+    .finally(stop)
+    .finally(() => lab.down());
 }
 
 async function measureGap(results: Results, side: Side, lab: TestLab): Promise<void> {
@@ -95,7 +100,9 @@ export async function measureCluster(results: Results, rounds: number): Promise<
 /** It has no target but to work. */
 export function measureLarge(): Promise<void> {
   return inLab(async (lab) => {
-    const project = await lab.project({ cluster: { nodes: 33 } });
+    // The guests share this machine's cores, which those that have joined nearly fill.
+    const parallelism = 2 * availableParallelism();
+    const project = await lab.project({ cluster: { nodes: 33, parallelism } });
     const start = Date.now();
     await project.up("--parallel", "32");
     console.log(`3 masters and 30 workers in one up: ${Math.round((Date.now() - start) / 1000)} s`);

@@ -24,6 +24,9 @@ if (!Number.isInteger(rounds) || rounds < 1 || positionals.some((name) => !(name
   process.exit(2);
 }
 
+// With it, every Node process reads a file of certificates before it starts. Nothing here has a use for them.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 const results = new Results();
 for (const [name, measure] of Object.entries(PARTS)) {
   if (positionals.length === 0 || positionals.includes(name)) await measure(results, rounds);
