@@ -8,7 +8,7 @@ import { bootOf, groupOf, networkOf, planCluster, poolOf, riskOf, templateOf } f
 import { SUCCESSOR } from "./names.js";
 import { isCurrent, type Previous, type StoredMachine } from "./previous.js";
 import { projectDirectory } from "./project.js";
-import { findRetiring, findVanished } from "./vanished.js";
+import { findRetiring, findVanished, warnOfDeletedRule } from "./vanished.js";
 import { checkMachine, type Site, type Template } from "./vsphere/index.js";
 import type { MachineArgs } from "./vsphere/machine.js";
 
@@ -71,6 +71,7 @@ export async function survey(
     return vm && isCurrent(vm, node) && (vm.cpus !== node.cpus || vm.memoryMiB !== node.memoryMiB);
   });
   const retiring = await findRetiring(plan, [...plan.departing, ...replaced], previous, site);
+  warnOfDeletedRule(plan, replaced, previous);
   const vanished = await findVanished(plan, previous, retiring, site);
   if (vanished.length > 0) plan.vanished = vanished;
   plan.changes = withUnfinished(plan, replaced, previous);

@@ -30,6 +30,15 @@ export async function findRetiring(
   return (await Promise.all(verdicts)).flat();
 }
 
+/** Only the state's own marks, which a program can't read, say whether a rule has been deleted already. */
+export function warnOfDeletedRule(plan: Plan, replaced: NodeRecord[], previous: Previous): void {
+  if (previous.finished || previous.rules.length === 0 || process.env[SEEK_VANISHED]) return;
+  if (replaced.some(({ role }) => role === "master"))
+    plan.warnings.push(
+      "The last run may have deleted the masters' anti-affinity rule. If its delete now fails, run `drover up`.",
+    );
+}
+
 /** The nodes whose VM the state must forget before the run. It costs a look-up each, so it is done on request. */
 export async function findVanished(
   { roster, departing }: Plan,

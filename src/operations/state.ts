@@ -12,6 +12,9 @@ export interface StoredResource {
   parent?: string;
   provider?: string;
   deletedWith?: string;
+  retainOnDelete?: boolean;
+  /** It has been deleted, and its replacement is still to be made. */
+  pendingReplacement?: boolean;
   dependencies?: string[];
   replaceWith?: string[];
   propertyDependencies?: Record<string, string[]>;

@@ -5,6 +5,7 @@ import type { StackDocument } from "./document.js";
 import { runHook, runNodeHooks } from "./hooks.js";
 import { reviewUp } from "./preview.js";
 import { readyState } from "./recovery/recover.js";
+import { spareDeletedRules } from "./recovery/rules.js";
 import { forgetVanished } from "./recovery/vanished.js";
 import type { Review } from "./review/review.js";
 import { refuseIfMoved } from "./review/saved.js";
@@ -68,6 +69,7 @@ export async function carryOut(
   const after = await withNodeHooks(session, spec, state, async () => {
     const undo = document.save();
     if (!state) await session.createStack();
+    await spareDeletedRules(session, state);
     await options.prepare?.();
     session.announce("Applying");
     await upPastDetachedVolumes(session, options.env).catch((error) => {

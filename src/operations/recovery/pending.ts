@@ -1,10 +1,10 @@
-import { isMachine } from "../review/steps.js";
+import { isMachine, isRule } from "../review/steps.js";
 import type { StackExport, StoredResource } from "../state.js";
 
 /**
  * Turns the pending operations of a killed run into a state that can be worked on. A VM that was cloned
  * (`found`: ids by URN) is taken in. Every other step is dropped, as it can be run again. `doubtful`
- * lists the VMs that only a refresh can tell the truth about.
+ * lists the VMs and rules that only a refresh can tell the truth about.
  */
 export function settlePending(
   stack: StackExport,
@@ -22,7 +22,9 @@ export function settlePending(
   const doubtful = pending
     .filter(
       ({ type, resource }) =>
-        isMachine(resource) && known.has(resource.urn) && (type !== "creating" || byUrn.has(resource.urn)),
+        (isMachine(resource) || isRule(resource)) &&
+        known.has(resource.urn) &&
+        (type !== "creating" || byUrn.has(resource.urn)),
     )
     .map(({ resource }) => resource.urn);
   return { exported: { ...stack, deployment: { ...rest, resources: settled } }, doubtful };

@@ -1,17 +1,15 @@
-import { writeFileSync } from "node:fs";
 import { hostname } from "node:os";
-import { join } from "node:path";
 import { DroverError } from "../../model/errors.js";
 import { isOursAndDead } from "../engine/holders.js";
 import { endOrphans } from "../engine/orphans.js";
 import { describeLocks, type Lock, LockedError } from "../errors.js";
 import { locksOf } from "../locks.js";
-import { refuseIfMoved } from "../review/saved.js";
 import { isMachine } from "../review/steps.js";
 import type { Session } from "../session.js";
 import type { StackState } from "../state.js";
 import { findMachines } from "./machines.js";
 import { settlePending } from "./pending.js";
+import { rewriteState } from "./rewrite.js";
 
 function isDead(lock: Lock): boolean {
   return lock.host === hostname() && isOursAndDead(lock);
@@ -51,11 +49,7 @@ export async function readyState(
     clones.map(({ resource }) => resource),
   );
   const { exported, doubtful } = settlePending(state.exported, found);
-  const file = join(session.scratch, "settled.json");
-  writeFileSync(file, JSON.stringify(exported), { mode: 0o600 });
-  // An import overwrites whatever is there.
-  refuseIfMoved({ state: state.digest }, { state: (await session.readState())?.digest });
-  await session.engine.command("stack", "import", "--file", file, "--stack", session.source.stack);
+  await rewriteState(session, state, exported);
   if (doubtful.length > 0) await session.engine.refresh(doubtful);
   return session.readState();
 }

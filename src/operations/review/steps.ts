@@ -36,6 +36,10 @@ export function isMachine({ type }: { type: string }): boolean {
   return type === "vsphere:index/virtualMachine:VirtualMachine";
 }
 
+export function isRule({ type }: { type: string }): boolean {
+  return type.endsWith(":ComputeClusterVmAntiAffinityRule");
+}
+
 /** A preview's program does not see what the refresh found, but the run after it sets such a VM's size back. */
 export function stepsToUndo(drift: Drift[]): Step[] {
   return drift
