@@ -18,6 +18,7 @@ import {
   projectFileAbove,
   projectNameFor,
   readSource,
+  refuseForeignPrefix,
   sealSecrets,
   stackKeysOf,
   strayKeys,
@@ -42,7 +43,10 @@ export interface ResolveOptions {
 
 /** Validates a cluster and its site. Throws one InputError with every problem. */
 export function resolveSpec(values: ConfigValues, { directory = ".", file }: ResolveOptions = {}): Spec {
-  return resolveFrom(values, directory, { roots: file ? rootsIfReadable(file) : {} });
+  const roots = file ? rootsIfReadable(file) : {};
+  if (values.cluster === undefined && roots.cluster)
+    refuseForeignPrefix(roots.cluster.source, roots.cluster.path[1] ?? "");
+  return resolveFrom(values, directory, { roots });
 }
 
 /** Reads a stack file without Pulumi. `text` stands in for the file's content, to try an edit. */

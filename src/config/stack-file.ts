@@ -68,6 +68,20 @@ export function strayKeys(source: Source, clusterKey: string): Problem[] {
     }));
 }
 
+/** Pulumi gives a program only the keys that bear its project's name, which those of a copied file may not. */
+export function refuseForeignPrefix({ file, places }: Source, clusterKey: string): void {
+  const project = projectNameFor(file);
+  if (!project || [`${project}:cluster`, "cluster"].includes(clusterKey)) return;
+  throw new InputError([
+    {
+      file,
+      line: places.get(`.config.${fold(clusterKey)}`)?.line,
+      message: `${clusterKey} is not a key of this Pulumi project, which is named ${project}`,
+      remedy: `Write ${project}:cluster and ${project}:env.`,
+    },
+  ]);
+}
+
 /** The Pulumi.yaml in `directory`, or the nearest one above it. */
 export function projectFileAbove(directory: string): string | undefined {
   const found = PROJECT_FILES.map((name) => join(directory, name)).find((file) => existsSync(file));

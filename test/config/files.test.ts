@@ -80,6 +80,15 @@ describe("a stack file", () => {
     expect(problem?.line).toBe(line);
   });
 
+  it("whose keys Pulumi withheld for their prefix is refused with the project's name", () => {
+    const refusalIn = (name) => {
+      const file = project(STACK, { "Pulumi.yaml": `name: ${name}` });
+      return problemsOf(() => resolveSpec({ env: undefined, cluster: undefined }, { file }));
+    };
+    expect(refusalIn("shop")).toMatchObject([{ line: 3, remedy: "Write shop:cluster and shop:env." }]);
+    expect(refusalIn("drover").map(({ message }) => message)).toEqual(["is missing", "is missing"]);
+  });
+
   it("is refused when its aliases multiply", () => {
     const levels = Array.from(
       { length: 12 },
