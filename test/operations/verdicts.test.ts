@@ -64,6 +64,12 @@ describe("status", () => {
     );
   });
 
+  it("lists the nodes in order, however the state has them", () => {
+    const shuffled = { ...roster, nodes: roster.nodes.toReversed() };
+    const { nodes } = statusOf(shuffled, { etcd: [], expiry: new Map(), failures: [] });
+    expect(nodes.map(({ name }) => name)).toEqual(roster.nodes.map(({ name }) => name));
+  });
+
   it("calls no node missing when the API did not answer", () => {
     const { nodes, problems } = statusOf(roster, { etcd: [], expiry: new Map(), failures: ["API: down"] });
     expect([new Set(nodes.map(({ state }) => state)), problems]).toEqual([

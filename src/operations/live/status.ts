@@ -87,7 +87,11 @@ async function look(access: Access, roster: Roster, seen: Sightings, signal?: Ab
 
 export function statusOf(roster: Roster, seen: Sightings, now = Date.now()): ClusterStatus {
   const byName = new Map(seen.nodes?.map((node) => [node.metadata.name, node]));
-  const nodes = roster.nodes.map(({ name, role, group, pool, address }): NodeStatus => {
+  // The state has them in the order in which the engine finished them.
+  const inOrder = roster.nodes.toSorted(
+    (a, b) => a.role.localeCompare(b.role) || a.group.localeCompare(b.group) || a.index - b.index,
+  );
+  const nodes = inOrder.map(({ name, role, group, pool, address }): NodeStatus => {
     const live = byName.get(name);
     const ready = live?.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True");
     const absent = seen.nodes ? "missing" : "unknown";
