@@ -28,8 +28,13 @@ if (!Number.isInteger(rounds) || rounds < 1 || positionals.some((name) => !(name
 delete process.env.NODE_EXTRA_CA_CERTS;
 
 const results = new Results();
+const failed: string[] = [];
 for (const [name, measure] of Object.entries(PARTS)) {
-  if (positionals.length === 0 || positionals.includes(name)) await measure(results, rounds);
+  if (positionals.length > 0 && !positionals.includes(name)) continue;
+  await measure(results, rounds).catch((error: unknown) => {
+    console.error(error);
+    failed.push(name);
+  });
 }
 const rows = results.rows();
 const memory = Math.round(totalmem() / 2 ** 30);
@@ -40,4 +45,5 @@ console.log(
     rows.map(({ cells }) => cells),
   ).join("\n"),
 );
-process.exitCode = rows.every(({ met }) => met) ? 0 : 1;
+for (const name of failed) console.log(`The part ${name} FAILED: its error is above.`);
+process.exitCode = failed.length === 0 && rows.every(({ met }) => met) ? 0 : 1;

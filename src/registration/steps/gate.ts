@@ -14,6 +14,8 @@ export async function gate({ node }: GateInput, briefing: Briefing): Promise<Gat
   }
   if (unborn.includes(node.name)) {
     const isFirstRun = unborn.length === roster.nodes.length && !contact.identity;
+    // By the time that the others have their turn, the cluster's own first master may hold the endpoint.
+    const isInFirstTurn = roster.nodes.slice(0, spec.parallelism).some(({ name }) => name === node.name);
     await Promise.all([
       refuseIfTaken(
         node.address,
@@ -21,6 +23,7 @@ export async function gate({ node }: GateInput, briefing: Briefing): Promise<Gat
         "Free it, or keep it out with the group's addresses or networkOffset.",
       ),
       isFirstRun &&
+        isInFirstTurn &&
         spec.endpoint &&
         refuseIfTaken(spec.endpoint, contact, "Free it, or choose another endpoint."),
     ]);
