@@ -13,10 +13,11 @@ import { timelineOf } from "./timeline.js";
 /** A new cluster is busy for a while after its nodes are Ready, which the next measurement should not pay for. */
 const REST_MS = 8000;
 const TIMEOUT_MS = 30 * 60_000;
+const MASTER_WEIGHT = { cluster: 4, large: 20 };
 
-async function inLab(work: (lab: TestLab) => Promise<void>): Promise<void> {
+async function inLab(masterWeight: number, work: (lab: TestLab) => Promise<void>): Promise<void> {
   const lab = await TestLab.up();
-  const stop = favourMasters(lab);
+  const stop = favourMasters(lab, masterWeight);
   await work(lab)
     .finally(stop)
     .finally(() => lab.down());
@@ -92,14 +93,14 @@ async function byDrover(results: Results, lab: TestLab, showTimelines: boolean):
 
 export async function measureCluster(results: Results, rounds: number): Promise<void> {
   for (let round = 1; round <= rounds; round++) {
-    await inLab((lab) => byHand(results, lab));
-    await inLab((lab) => byDrover(results, lab, round === rounds));
+    await inLab(MASTER_WEIGHT.cluster, (lab) => byHand(results, lab));
+    await inLab(MASTER_WEIGHT.cluster, (lab) => byDrover(results, lab, round === rounds));
   }
 }
 
 /** It has no target but to work. */
 export function measureLarge(): Promise<void> {
-  return inLab(async (lab) => {
+  return inLab(MASTER_WEIGHT.large, async (lab) => {
     // The guests share this machine's cores, which those that have joined nearly fill.
     const parallelism = 2 * availableParallelism();
     const project = await lab.project({ cluster: { nodes: 33, parallelism } });

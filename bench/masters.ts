@@ -2,17 +2,15 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { TestLab } from "../test/support/lab.js";
 
-const WEIGHT = 4;
-
 /**
  * Real masters have cores of their own. Here, with an equal share among many busy guests, they would let kubeadm's
- * requests time out. So each counts as four, for drover and the script alike. Returns what ends the watch for them.
+ * requests time out. So each counts as `guests` others. Returns what ends the watch for them.
  */
-export function favourMasters(lab: TestLab): () => void {
+export function favourMasters(lab: TestLab, guests: number): () => void {
   const hierarchies = lab.folder.read(lab.folder.path("cgroups")).split("\n");
   const v1 = hierarchies.find((line) => line.split(" ")[1]?.split(",").includes("cpu"));
   const [, , folder = ""] = (v1 ?? hierarchies[0] ?? "").split(" ");
-  const [file, weight] = v1 ? ["cpu.shares", 1024 * WEIGHT] : ["cpu.weight", 100 * WEIGHT];
+  const [file, weight] = v1 ? ["cpu.shares", 1024 * guests] : ["cpu.weight", 100 * guests];
   const favoured = new Set<string>();
   const timer = setInterval(() => {
     for (const name of readdirSync(folder)) {
