@@ -3,6 +3,7 @@ import { digestOf } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
 import { FORMAT, type NodeRecord, type Roster } from "../model/roster.js";
 import { DEFAULT_PARALLELISM, type Spec } from "../model/spec.js";
+import { dataPlaceOf } from "../plan/data-place.js";
 import type {
   GateInput,
   RegisterInput,
@@ -160,7 +161,13 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
     ...previous,
     roster: {
       format: FORMAT,
-      cluster: { ...stored.cluster, userMounts, ...(identity && { identity }) },
+      cluster: {
+        // The stored config says where the data lies if the record does not.
+        ...(spec ? { dataPlace: dataPlaceOf(spec as Spec) } : {}),
+        ...stored.cluster,
+        userMounts,
+        ...(identity && { identity }),
+      },
       nodes: living,
     },
     spec: spec ? withDefaults(spec) : undefined,

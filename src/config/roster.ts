@@ -59,6 +59,7 @@ const clusterRecord = z.object({
     endpoint: name.optional(),
     externalEndpoint: name.optional(),
   }),
+  dataPlace: texts.optional(),
   kubernetesVersion: version,
   nextSerial: z.int().min(0),
   requests: z.object({ replace: texts, roll: texts, renew: z.string().optional() }),

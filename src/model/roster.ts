@@ -70,6 +70,8 @@ export interface ClusterRecord {
   /** Hash of the cluster CA's public key, once the cluster has been initialised. */
   identity?: string;
   fixed: FixedSettings;
+  /** The `kubeadm` settings that say where the data lies, if any is set. Only a restore may change them. */
+  dataPlace?: Record<string, string>;
   kubernetesVersion: string;
   nextSerial: number;
   /** The last value of each request that was acted on. */

@@ -56,6 +56,8 @@ export interface Group {
   diskGiB?: number;
   extraDisksGiB: number[];
   extraNetworks: ExtraNetwork[];
+  /** Only with "discard" may a VM be deleted while a volume's data lies on its disks. */
+  localVolumes?: "keep" | "discard";
   /** Each overrides the pool's and the environment's. */
   template?: string;
   network?: string;

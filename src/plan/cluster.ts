@@ -4,6 +4,7 @@ import { type ClusterRecord, FORMAT, type NodeRecord, type Roster } from "../mod
 import type { Spec } from "../model/spec.js";
 import { bootOf } from "./boot.js";
 import { changeOf, clusterCauses } from "./changes.js";
+import { dataPlaceOf } from "./data-place.js";
 import { unsealed } from "./fingerprint.js";
 import { refOf } from "./lookup.js";
 import { type Identity, type Membership, planMembership } from "./membership.js";
@@ -105,7 +106,10 @@ function refusalsOf(
     ...(run.kubernetesVersion ? versionRefusals(run.kubernetesVersion, previous.nodes) : []),
     ...(run.restore || facts.neverInitialised
       ? []
-      : refusals.masterRefusals(spec, previous.nodes, members.staying, replaced)),
+      : [
+          ...refusals.masterRefusals(spec, previous.nodes, members.staying, replaced),
+          ...refusals.dataPlaceRefusals(spec, previous),
+        ]),
     ...refusals.diskRefusals(spec, kept),
     ...always,
   ];
@@ -129,9 +133,11 @@ function clusterRecordOf(
   const { userMount, trustedUserMounts } = run.spec.environment.vault;
   const staying = new Set(members.staying.map(({ serial }) => serial));
   const departing = members.departures.map(({ node }) => refOf(node));
+  const dataPlace = unsealed(dataPlaceOf(run.spec), last?.dataPlace);
   return {
     ...(last?.identity !== undefined && { identity: last.identity }),
     fixed: refusals.fixedOf(run.spec),
+    ...(Object.keys(dataPlace).length > 0 && { dataPlace }),
     kubernetesVersion: version,
     nextSerial: members.nextSerial,
     requests: run.requests.recorded,

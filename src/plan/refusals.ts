@@ -1,7 +1,10 @@
 import type { Problem } from "../model/errors.js";
 import type { FixedSettings, NodeRecord, Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
+import { dataPlaceOf } from "./data-place.js";
+import { differingKeys } from "./fingerprint.js";
 import { groupBy, groupKey, namesOf, overrideOf } from "./lookup.js";
+import { restartSettings } from "./settings.js";
 
 const FIXED_KEYS: Record<keyof FixedSettings, string> = {
   name: "cluster.name",
@@ -74,6 +77,24 @@ function fixedRefusals(spec: Spec, { cluster }: Roster): Problem[] {
       message: `is fixed once the cluster exists, and can't change from ${before ?? "none"} to ${after ?? "none"}`,
       remedy: `${before ? `Put ${before} back` : "Take it out again"}, or make a new cluster in another stack.`,
     }));
+}
+
+export function dataPlaceRefusals(spec: Spec, { cluster, nodes }: Roster): Problem[] {
+  const masters = nodes.filter(({ role }) => role === "master");
+  const runsTodays = (master: NodeRecord): boolean =>
+    !differingKeys(master.settings, restartSettings(spec, master)).includes("kubeadm");
+  // A roster need not record the place. If its masters run today's `kubeadm` settings, nothing moves.
+  if (!cluster.dataPlace && masters.every(runsTodays)) return [];
+  const [before, after] = [cluster.dataPlace ?? {}, dataPlaceOf(spec)];
+  return differingKeys(before, after).map((key) => ({
+    key: `cluster.kubeadm.${key}`,
+    message:
+      `says where the cluster's data lies, and can't change from ${before[key] ?? "the default"} to ` +
+      `${after[key] ?? "the default"}: the control plane would start empty`,
+    remedy:
+      `${before[key] ? `Put ${before[key]} back` : "Take it out again"}. ` +
+      "To move the data, run `drover backup`, then make this edit and run `drover restore`.",
+  }));
 }
 
 function mountRefusals(spec: Spec, { cluster }: Roster): Problem[] {

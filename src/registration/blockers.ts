@@ -1,3 +1,5 @@
+import { meets, type Requirement } from "../plan/local-volumes.js";
+
 interface Metadata {
   name: string;
   namespace: string;
@@ -9,7 +11,7 @@ interface Metadata {
 
 interface Selector {
   matchLabels?: Record<string, string>;
-  matchExpressions?: { key: string; operator: string; values?: string[] }[];
+  matchExpressions?: Requirement[];
 }
 
 export interface Pod {
@@ -28,11 +30,7 @@ function selects(
 ): boolean {
   return (
     Object.entries(matchLabels).every(([key, value]) => labels[key] === value) &&
-    matchExpressions.every(({ key, operator, values }) => {
-      const value = labels[key];
-      const found = value !== undefined && (!operator.endsWith("In") || Boolean(values?.includes(value)));
-      return operator.includes("Not") ? !found : found;
-    })
+    matchExpressions.every((requirement) => meets(requirement, labels))
   );
 }
 

@@ -29,6 +29,40 @@ describe.each<[string, Keys, Keys]>([
   });
 });
 
+describe.each<[string, Keys]>([
+  ["etcd.local.dataDir", { etcd: { local: { dataDir: "/var/lib/etcd-disk" } } }],
+  ["etcd.local.extraArgs.data-dir", { etcd: { local: { extraArgs: [{ name: "data-dir", value: "/d" }] } } }],
+  ["apiServer.extraArgs.etcd-prefix", { apiServer: { extraArgs: [{ name: "etcd-prefix", value: "/p" }] } }],
+])("the data's place, %s,", (key, kubeadm) => {
+  const moved = [expect.stringContaining(`cluster.kubeadm.${key}: says where the cluster's data lies`)];
+  const chosen = rosterWith({ kubeadm });
+
+  it("can be neither set nor taken out on a living cluster", () => {
+    expect(refused(living, { kubeadm })).toEqual(moved);
+    expect(refused(chosen, {})).toEqual(moved);
+  });
+
+  it("may be chosen at creation, and then bars no other edit", () => {
+    const more = { kubeadm: { ...kubeadm, certificateValidityPeriod: "720h" } };
+    expect(actions(plan(chosen, more))).toContain("restart prod-m01");
+  });
+
+  it("is learnt from a roster that does not record it", () => {
+    const { dataPlace, ...cluster } = chosen.cluster;
+    const next = plan({ ...chosen, cluster }, { kubeadm });
+    expect([next.changes, next.roster.cluster.dataPlace]).toEqual([[], dataPlace]);
+  });
+
+  it("moves with a restore", () => {
+    expect(plan(living, { kubeadm }, {}, { restore: true }).roster.cluster.dataPlace).toHaveProperty([key]);
+  });
+});
+
+it("etcd's default folder may be spelt out", () => {
+  const kubeadm = { etcd: { local: { dataDir: "/var/lib/etcd/" } } };
+  expect(plan(living, { kubeadm }).roster.cluster.dataPlace).toBeUndefined();
+});
+
 describe("planning refuses", () => {
   it("everything at once", () => {
     const cluster = { name: "other", kubernetesVersion: "1.33.0", worker: { disk: "40Gi", max: 2 } };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { disk, integer, memory } from "./amounts.js";
 import { key, section, words } from "./kit.js";
-import { annotations, labels, taint, text } from "./names.js";
+import { annotations, choice, labels, taint, text } from "./names.js";
 import { addressRange } from "./network.js";
 import { cloudConfig, kubeletFields } from "./passthrough.js";
 import { autoscaleSchema, repairSchema } from "./watch.js";
@@ -50,6 +50,11 @@ export const nodeSchema = z.object({
   ),
   extraDisks: key(z.array(disk).optional(), "on roll", "Sizes of further, empty disks."),
   extraNetworks: key(z.array(text).optional(), "on roll", "Port groups for further cards, which use DHCP."),
+  localVolumes: key(
+    choice("keep", "discard").optional(),
+    "live",
+    "By default `keep`: a node that holds a claim's local volume is neither removed nor replaced.",
+  ),
   template: key(text.optional(), "on roll", "In place of the pool's and the environment's template."),
   network: key(text.optional(), "on roll", "In place of the pool's and the environment's port group."),
   labels: key(labels.optional(), "live", "Labels of the Node, added to inherited ones."),
