@@ -95,10 +95,15 @@ export function projectNameFor(stackFile: string): string | undefined {
   return isMap(project) ? String(project.name) : undefined;
 }
 
+/** Pulumi takes a map for an encrypted value only if it has the one key `secure`, with text. */
+export function isEncrypted(value: unknown): value is { secure: string } {
+  return isMap(value) && typeof value.secure === "string" && Object.keys(value).length === 1;
+}
+
 /** Only Pulumi holds the key to a `secure:` value. */
 export function sealSecrets(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(sealSecrets);
+  if (isEncrypted(value)) return SEALED;
   if (!isMap(value)) return value;
-  if (typeof value.secure === "string" && Object.keys(value).length === 1) return SEALED;
   return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, sealSecrets(item)]));
 }

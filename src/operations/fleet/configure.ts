@@ -3,16 +3,15 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { execa } from "execa";
 import { stringify } from "yaml";
-import { mergeFields } from "../../config/schema/passthrough.js";
 import { isMap } from "../../config/spelling.js";
-import { configOf, readSource } from "../../config/stack-file.js";
+import { configOf, isEncrypted, readSource } from "../../config/stack-file.js";
 import { OperationError } from "../../model/errors.js";
-import type { JsonObject } from "../../model/spec.js";
+import type { Json, JsonObject } from "../../model/spec.js";
 import { StackDocument } from "../document.js";
 import type { Engine } from "../engine/engine.js";
 import type { Session } from "../session.js";
 import type { Source } from "../source.js";
-import { type Inputs, substitute } from "./references.js";
+import { type Inputs, SecretSlot, substitute } from "./references.js";
 
 const SECRET_KEY = "drover-fleet:secret";
 
@@ -26,13 +25,23 @@ function withPrefixes(config: object, project: string): JsonObject {
   );
 }
 
-function mergedConfig(source: Source, config: JsonObject): JsonObject {
+/** Maps are merged key by key. An encrypted value only looks like one: it replaces, and is replaced, whole. */
+function overlaid(under: JsonObject, over: JsonObject): JsonObject {
+  const merges = (value: Json | undefined): value is JsonObject => isMap(value) && !isEncrypted(value);
+  const merged = Object.entries(over).map(([name, value]) => {
+    const base = under[name];
+    return [name, merges(base) && merges(value) ? overlaid(base, value) : value];
+  });
+  return { ...under, ...Object.fromEntries(merged) };
+}
+
+/** The stack's own config with the fleet's laid over it. `encrypted` has the value for each SecretSlot. */
+export function mergedConfig(source: Source, config: JsonObject, encrypted: JsonObject[] = []): JsonObject {
   const file = stackFileOf(source);
-  const layers = [file ? configOf(readSource(file)) : {}, config];
-  return mergeFields(
-    layers.map((layer) => withPrefixes(layer, source.project)),
-    "replace",
-  );
+  const isSlot = (map: JsonObject): boolean => map instanceof SecretSlot;
+  const filled = substitute(config, "", isSlot, (slot) => encrypted[Number(slot.secure)] ?? slot);
+  const own = file ? configOf(readSource(file)) : {};
+  return overlaid(withPrefixes(own, source.project), withPrefixes(filled, source.project));
 }
 
 /** Whether the stack is one of drover's own program, rather than of another that has keys of the same names. */
@@ -100,10 +109,6 @@ async function writeCopy(
   write(stackFileOf(source), {});
   const sealed: JsonObject[] = [];
   for (const secret of secrets) sealed.push(await encrypt(engine, file, secret));
-  const isSecret = (map: JsonObject): boolean => typeof map.secure === "number";
-  write(
-    file,
-    substitute(mergedConfig(source, config), "", isSecret, ({ secure }) => sealed[Number(secure)] ?? null),
-  );
+  write(file, mergedConfig(source, config, sealed));
   return file;
 }

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
 import { isMap } from "../../config/spelling.js";
+import { isEncrypted } from "../../config/stack-file.js";
 import { InputError, messageOf, type Problem } from "../../model/errors.js";
 import type { Json, JsonObject } from "../../model/spec.js";
 
@@ -27,9 +28,17 @@ export interface Lookups {
   outputs: Map<string, Outputs>;
 }
 
+/** Stands for a secret until it is encrypted. It is a class, so that no map of the user's is taken for one. */
+export class SecretSlot {
+  [key: string]: Json;
+
+  /** `secure` is the secret's place in `Inputs.secrets`. */
+  constructor(readonly secure: number) {}
+}
+
 /** Config with its references followed. */
 export interface Inputs {
-  /** In place of each secret it has `{secure: N}`, where N is the secret's place in `secrets`. */
+  /** In place of each secret it has a SecretSlot. */
   config: JsonObject;
   secrets: string[];
 }
@@ -53,7 +62,7 @@ export function substitute(
 
 /** Misspellings count, or they would reach the program as plain maps. */
 function isReference(map: JsonObject): boolean {
-  return Object.keys(map).some((name) => /^(from[-_]?(stack|env|file)|secure)$/i.test(name));
+  return Object.keys(map).some((name) => /^from[-_]?(stack|env|file)$/i.test(name)) || isEncrypted(map);
 }
 
 export function referencesIn(config: JsonObject, at: string, problems: Problem[]): Reference[] {
@@ -79,7 +88,7 @@ export function resolveInputs(config: JsonObject, at: string, lookups: Lookups):
     if ("message" in found) return null;
     const { value, secret } = found;
     return secret
-      ? { secure: secrets.push(typeof value === "string" ? value : JSON.stringify(value)) - 1 }
+      ? new SecretSlot(secrets.push(typeof value === "string" ? value : JSON.stringify(value)) - 1)
       : value;
   });
   if (problems.length > 0) throw new InputError(problems);

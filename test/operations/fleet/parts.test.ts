@@ -5,13 +5,16 @@ import { execa } from "execa";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { openStore } from "../../../src/clients/storage/index.js";
+import type { Problem } from "../../../src/model/errors.js";
+import { mergedConfig } from "../../../src/operations/fleet/configure.js";
 import { loadFleet, type Member, select, withDependencies } from "../../../src/operations/fleet/file.js";
 import { fingerprintOf, reasonToRun } from "../../../src/operations/fleet/fingerprint.js";
 import { fleetStatus, fleetUp } from "../../../src/operations/fleet/index.js";
 import { Ledger } from "../../../src/operations/fleet/ledger.js";
 import { inOrder, reversed } from "../../../src/operations/fleet/order.js";
-import { resolveInputs } from "../../../src/operations/fleet/references.js";
+import { referencesIn, resolveInputs } from "../../../src/operations/fleet/references.js";
 import { backoffSeconds, Runner } from "../../../src/operations/fleet/runner.js";
+import type { Source } from "../../../src/operations/source.js";
 import { problemsOf } from "../../support/problems.js";
 import { scratchWith, writeFiles } from "./support.js";
 
@@ -83,6 +86,35 @@ describe("references", () => {
     expect(resolveInputs(config, "config", { base, env: { A: "a" }, outputs })).toEqual({
       config: { port: 5432, login: { secure: 0 }, list: [{ secure: 1 }, "a", { secure: 2 }, { secure: 3 }] },
       secrets: ['{"user":"u"}', "a", "one line", "a\nb\n"],
+    });
+  });
+
+  test("only an encrypted value is taken for one, and the overlay never merges into it", () => {
+    const own = {
+      mail: { secure: 0 },
+      login: { user: "u" },
+      token: { secure: "v1:own" },
+      kept: { secure: "v1:k" },
+    };
+    const base = scratchWith({ "Pulumi.a.yaml": JSON.stringify({ config: own }) });
+    const overlay = {
+      smtp: { secure: true, port: 465 },
+      tls: { secure: 0 },
+      login: { fromEnv: "A" },
+      token: { kind: "none" },
+    };
+    const problems: Problem[] = [];
+    expect(referencesIn({ ...overlay, pasted: { secure: "v1:x" } }, "config", problems)).toHaveLength(1);
+    expect(problems).toMatchObject([{ key: "config.pasted" }]);
+    const { config } = resolveInputs(overlay, "config", { base, env: { A: "a" }, outputs });
+    const source = { project: "p", file: join(base, "Pulumi.a.yaml") } as Source;
+    expect(mergedConfig(source, config, [{ secure: "v1:new" }])).toEqual({
+      "p:mail": { secure: 0 },
+      "p:smtp": { secure: true, port: 465 },
+      "p:tls": { secure: 0 },
+      "p:login": { secure: "v1:new" },
+      "p:token": { kind: "none" },
+      "p:kept": { secure: "v1:k" },
     });
   });
 
