@@ -2,7 +2,7 @@ import { InputError } from "../model/errors.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import { MASTER_GROUP } from "../model/spec.js";
 import { aliasesOf, groupBy, isListed } from "../plan/lookup.js";
-import { renewalOf } from "../plan/requests.js";
+import { spentOf } from "../plan/requests.js";
 import { DEFAULT_GROUP } from "./groups.js";
 import { kubernetesVersion } from "./schema/amounts.js";
 import type { ClusterKeys } from "./schema/cluster.js";
@@ -43,29 +43,28 @@ export function removeNodes(stack: StackText, targets: string[], roster: Roster)
 }
 
 export function requestReplace(stack: StackText, targets: string[], roster: Roster): string {
-  const { replace } = roster.cluster.requests;
   return editCluster(stack, (keys) =>
     [...findNodes(roster, targets).keys()].map(({ name }) => [
       ["replace", { exact: name }],
-      nextValue(keys.replace[name], replace[name]),
+      nextValue(keys.replace[name], roster, `replace.${name}`),
     ]),
   );
 }
 
 /** With no group, every group and the masters. */
 export function requestRoll(stack: StackText, group: string | undefined, roster: Roster): string {
-  const { roll } = roster.cluster.requests;
   return editCluster(stack, (keys) => {
     const populated = [...countsOf(keys)].filter(([, size]) => size > 0).map(([name]) => name);
     const groups = group === undefined ? populated : [findGroup(keys, group)];
-    return groups.map((name) => [["roll", { exact: name }], nextValue(keys.roll[name], roll[name])]);
+    return groups.map((name) => [
+      ["roll", { exact: name }],
+      nextValue(keys.roll[name], roster, `roll.${name}`),
+    ]);
   });
 }
 
 export function requestRenew(stack: StackText, roster: Roster): string {
-  return editCluster(stack, (keys) => [
-    [["renew"], nextValue(keys.renew, renewalOf(roster.cluster.requests.renew).asked)],
-  ]);
+  return editCluster(stack, (keys) => [[["renew"], nextValue(keys.renew, roster, "renew")]]);
 }
 
 export function setKubernetesVersion(stack: StackText, version: string): string {
@@ -78,8 +77,9 @@ function itemsAsWritten(cluster: Record<string, unknown>, meant: string[]): stri
   return Array.isArray(list) ? list : meant;
 }
 
-/** The file may have lost a request that the roster remembers, so both are outbid. */
-function nextValue(...used: (string | undefined)[]): number {
+/** The file may have lost values that the roster remembers, so both are outbid. */
+function nextValue(written: string | undefined, { cluster }: Roster, key: string): number {
+  const used = [written, ...(spentOf(cluster)[key]?.values ?? [])];
   return Math.max(0, ...used.map(Number).filter((value) => Number.isSafeInteger(value + 1))) + 1;
 }
 

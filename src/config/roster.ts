@@ -63,6 +63,7 @@ const clusterRecord = z.object({
   kubernetesVersion: version,
   nextSerial: z.int().min(0),
   requests: z.object({ replace: texts, roll: texts, renew: z.string().optional() }),
+  spent: z.record(name, z.object({ values: z.array(name), upTo: name.optional() })).optional(),
   settings: texts,
   userMounts: z.array(name),
   templates: texts,

@@ -66,6 +66,13 @@ export interface Scaling {
   at?: string;
 }
 
+/** The values of one request that have been acted on. None of them acts again. */
+export interface Spent {
+  values: string[];
+  /** The last value that release 0.1.0 acted on. It kept no others, so lower counts and dates are taken as spent. */
+  upTo?: string;
+}
+
 export interface ClusterRecord {
   /** Hash of the cluster CA's public key, once the cluster has been initialised. */
   identity?: string;
@@ -76,6 +83,8 @@ export interface ClusterRecord {
   nextSerial: number;
   /** The last value of each request that was acted on. */
   requests: Requests;
+  /** By config key, such as `replace.prod-m01`. */
+  spent?: Record<string, Spent>;
   /** Digests, by config key, of live settings that belong to no single node. */
   settings: Record<string, string>;
   /** The Vault mounts whose user CAs the nodes trust. */

@@ -36,7 +36,7 @@ export function planCluster(given: Spec, previous: Roster | undefined, facts: Fa
     spec,
     templates: { ...last?.templates, ...facts.templates },
     kubernetesVersion: spec.bootstrap === "none" ? "" : version,
-    requests: planRequests(spec, last?.requests, names, facts.wishes),
+    requests: planRequests(spec, last, names, facts.wishes),
     restore: facts.restore ?? false,
     evicted: new Set(last?.departed.map(({ serial }) => serial)),
   };
@@ -140,7 +140,7 @@ function clusterRecordOf(
     ...(Object.keys(dataPlace).length > 0 && { dataPlace }),
     kubernetesVersion: version,
     nextSerial: members.nextSerial,
-    requests: run.requests.recorded,
+    ...run.requests.recorded,
     settings: unsealed(clusterSettings(run.spec), last?.settings),
     userMounts: [...new Set([userMount, ...trustedUserMounts])].sort(),
     templates: run.templates,

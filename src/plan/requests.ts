@@ -1,4 +1,5 @@
 import type { Wishes } from "../model/plan.js";
+import type { ClusterRecord, Spent } from "../model/roster.js";
 import type { Requests, Spec } from "../model/spec.js";
 
 export interface RequestPlan {
@@ -6,9 +7,11 @@ export interface RequestPlan {
   replace: Set<string>;
   roll: Set<string>;
   renew: boolean;
-  recorded: Requests;
+  recorded: Pick<ClusterRecord, "requests" | "spent">;
   warnings: string[];
 }
+
+type History = Pick<ClusterRecord, "requests" | "spent"> | undefined;
 
 const WISHED = " and watch at ";
 
@@ -18,11 +21,32 @@ export function renewalOf(recorded: string | undefined): { asked?: string; wishe
   return { asked: asked || undefined, wishedAt };
 }
 
-function nextRenewal(spec: Spec, last: string | undefined, wishes: Wishes | undefined): string | undefined {
-  const before = renewalOf(last);
-  const asked = spec.requests.renew ?? before.asked;
-  const wishedAt = wishes?.renew ? wishes.at : before.wishedAt;
-  return wishedAt ? `${asked ?? ""}${WISHED}${wishedAt}` : asked;
+/** Each request's value by its config key: `replace.NODE`, `roll.GROUP` or `renew`. */
+function byKey({ replace, roll, renew }: Requests): Map<string, string> {
+  const under = (kind: string, values: Record<string, string>): [string, string][] =>
+    Object.entries(values).map(([name, value]) => [`${kind}.${name}`, value]);
+  const renewals: [string, string][] = renew === undefined ? [] : [["renew", renew]];
+  return new Map([...under("replace", replace), ...under("roll", roll), ...renewals]);
+}
+
+function latestOf(last: History): Map<string, string> {
+  return last ? byKey({ ...last.requests, renew: renewalOf(last.requests.renew).asked }) : new Map();
+}
+
+/** What has been acted on, by request. A roster of release 0.1.0 has only each one's latest value. */
+export function spentOf(last: History): Record<string, Spent> {
+  const latestOnly = [...latestOf(last)].map(([key, upTo]) => [key, { values: [upTo], upTo }]);
+  return { ...Object.fromEntries(latestOnly), ...last?.spent };
+}
+
+/** Whether two values differ only in their numbers, as counts and dates do, and the first is the lower. */
+function comesBefore(value: string, other: string): boolean {
+  const shapeOf = (text: string): string => text.replace(/\d+/g, "0");
+  return shapeOf(value) === shapeOf(other) && value.localeCompare(other, "en", { numeric: true }) < 0;
+}
+
+function hasActed(value: string, { values, upTo }: Spent = { values: [] }): boolean {
+  return values.includes(value) || (upTo !== undefined && comesBefore(value, upTo));
 }
 
 /**
@@ -31,42 +55,61 @@ function nextRenewal(spec: Spec, last: string | undefined, wishes: Wishes | unde
  */
 export function planRequests(
   spec: Spec,
-  last: Requests | undefined,
+  last: History,
   nodeNames: Set<string>,
   wishes?: Wishes,
 ): RequestPlan {
-  const groupNames = new Set(spec.groups.map(({ name }) => name));
-  const replace = sift(spec.requests.replace, last?.replace, nodeNames);
-  const roll = sift(spec.requests.roll, last?.roll, groupNames);
-  const renew = nextRenewal(spec, last?.renew, wishes);
+  const [latest, spent] = [latestOf(last), spentOf(last)];
+  const targets = new Set([
+    ...[...nodeNames].map((name) => `replace.${name}`),
+    ...spec.groups.map(({ name }) => `roll.${name}`),
+    "renew",
+  ]);
+  const changed = [...byKey(spec.requests)].filter(([key, value]) => latest.get(key) !== value);
+  const fresh = new Map(changed.filter(([key, value]) => targets.has(key) && !hasActed(value, spent[key])));
+  const freshOf = (kind: "replace" | "roll"): Record<string, string> =>
+    Object.fromEntries(Object.entries(spec.requests[kind]).filter(([name]) => fresh.has(`${kind}.${name}`)));
+  const [replace, roll] = [freshOf("replace"), freshOf("roll")];
+  const renew = nextRenewal(fresh.get("renew"), last?.requests.renew, wishes);
+  const newlySpent = [...fresh].map(([key, value]) => [
+    key,
+    { ...spent[key], values: [...(spent[key]?.values ?? []), value] },
+  ]);
+  const nextSpent = { ...last?.spent, ...Object.fromEntries(newlySpent) };
   return {
-    replace: new Set([...replace.fresh, ...(wishes?.replace ?? [])]),
-    roll: roll.fresh,
-    renew: renew !== last?.renew,
-    recorded: { replace: replace.recorded, roll: roll.recorded, ...(renew !== undefined && { renew }) },
-    warnings: [
-      ...replace.strays.map((name) => `replace names ${name}, which is not a node, so it does nothing.`),
-      ...roll.strays.map((name) => `roll names ${name}, which is not a group, so it does nothing.`),
-    ],
+    replace: new Set([...Object.keys(replace), ...(wishes?.replace ?? [])]),
+    roll: new Set(Object.keys(roll)),
+    renew: renew !== last?.requests.renew,
+    recorded: {
+      requests: {
+        replace: { ...last?.requests.replace, ...replace },
+        roll: { ...last?.requests.roll, ...roll },
+        ...(renew !== undefined && { renew }),
+      },
+      ...(Object.keys(nextSpent).length > 0 && { spent: nextSpent }),
+    },
+    warnings: changed
+      .filter(([key]) => !fresh.has(key))
+      .map(([key, value]) =>
+        targets.has(key)
+          ? `${key} is back at ${value}, from ${latest.get(key)}, so it does nothing. Only a new value acts.`
+          : strayWarning(key),
+      ),
   };
 }
 
-interface Sifted {
-  fresh: Set<string>;
-  strays: string[];
-  recorded: Record<string, string>;
+function nextRenewal(
+  fresh: string | undefined,
+  last: string | undefined,
+  wishes?: Wishes,
+): string | undefined {
+  const before = renewalOf(last);
+  const asked = fresh ?? before.asked;
+  const wishedAt = wishes?.renew ? wishes.at : before.wishedAt;
+  return wishedAt ? `${asked ?? ""}${WISHED}${wishedAt}` : asked;
 }
 
-function sift(
-  asked: Record<string, string>,
-  last: Record<string, string> | undefined,
-  known: Set<string>,
-): Sifted {
-  const changed = Object.entries(asked).filter(([name, value]) => last?.[name] !== value);
-  const fresh = changed.filter(([name]) => known.has(name));
-  return {
-    fresh: new Set(fresh.map(([name]) => name)),
-    strays: changed.map(([name]) => name).filter((name) => !known.has(name)),
-    recorded: { ...last, ...Object.fromEntries(fresh) },
-  };
+function strayWarning(key: string): string {
+  const [kind, name] = key.split(".");
+  return `${kind} names ${name}, which is not a ${kind === "roll" ? "group" : "node"}, so it does nothing.`;
 }

@@ -5,7 +5,7 @@ import * as edit from "../../src/config/edit.js";
 import { loadStackFile } from "../../src/config/index.js";
 import { planCluster } from "../../src/plan/index.js";
 import { problemsOf } from "../support/problems.js";
-import { rosterWith } from "../support/specs.js";
+import { rosterWith, specWith } from "../support/specs.js";
 import { project, STACK } from "./project.js";
 
 const roster = rosterWith();
@@ -115,6 +115,8 @@ describe("requests", () => {
 
   it("differ from both the file's value and the roster's", () => {
     const acted = rosterWith({ renew: 4, roll: { worker: 1 } });
+    const lowered = planCluster(specWith({ renew: 2 }), acted).roster;
+    expect(edit.requestRenew(of(STACK), lowered)).toBe(`${STACK}    renew: 5\n`);
     expect(edit.requestRenew(of(STACK), acted)).toBe(`${STACK}    renew: 5\n`);
     expect(edit.requestRenew(of(`${STACK}    renew: 5\n`), acted)).toBe(`${STACK}    renew: 6\n`);
     expect(edit.requestRoll(of(`${STACK}    roll:\n      worker: june\n`), "worker", acted)).toBe(

@@ -1,8 +1,11 @@
 import { describe, expect, it } from "vitest";
+import { parseRoster } from "../../src/config/index.js";
+import type { Roster } from "../../src/model/roster.js";
 import { rosterWith } from "../support/specs.js";
-import { actions, nodeOf, plan, seats } from "./planning.js";
+import { actions, type Keys, nodeOf, plan, seats } from "./planning.js";
 
 const living = rosterWith();
+let templates = 0;
 const built = (id: string) => ({ templates: { "ubuntu-2404": id } });
 
 describe("replace", () => {
@@ -42,6 +45,42 @@ describe("replace", () => {
       "replace names prod-w1",
       "roll names workers",
     ]);
+  });
+});
+
+describe.each<[string, (value: string | number) => Keys]>([
+  ["replace", (value) => ({ replace: { "prod-m01": value } })],
+  ["roll", (value) => ({ roll: { worker: value }, worker: { template: `next-${templates++}` } })],
+  ["renew", (value) => ({ renew: value })],
+])("a value of %s", (_, ask) => {
+  /** Plans each in turn, through the roster's JSON, and says which acted. */
+  function acts(start: Roster, ...values: (string | number | undefined)[]): boolean[] {
+    let roster = start;
+    return values.map((value) => {
+      const next = plan(roster, value === undefined ? {} : ask(value));
+      roster = parseRoster(JSON.parse(JSON.stringify(next.roster)));
+      return next.changes.length > 0;
+    });
+  }
+
+  function ofFirstRelease(value: string | number): Roster {
+    const { roster } = plan(living, ask(value));
+    return { ...roster, cluster: { ...roster.cluster, spent: undefined } };
+  }
+
+  it("acts once, ever, also after the request was deleted and put back", () => {
+    expect(acts(living, 1, 2, 1, 2, undefined, 1, 3)).toEqual([true, true, false, false, false, false, true]);
+    expect(acts(living, "may", "june", "may", 7, 5)).toEqual([true, true, false, true, true]);
+  });
+
+  it("is taken as spent below the last one that release 0.1.0 recorded", () => {
+    expect(acts(ofFirstRelease(10), 9, 10, 11, 10, 2)).toEqual([false, false, true, false, false]);
+    expect(acts(ofFirstRelease("2026-03-01"), "2026-01-31", 1, "2026-03-02")).toEqual([false, true, true]);
+  });
+
+  it("is said to do nothing when it is put back", () => {
+    const second = plan(plan(living, ask(1)).roster, ask(2)).roster;
+    expect(plan(second, ask(1)).warnings).toEqual([expect.stringContaining("is back at 1, from 2")]);
   });
 });
 
