@@ -7,6 +7,7 @@ import {
   PolicyV1Api,
 } from "@kubernetes/client-node";
 import { messageOf, OperationError } from "../../model/errors.js";
+import type { Volume } from "../../plan/local-volumes.js";
 import { describeDecision } from "./decide.js";
 import type { Decision } from "./situation.js";
 import { type Snapshot, snapshotOf } from "./snapshot.js";
@@ -33,7 +34,7 @@ export class ClusterApi {
   async snapshot(withPods: boolean): Promise<Snapshot> {
     const [core, policy] = [this.config.makeApiClient(CoreV1Api), this.config.makeApiClient(PolicyV1Api)];
     const fieldSelector = "status.phase!=Succeeded,status.phase!=Failed";
-    const [nodes, pods, budgets] = await Promise.all([
+    const [nodes, pods, budgets, volumes] = await Promise.all([
       this.list((page, options) => core.listNode(page, options)),
       withPods
         ? this.list((page, options) => core.listPodForAllNamespaces({ ...page, fieldSelector }, options))
@@ -41,8 +42,9 @@ export class ClusterApi {
       withPods
         ? this.list((page, options) => policy.listPodDisruptionBudgetForAllNamespaces(page, options))
         : [],
+      this.list((page, options) => core.listPersistentVolume(page, options)),
     ]);
-    return snapshotOf(nodes, pods, budgets);
+    return snapshotOf(nodes, pods, budgets, volumes as Volume[]);
   }
 
   /** An Event on the one node that a decision is about, or else on the namespace kube-system. */

@@ -54,7 +54,7 @@ export async function observe(
 ): Promise<Pick<Situation, "snapshot" | "answers">> {
   const [snapshot, answers] = await Promise.all([
     api
-      ?.snapshot(spec.groups.some(({ autoscale }) => autoscale?.pods))
+      ?.snapshot(spec.groups.some(({ autoscale, repair }) => autoscale || repair))
       .catch((error) => void notes.push(messageOf(error))),
     Promise.all(
       spec.groups.flatMap(({ name, autoscale }) =>

@@ -37,5 +37,5 @@ export async function askRules(
       ),
     ),
   ]);
-  return { counts, drop: drops.flatMap((names) => names ?? []) };
+  return { counts, drop: drops.every((names) => names !== undefined) ? drops.flat() : undefined };
 }

@@ -1,53 +1,17 @@
 import type { NodeRecord } from "../../model/roster.js";
-import type { Autoscale, Group } from "../../model/spec.js";
-import { isListed } from "../../plan/lookup.js";
 import { prospectsOf } from "../../plan/wishes.js";
 import { blankHost, canVacate, fits, seat } from "./fit.js";
+import { holdOnRemoval } from "./holds.js";
+import { shrinkByRules, takeBack } from "./shrink.js";
 import type { Decision, Situation, Stopwatch, Verdict } from "./situation.js";
 import type { Host, Pod } from "./snapshot.js";
-
-/** An autoscaled group as it stands. */
-interface Standing {
-  group: Group;
-  autoscale: Autoscale;
-  members: NodeRecord[];
-  /** The roster's count, which after an unfinished run is not the number of members. */
-  wanted: number;
-  /** Seconds since it was last scaled. */
-  calm: number;
-  /** The fewest nodes that `min` and the rules allow. */
-  floor: number;
-  /** A rule gave no count, so the true floor may be higher. */
-  unsure: boolean;
-  /** The members that a rule names. */
-  named: NodeRecord[];
-}
+import { type Standing, scale, standingOf } from "./standing.js";
 
 /** The cluster with its pending pods seated wherever there is room. */
 interface Room {
   hosts: Host[];
   homeless: Pod[];
   blank(record: NodeRecord): Host;
-}
-
-function standingOf({ roster, answers, now }: Situation, group: Group): Standing[] {
-  const { name, autoscale, min = 0, max = 0 } = group;
-  const recorded = roster.cluster.scaling?.[name];
-  if (!autoscale || !recorded) return [];
-  const members = roster.nodes.filter((node) => node.group === name);
-  const { counts = [], drop = [] } = answers[name] ?? {};
-  const known = counts.filter((count) => count !== undefined);
-  const standing = {
-    group,
-    autoscale,
-    members,
-    wanted: recorded.count,
-    calm: recorded.at ? now - Date.parse(recorded.at) / 1000 : Infinity,
-    floor: Math.min(Math.max(min, ...known), max),
-    unsure: known.length < autoscale.rules.filter((rule) => rule.count !== undefined).length,
-    named: members.filter((node) => isListed(node, new Set(drop))),
-  };
-  return [standing];
 }
 
 function roomOf({ snapshot, roster, underway }: Situation): Room | undefined {
@@ -65,10 +29,6 @@ function roomOf({ snapshot, roster, underway }: Situation): Room | undefined {
   // A pending pod that fits a node already there waits for something that a new node would not give it.
   const coming = roster.nodes.filter(({ name }) => underway.includes(name) && !ready.has(name)).map(blank);
   return { hosts, homeless: seat(snapshot.pending, [...hosts, ...coming]), blank };
-}
-
-function scale({ group, wanted }: Standing, to: number, reason: string, drop: NodeRecord[] = []): Decision {
-  return { action: "scale", group: group.name, from: wanted, to, drop: drop.map(({ name }) => name), reason };
 }
 
 /** The count that pending pods and rules ask for. The pods that it would house are taken out of `room`. */
@@ -95,22 +55,14 @@ function demandOf(
   };
 }
 
-function shrinkByRules(standing: Standing): Decision[] {
-  const { autoscale, members, wanted, floor, named } = standing;
-  const counted = autoscale.rules.some((rule) => rule.count !== undefined);
-  const drop = named.slice(0, Math.max(0, members.length - floor));
-  const to = counted ? floor : members.length - drop.length;
-  if (to >= wanted) return [];
-  return [scale(standing, to, counted ? `its rules ask for ${floor}` : "a rule names the nodes", drop)];
-}
-
 /** Those whose pods fit elsewhere and that have been spare for long enough, the best to lose first. */
-function spareNodes({ members, autoscale, named }: Standing, room: Room, watch: Stopwatch): NodeRecord[] {
+function spareNodes(situation: Situation, standing: Standing, room: Room, watch: Stopwatch): NodeRecord[] {
+  const { members, autoscale, named } = standing;
   // An empty node would house a pod that waits, so one that went would be asked for again.
   if (members.map(room.blank).some((blank) => room.homeless.some((pod) => fits(blank, pod)))) return [];
   const spare = members.flatMap((node) => {
     const host = room.hosts.find(({ name }) => name === node.name);
-    if (!host?.ready || host.cordoned || !canVacate(host, room.hosts)) return [];
+    if (!host?.ready || holdOnRemoval(situation, node) || !canVacate(host, room.hosts)) return [];
     const due = watch.seconds("spare", node) >= autoscale.idle || named.includes(node);
     return due ? [{ node, cost: named.includes(node) ? -1 : host.pods.length }] : [];
   });
@@ -122,20 +74,29 @@ export function decideScaling(situation: Situation, watch: Stopwatch, busy: bool
   const room = roomOf(situation);
   const decisions: Decision[] = [];
   const vacancies: Decision[] = [];
+  const notes: string[] = [];
   let growing = false;
   for (const standing of situation.spec.groups.flatMap((group) => standingOf(situation, group))) {
     const { autoscale, members, wanted, calm, floor, unsure } = standing;
     const demand = demandOf(situation, standing, room);
+    const withdrawal = demand.count < members.length && takeBack(situation, standing, demand.count);
+    if (withdrawal) {
+      decisions.push(withdrawal);
+      continue;
+    }
     if (demand.count > wanted) {
       growing = true;
       if (calm >= autoscale.cooldown.up) decisions.push(scale(standing, demand.count, demand.reason));
       continue;
     }
-    const spare = autoscale.pods && room ? spareNodes(standing, room, watch) : [];
+    const spare = autoscale.pods && room ? spareNodes(situation, standing, room, watch) : [];
     if (unsure || calm < autoscale.cooldown.down) continue;
     const enough = Math.max(demand.count, members.length, floor);
-    if (!autoscale.pods) decisions.push(...shrinkByRules(standing));
-    else if (room && enough < wanted)
+    if (!autoscale.pods) {
+      const shrunk = shrinkByRules(situation, standing);
+      decisions.push(...shrunk.decisions);
+      notes.push(...shrunk.notes);
+    } else if (room && enough < wanted)
       decisions.push(scale(standing, enough, "the nodes that did not come are no longer needed"));
     else if (spare[0] && members.length === wanted && demand.count < wanted && floor < wanted)
       vacancies.push(scale(standing, wanted - 1, `the pods of ${spare[0].name} fit elsewhere`, [spare[0]]));
@@ -143,8 +104,6 @@ export function decideScaling(situation: Situation, watch: Stopwatch, busy: bool
   // Each vacancy counts on the room of all other nodes, so one goes at a time, and only when nothing else moves.
   if (!busy && !growing && decisions.length === 0) decisions.push(...vacancies.slice(0, 1));
   const homeless = room?.homeless.length && situation.spec.groups.some(({ autoscale }) => autoscale?.pods);
-  return {
-    decisions,
-    notes: homeless ? [`${room?.homeless.length} pending pod(s) fit no node that autoscaling may add`] : [],
-  };
+  if (homeless) notes.push(`${room?.homeless.length} pending pod(s) fit no node that autoscaling may add`);
+  return { decisions, notes };
 }

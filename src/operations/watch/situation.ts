@@ -7,8 +7,8 @@ import type { Snapshot } from "./snapshot.js";
 export interface Answers {
   /** One for each rule that gives a count; undefined where its query failed or was empty. */
   counts: (number | undefined)[];
-  /** Names, FQDNs or addresses. */
-  drop: string[];
+  /** Names, FQDNs or addresses; undefined where any of the queries failed. */
+  drop: string[] | undefined;
 }
 
 /** All that a decision rests on. What could not be learnt is left out, and nothing stands in for it. */

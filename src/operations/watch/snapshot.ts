@@ -10,6 +10,8 @@ import type {
   V1Toleration,
 } from "@kubernetes/client-node";
 import { parseQuantity } from "../../clients/kubernetes/quantity.js";
+import type { Volume } from "../../plan/local-volumes.js";
+import { controllerOf, isSafeToEvict, isScaleDownDisabled, objectionOf } from "./conventions.js";
 
 /** By resource name, in thousandths: sums of fractions would not be exact. */
 export type Resources = Record<string, number>;
@@ -27,9 +29,13 @@ export interface Pod {
   hostPorts: string[];
   /** It shares no node with the pods of its namespace that match one of these. */
   shuns: V1LabelSelector[];
+  /** The volume claims that it mounts, each as `namespace/name`. */
+  claims: string[];
   /** It belongs to its node, and goes with it. */
   daemon: boolean;
-  /** It keeps its node from being scaled away. */
+  /** Why it must not be evicted for a scale-down. */
+  objection?: string;
+  /** It has an objection, or its next place can't be foreseen. */
   pinned: boolean;
 }
 
@@ -37,6 +43,7 @@ export interface Host {
   name: string;
   ready: boolean;
   cordoned: boolean;
+  scaleDownDisabled?: boolean;
   labels: Record<string, string>;
   taints: Pick<V1Taint, "key" | "value" | "effect">[];
   allocatable: Resources;
@@ -47,11 +54,10 @@ export interface Snapshot {
   hosts: Host[];
   /** Those that the scheduler has found no node for. */
   pending: Pod[];
+  volumes: Volume[];
 }
 
 export const HOSTNAME = "kubernetes.io/hostname";
-/** The name is that of Kubernetes' own autoscaler, since charts already set it. */
-const SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 
 export function holds(
   { key, operator, values = [] }: { key: string; operator: string; values?: string[] },
@@ -109,15 +115,9 @@ function requestsOf({ spec }: V1Pod): Resources {
 }
 
 export function podOf(pod: V1Pod, budgets: V1PodDisruptionBudget[] = []): Pod {
-  const {
-    name = "",
-    namespace = "",
-    labels = {},
-    annotations = {},
-    ownerReferences = [],
-  } = pod.metadata ?? {};
+  const { name = "", namespace = "", labels = {} } = pod.metadata ?? {};
   const { affinity, containers = [], volumes = [], topologySpreadConstraints = [] } = pod.spec ?? {};
-  const owner = ownerReferences.find(({ controller }) => controller)?.kind;
+  const owner = controllerOf(pod);
   const shunned = affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
   const byNode = shunned.filter(
     (term) => term.topologyKey === HOSTNAME && !term.namespaces && !term.namespaceSelector,
@@ -128,14 +128,11 @@ export function podOf(pod: V1Pod, budgets: V1PodDisruptionBudget[] = []): Pod {
     Boolean(affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.length) ||
     topologySpreadConstraints.some(({ whenUnsatisfiable }) => whenUnsatisfiable === "DoNotSchedule") ||
     volumes.some((volume) => volume.persistentVolumeClaim || volume.ephemeral);
-  const guarded = budgets.some(
-    ({ metadata, spec, status }) =>
-      metadata?.namespace === namespace &&
-      spec?.selector &&
-      selects(spec.selector, labels) &&
-      !status?.disruptionsAllowed,
+  const covering = budgets.filter(
+    ({ metadata, spec }) =>
+      metadata?.namespace === namespace && spec?.selector && selects(spec.selector, labels),
   );
-  const told = annotations[SAFE_TO_EVICT];
+  const objection = objectionOf(pod, covering);
   return {
     name,
     namespace,
@@ -148,8 +145,12 @@ export function podOf(pod: V1Pod, budgets: V1PodDisruptionBudget[] = []): Pod {
       ports.flatMap(({ hostPort, protocol = "TCP" }) => (hostPort ? `${hostPort}/${protocol}` : [])),
     ),
     shuns: byNode.flatMap(({ labelSelector }) => labelSelector ?? []),
+    claims: volumes.flatMap(({ persistentVolumeClaim: claim }) =>
+      claim ? `${namespace}/${claim.claimName}` : [],
+    ),
     daemon: owner === "DaemonSet" || owner === "Node",
-    pinned: guarded || told === "false" || (told !== "true" && (doubtful || owner === undefined)),
+    objection,
+    pinned: objection !== undefined || (doubtful && !isSafeToEvict(pod)),
   };
 }
 
@@ -162,21 +163,30 @@ function isUnschedulable({ metadata, status }: V1Pod): boolean {
   );
 }
 
+function hostOf(node: V1Node): Host {
+  const { metadata, spec, status } = node;
+  return {
+    name: metadata?.name ?? "",
+    ready: status?.conditions?.some((each) => each.type === "Ready" && each.status === "True") ?? false,
+    cordoned: spec?.unschedulable ?? false,
+    scaleDownDisabled: isScaleDownDisabled(node),
+    labels: metadata?.labels ?? {},
+    taints: spec?.taints ?? [],
+    allocatable: resourcesOf(status?.allocatable),
+    pods: [],
+  };
+}
+
 /** `pods` are those that have not ended. */
-export function snapshotOf(nodes: V1Node[], pods: V1Pod[], budgets: V1PodDisruptionBudget[]): Snapshot {
-  const hosts = nodes.map(
-    ({ metadata, spec, status }): Host => ({
-      name: metadata?.name ?? "",
-      ready: status?.conditions?.some((each) => each.type === "Ready" && each.status === "True") ?? false,
-      cordoned: spec?.unschedulable ?? false,
-      labels: metadata?.labels ?? {},
-      taints: spec?.taints ?? [],
-      allocatable: resourcesOf(status?.allocatable),
-      pods: [],
-    }),
-  );
+export function snapshotOf(
+  nodes: V1Node[],
+  pods: V1Pod[],
+  budgets: V1PodDisruptionBudget[],
+  volumes: Volume[],
+): Snapshot {
+  const hosts = nodes.map(hostOf);
   const byName = new Map(hosts.map((host) => [host.name, host]));
   for (const pod of pods) byName.get(pod.spec?.nodeName ?? "")?.pods.push(podOf(pod, budgets));
   const pending = pods.filter((pod) => !pod.spec?.nodeName && isUnschedulable(pod)).map((pod) => podOf(pod));
-  return { hosts, pending: pending.filter(({ daemon }) => !daemon) };
+  return { hosts, pending: pending.filter(({ daemon }) => !daemon), volumes };
 }

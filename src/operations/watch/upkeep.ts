@@ -3,6 +3,7 @@ import type { NodeRecord } from "../../model/roster.js";
 import type { Spec } from "../../model/spec.js";
 import { namesOf } from "../../plan/lookup.js";
 import { renewalOf } from "../../plan/requests.js";
+import { holdOnRepair } from "./holds.js";
 import type { Situation, Stopwatch, Verdict } from "./situation.js";
 
 const DAY = 86_400;
@@ -17,10 +18,11 @@ function unhealthyNodes({ snapshot, roster }: Situation): NodeRecord[] | undefin
 export function decideRepair(situation: Situation, watch: Stopwatch): Verdict {
   const { spec, roster, underway } = situation;
   const unhealthy = unhealthyNodes(situation) ?? [];
-  const asking = unhealthy.flatMap((node) => {
+  const broken = unhealthy.flatMap((node) => {
     const repair = spec.groups.find(({ name }) => name === node.group)?.repair;
-    return repair ? [{ node, ...repair }] : [];
+    return repair ? [{ node, hold: holdOnRepair(situation, node), ...repair }] : [];
   });
+  const asking = broken.filter(({ hold }) => !hold);
   const usual = Math.max(1, Math.floor(roster.nodes.length / 3));
   const allowed = asking.filter(({ maxUnhealthy = usual }) => unhealthy.length <= maxUnhealthy);
   // The clock starts once the outage is over, which gives the last nodes time to come back too.
@@ -36,10 +38,12 @@ export function decideRepair(situation: Situation, watch: Stopwatch): Verdict {
           },
         ]
       : [],
-    notes:
-      allowed.length < asking.length
+    notes: [
+      ...broken.flatMap(({ node, hold }) => (hold ? `${node.name} is not replaced, as it ${hold}` : [])),
+      ...(allowed.length < asking.length
         ? [`too many nodes are unhealthy to repair any: ${namesOf(unhealthy)}`]
-        : [],
+        : []),
+    ],
   };
 }
 

@@ -235,7 +235,7 @@ describe("reading pods", () => {
       waiting("b", "SchedulingGated"),
       waiting("c", "Unschedulable", { nominatedNodeName: "h" }),
     ];
-    expect(snapshotOf([], pods, []).pending.map(({ name }) => name)).toEqual(["a"]);
+    expect(snapshotOf([], pods, [], []).pending.map(({ name }) => name)).toEqual(["a"]);
   });
 });
 

@@ -1,11 +1,12 @@
 import { CoreV1Api, PolicyV1Api } from "@kubernetes/client-node";
 import { expect, test } from "vitest";
 import { ClusterApi } from "../../../src/operations/watch/kubernetes.js";
+import { pinnedClaims } from "../../../src/plan/local-volumes.js";
 import { describeUnless } from "../../support/needs.js";
 import { missingApiServer, startApiServer } from "./api-server.js";
 
 describeUnless(await missingApiServer(), "watch on a real API server", () => {
-  test("reads nodes, pods and budgets page by page, writes Events, and fails when the server is gone", async () => {
+  test("reads nodes, pods, budgets and volumes page by page, writes Events, and fails when the server is gone", async () => {
     const { config, stop } = await startApiServer();
     const core = config.makeApiClient(CoreV1Api);
     const namespace = "default";
@@ -43,8 +44,24 @@ describeUnless(await missingApiServer(), "watch on a real API server", () => {
     };
     await config.makeApiClient(PolicyV1Api).createNamespacedPodDisruptionBudget({ namespace, body: budget });
 
+    const matchExpressions = [{ key: "kubernetes.io/hostname", operator: "In", values: ["w1"] }];
+    const volume = await core.createPersistentVolume({
+      body: {
+        metadata: { name: "pv" },
+        spec: {
+          accessModes: ["ReadWriteOnce"],
+          capacity: { storage: "1Gi" },
+          local: { path: "/data" },
+          claimRef: { namespace, name: "db" },
+          nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions }] } },
+        },
+      },
+    });
+    await core.replacePersistentVolumeStatus({ name: "pv", body: { ...volume, status: { phase: "Bound" } } });
+
     const api = new ClusterApi(config.exportConfig());
-    const { hosts, pending } = await api.snapshot(true);
+    const { hosts, pending, volumes } = await api.snapshot(true);
+    expect(pinnedClaims(volumes, { name: "w1", labels: {} })).toEqual(["the claim default/db (volume pv)"]);
     expect(hosts).toMatchObject([
       { name: "w1", ready: true, allocatable: { cpu: 2000 }, pods: { length: 500 } },
     ]);

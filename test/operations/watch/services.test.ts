@@ -32,16 +32,19 @@ describeUnless(await missingPrometheus(), "rules on a real Prometheus", () => {
       interval: 300,
     });
 
+    expect(await ask({ drop: "idle == 2" })).toEqual({ counts: [], drop: [] });
+    expect(await ask({ drop: "idle == 1" }, { drop: "sum(" })).toEqual({ counts: [], drop: undefined });
+
     notes.length = 0;
     const bad = ["nothing", "idle", "queue / 0", "0 / 0", "-queue", "queue[1m]", "sum("];
     expect(await ask(...bad.map((count) => ({ count })), { drop: "queue" })).toEqual({
       counts: bad.map(() => undefined),
-      drop: [],
+      drop: undefined,
     });
     expect(notes).toHaveLength(8);
     expect(notes).toContainEqual(expect.stringContaining("parse error"));
     await prometheus.stop();
-    expect(await ask(...good)).toEqual({ counts: [undefined, undefined], drop: [] });
+    expect(await ask(...good)).toEqual({ counts: [undefined, undefined], drop: undefined });
   });
 });
 

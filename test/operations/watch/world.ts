@@ -3,6 +3,7 @@ import { decide, wishesOf } from "../../../src/operations/watch/decide.js";
 import type { Answers, Decision, Memory, Situation } from "../../../src/operations/watch/situation.js";
 import type { Host, Pod } from "../../../src/operations/watch/snapshot.js";
 import { planCluster } from "../../../src/plan/index.js";
+import type { Volume } from "../../../src/plan/local-volumes.js";
 import { specWith } from "../../support/specs.js";
 
 export function pod(name: string, cpu: number, more: Partial<Pod> = {}): Pod {
@@ -13,6 +14,7 @@ export function pod(name: string, cpu: number, more: Partial<Pod> = {}): Pod {
     tolerations: [],
     hostPorts: [],
     shuns: [],
+    claims: [],
   };
   return { name, ...plain, requests: { cpu, pods: 1000 }, daemon: false, pinned: false, ...more };
 }
@@ -27,6 +29,9 @@ export class World {
   /** Node by pod name. */
   readonly seats = new Map<string, string>();
   readonly down = new Set<string>();
+  /** What people have done to Nodes, by name. `null` has deleted one. */
+  edits: Record<string, Partial<Host> | null> = {};
+  volumes: Volume[] = [];
   answers: Record<string, Answers> = {};
   expiry: Situation["expiry"];
   blind = false;
@@ -74,7 +79,16 @@ export class World {
     const hosts = this.roster.nodes.map(({ name, labels, taints, cpus, memoryMiB }): Host => {
       const allocatable = { cpu: cpus * 1000, memory: memoryMiB * 2 ** 20 * 1000, pods: 110_000 };
       const pods = this.pods.filter((each) => this.seats.get(each.name) === name);
-      return { name, labels, taints, allocatable, pods, ready: !this.down.has(name), cordoned: false };
+      return {
+        name,
+        labels,
+        taints,
+        allocatable,
+        pods,
+        ready: !this.down.has(name),
+        cordoned: false,
+        ...this.edits[name],
+      };
     });
     const pending = this.pods.filter((each) => {
       if (hosts.some(({ pods }) => pods.includes(each))) return false;
@@ -93,6 +107,6 @@ export class World {
       this.seats.set(each.name, host?.name ?? "");
       return !host?.pods.push(each);
     });
-    return { hosts, pending };
+    return { hosts: hosts.filter(({ name }) => this.edits[name] !== null), pending, volumes: this.volumes };
   }
 }
