@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
-import { LineCounter, parseAllDocuments, type Tags } from "yaml";
 import { digestOf } from "../model/digest.js";
-import { InputError, messageOf, type Problem } from "../model/errors.js";
+import { InputError, type Problem } from "../model/errors.js";
 import { identityOf, type KubeObject } from "../model/objects.js";
 import { type Addon, isLocalChart, type JsonObject, type Spec } from "../model/spec.js";
+import { type Found, type Purpose, parseKubeYaml } from "./kube-yaml.js";
 import { mergeFields } from "./schema/passthrough.js";
 import { isMap } from "./spelling.js";
 import { readTextFile } from "./text-file.js";
@@ -19,12 +19,6 @@ export interface LoadedAddon extends Addon {
 
 /** Some projects ship their CRDs in one file of several megabytes. */
 const MAX_MANIFEST_BYTES = 32 * 1024 * 1024;
-
-interface Found {
-  value: unknown;
-  file: string;
-  line: number;
-}
 
 /** Reads the add-ons' files below `directory`. Throws one InputError with each add-on's first problem. */
 export function loadAddons({ addons }: Pick<Spec, "addons">, directory: string): LoadedAddon[] {
@@ -83,6 +77,7 @@ function objectOf(found: Found, seen: Map<string, Found>): KubeObject {
     refuse({ ...place, message: "is not a Kubernetes object", remedy });
   }
   const object = fields as KubeObject;
+  checkSecret(object, place);
   const identity = identityOf(object);
   const twin = seen.get(identity);
   if (twin)
@@ -91,11 +86,15 @@ function objectOf(found: Found, seen: Map<string, Found>): KubeObject {
   return object;
 }
 
-/** Kubernetes reads YAML 1.1, where 0644 is octal, but leaves dates and times as text. */
-function withoutTimes(tags: Tags): Tags {
-  return tags.filter(
-    (tag) => typeof tag === "string" || !(tag.tag.endsWith(":timestamp") || tag.format === "TIME"),
-  );
+/** The API takes only text there. drover encodes `stringData` itself, and would store `0123` as "83". */
+function checkSecret({ apiVersion, kind, stringData }: KubeObject, place: Omit<Found, "value">): void {
+  if (apiVersion !== "v1" || kind !== "Secret" || stringData === undefined || stringData === null) return;
+  if (!isMap(stringData))
+    refuse({ ...place, key: "stringData", message: "is not a map", remedy: "Write its values as keys." });
+  for (const [key, value] of Object.entries(stringData)) {
+    if (typeof value !== "string" && value !== null)
+      refuse({ ...place, key: `stringData.${key}`, message: "is not text", remedy: "Put it in quotes." });
+  }
 }
 
 /** The files of one add-on. */
@@ -106,11 +105,11 @@ class Files {
   ) {}
 
   /** Of a file, or of a folder's YAML and JSON files in the order of their names. */
-  documents(path: string, key: string): Found[] {
+  documents(path: string, key: "manifests" | "valuesFiles"): Found[] {
     const files = this.isFolder(path, key)
       ? this.below(path).filter((file) => /\.(ya?ml|json)$/.test(file))
       : [path];
-    return files.flatMap((file) => this.parse(file));
+    return files.flatMap((file) => this.parse(file, key === "manifests" ? key : "values"));
   }
 
   chartDigest(path: string): string {
@@ -141,20 +140,7 @@ class Files {
       .flatMap((path) => (statSync(join(this.directory, path)).isDirectory() ? this.below(path) : [path]));
   }
 
-  private parse(file: string): Found[] {
-    const lineCounter = new LineCounter();
-    const { text } = readTextFile(join(this.directory, file), MAX_MANIFEST_BYTES);
-    const options = { version: "1.1", customTags: withoutTimes, lineCounter, prettyErrors: false } as const;
-    return parseAllDocuments(text, options).flatMap((document) => {
-      const [error] = document.errors;
-      const { line } = lineCounter.linePos(error?.pos[0] ?? document.contents?.range[0] ?? 0);
-      try {
-        if (error) throw error;
-        const value: unknown = document.toJS();
-        return value === null ? [] : [{ value, file, line }];
-      } catch (cause) {
-        return refuse({ file, line, message: messageOf(cause), remedy: "Mend the YAML." });
-      }
-    });
+  private parse(file: string, purpose: Purpose): Found[] {
+    return parseKubeYaml(readTextFile(join(this.directory, file), MAX_MANIFEST_BYTES).text, file, purpose);
   }
 }

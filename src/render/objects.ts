@@ -84,9 +84,10 @@ function rulesOf(rights: Rights): object[] {
   );
 }
 
-export function encoded(values: Record<string, string>): Record<string, string> {
+/** The API reads a key with no value as empty text. */
+export function encoded(values: Record<string, string | null>): Record<string, string> {
   return Object.fromEntries(
-    Object.entries(values).map(([key, value]) => [key, Buffer.from(String(value)).toString("base64")]),
+    Object.entries(values).map(([key, value]) => [key, Buffer.from(value ?? "").toString("base64")]),
   );
 }
 

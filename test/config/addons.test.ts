@@ -10,6 +10,7 @@ import { rosterWith, specWith } from "../support/specs.js";
 const CHART = { name: "a", chart: "a", repo: "https://charts.example.com", version: "1.2.3" };
 const CLOUD = { server: "vc.example.com", user: "k8s@vsphere.local", password: "hunter2" };
 const CONFIG_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: one}\n";
+const SECRET = CONFIG_MAP.replace("ConfigMap", "Secret");
 
 function load(addons: object[], files: Record<string, string>) {
   const folder = mkdtempSync(join(tmpdir(), "drover-addons-"));
@@ -64,7 +65,7 @@ describe("the keys", () => {
 describe("the files", () => {
   test("are read as Kubernetes reads them, from folders and lists too", () => {
     const [{ objects }] = load([{ name: "a", manifests: "addons/a" }], {
-      "a/1.yaml": `---\n# empty\n---\n${CONFIG_MAP}data: {day: 2024-05-01, at: 12:30, mode: 0644}\nstatus: {}\n`,
+      "a/1.yaml": `---\n# empty\n---\n${CONFIG_MAP}data: {day: 2024-05-01, at: 12:30, mode: 0644, dir: .}\nstatus: {}\n`,
       "a/deep/2.json": JSON.stringify({
         kind: "List",
         items: [{ apiVersion: "v1", kind: "Pod", metadata: { name: "two" } }],
@@ -76,7 +77,7 @@ describe("the files", () => {
         apiVersion: "v1",
         kind: "ConfigMap",
         metadata: { name: "one" },
-        data: { day: "2024-05-01", at: "12:30", mode: 420 },
+        data: { day: "2024-05-01", at: "12:30", mode: 420, dir: "." },
       },
       { apiVersion: "v1", kind: "Pod", metadata: { name: "two" } },
     ]);
@@ -86,6 +87,7 @@ describe("the files", () => {
     ["# nothing\n", "addons/a.yaml: holds no object"],
     [`${CONFIG_MAP}---\nkind: Pod\n`, "addons/a.yaml:5: is not a Kubernetes object"],
     [`${CONFIG_MAP}---\n${CONFIG_MAP}`, "addons/a.yaml:5: ConfigMap/one is also at addons/a.yaml:1"],
+    [`${SECRET}stringData: {pin: 0123}\n`, "addons/a.yaml:1: stringData.pin: is not text"],
     [`${CONFIG_MAP}data: a: b\n`, /addons\/a\.yaml:4: .*\n {2}Mend the YAML/],
   ] as const)("are refused with their line: %j", ([text, message]) => {
     expect(() => load([{ name: "a", manifests: "addons/a.yaml" }], { "a.yaml": text })).toThrow(message);
