@@ -1,35 +1,33 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { beforeAll, describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import * as vsphere from "../../../src/components/vsphere/index.js";
 import { LIVE_INPUTS, STEADY_INPUTS } from "../../../src/components/vsphere/inputs.js";
 import { invoke } from "../../../src/lab/plugins/vsphere/lookups.js";
 import { Machines } from "../../../src/lab/plugins/vsphere/machine.js";
 import { Rules } from "../../../src/lab/plugins/vsphere/rule.js";
 import { VCenter } from "../../../src/lab/plugins/vsphere/vcenter.js";
-import { CHECKOUT } from "../../../src/lab/shell.js";
 
-const SCHEMA_FILE = join(CHECKOUT, "../shared/vsphere-schema.json");
-const schema = existsSync(SCHEMA_FILE) ? JSON.parse(readFileSync(SCHEMA_FILE, "utf8")) : undefined;
+const provider = parse(readFileSync(join(import.meta.dirname, "fixtures/provider.yaml"), "utf8"));
 
-/** Where a value departs from its type in a Pulumi schema. */
+/** Where a value departs from its type, as fixtures/provider.yaml writes types. */
 function faults(value, type, path: string): string[] {
   if (value === undefined) return [];
   if (type === undefined) return [`${path} is not in the schema`];
   if (pulumi.runtime.isRpcSecret(value)) return faults(pulumi.runtime.unwrapRpcSecret(value), type, path);
-  if (type.$ref) return faults(value, schema.types[type.$ref.replace("#/types/", "")], path);
-  if (type.type === "array") return value.flatMap((item, at) => faults(item, type.items, `${path}[${at}]`));
-  if (type.properties || type.additionalProperties) {
-    const absent = (type.required ?? []).filter((key) => value[key] === undefined);
+  if (Array.isArray(type)) return value.flatMap((item, at) => faults(item, type[0], `${path}[${at}]`));
+  if (typeof type === "object") {
+    const absent = Object.keys(type).filter(
+      (key) => key.endsWith("!") && value[key.slice(0, -1)] === undefined,
+    );
     const own = (key: string) =>
-      faults(value[key], type.properties?.[key] ?? type.additionalProperties, `${path}.${key}`);
-    return [...absent.map((key) => `${path}.${key} is required`), ...Object.keys(value).flatMap(own)];
+      faults(value[key], type[key] ?? type[`${key}!`] ?? type["*"], `${path}.${key}`);
+    return [...absent.map((key) => `${path}.${key} is absent`), ...Object.keys(value).flatMap(own)];
   }
-  return (Number.isInteger(value) ? "integer" : typeof value) === type.type
-    ? []
-    : [`${path} is no ${type.type}`];
+  return (Number.isInteger(value) ? "integer" : typeof value) === type ? [] : [`${path} is no ${type}`];
 }
 
 const invokes = [];
@@ -101,36 +99,28 @@ test("every input that the binding sets is either live or ignored on a VM that e
   expect(set).toContain("cdroms");
 });
 
-if (!schema)
-  process.stderr.write(`\n*** ${SCHEMA_FILE} is absent: the binding is not checked against it\n\n`);
-else {
-  describe("against the real provider's schema", () => {
-    test("the binding knows every input of a VM", () => {
-      const inputs = Object.keys(schema.resources[vsphere.MACHINE_TYPE].inputProperties);
-      expect([...LIVE_INPUTS, ...STEADY_INPUTS].sort()).toEqual(inputs.sort());
-    });
-
-    test("the binding's inputs and the stand-in's outputs fit", () => {
-      expect(resources).toHaveLength(4);
-      for (const { type, inputs, outputs } of resources) {
-        const { inputProperties, requiredInputs, properties } = schema.resources[type];
-        expect(faults(inputs, { properties: inputProperties, required: requiredInputs }, type)).toEqual([]);
-        expect(faults({ ...outputs, id: undefined }, { properties }, type)).toEqual([]);
-      }
-    });
-
-    test("the binding's look-ups and the stand-in's answers fit", () => {
-      // The file is an excerpt. Conformance covers these three.
-      const beyond = /getTag|getTagCategory|getCustomAttribute/;
-      const listed = invokes.filter(({ token }) => !beyond.test(token));
-      expect(new Set(listed.map(({ token }) => token)).size).toBe(11);
-      for (const { token, inputs, outputs } of listed) {
-        const described = schema.functions[token];
-        expect(faults(inputs, described.inputs, token)).toEqual([]);
-        // The stand-in answers with only what drover reads.
-        const absent = / is required$/;
-        expect(faults(outputs, described.outputs, token).filter((fault) => !absent.test(fault))).toEqual([]);
-      }
-    });
+describe("against the real provider's schema", () => {
+  test("the binding knows every input of a VM", () => {
+    const inputs = Object.keys(provider[vsphere.MACHINE_TYPE].inputs).map((key) => key.replace("!", ""));
+    expect([...LIVE_INPUTS, ...STEADY_INPUTS].sort()).toEqual(inputs.sort());
   });
-}
+
+  test("the binding's inputs and the stand-in's outputs fit", () => {
+    expect(resources).toHaveLength(4);
+    for (const { type, inputs, outputs } of resources) {
+      expect(faults(inputs, provider[type].inputs, type)).toEqual([]);
+      expect(faults({ ...outputs, id: undefined }, provider[type].outputs, type)).toEqual([]);
+    }
+  });
+
+  test("the binding's look-ups and the stand-in's answers fit", () => {
+    // The fixture lacks these three, which conformance covers.
+    const beyond = /getTag|getTagCategory|getCustomAttribute/;
+    const listed = invokes.filter(({ token }) => !beyond.test(token));
+    expect(new Set(listed.map(({ token }) => token)).size).toBe(11);
+    for (const { token, inputs, outputs } of listed) {
+      expect(faults(inputs, provider[token].inputs, token)).toEqual([]);
+      expect(faults(outputs, provider[token].outputs, token)).toEqual([]);
+    }
+  });
+});
