@@ -9,6 +9,7 @@ import { createCloudProvider, createVolumeGuards } from "./cloud-provider.js";
 import { createStep } from "./commands.js";
 import { type Context, Protection } from "./context.js";
 import { createFlannel } from "./flannel.js";
+import { sweepCopiesOf } from "./kubeconfig-copies.js";
 import { Node, type NodeArgs } from "./node.js";
 import { after, edgesAfter, mastersInOrder, succeeded, wavesOf } from "./order.js";
 import { isRefreshing } from "./refreshing.js";
@@ -164,6 +165,7 @@ function createApi(
     },
     { parent, dependsOn: wait, additionalSecretOutputs: ["stdout"] },
   );
+  kubeconfig.stdout.apply(sweepCopiesOf);
   // With an identifier, a renewed kubeconfig does not make the provider replace all that it manages.
   const args: k8s.ProviderArgs = {
     kubeconfig: kubeconfig.stdout,

@@ -8,6 +8,7 @@ import type { Spec } from "../model/spec.js";
 import { principalOf } from "../registration/contact.js";
 import { assemble, type ClusterResources } from "./assemble.js";
 import { createContext } from "./context.js";
+import { sweepStoredCopies } from "./kubeconfig-copies.js";
 import { CLUSTER_TYPE, DEFAULT_NAME } from "./names.js";
 import { type ClusterOutputs, outputsOf, type Pending } from "./outputs.js";
 import { readPrevious } from "./previous.js";
@@ -95,6 +96,7 @@ export class Cluster extends pulumi.ComponentResource<Built> {
       readOwnStack(),
       new Promise<string>((resolve) => this.urn.apply(resolve)),
     ]);
+    sweepStoredCopies(stored, this.#name);
     const previous = readPrevious(stored, { urn, principal: principalFor(given) });
     const wishes = this.#name === DEFAULT_NAME ? wishesOfCaller() : undefined;
     const spec = wishes ? specUnder(wishes, previous) : given;

@@ -6,7 +6,7 @@ import type { GateInput, RegisterInput, TrustInput } from "../registration/input
 import type { Survey } from "./survey.js";
 
 /** Of the cluster's live settings, those that a step applies on a node. Other resources see to the rest. */
-const ON_THE_NODE = /^(registryMirrors|ntpServers|routerId|kubeProxy|overrides\..*)$/;
+const ON_THE_NODE = /^(registryMirrors.*|oidc\..*|ntpServers|routerId|kubeProxy|overrides\..*)$/;
 
 function liveSettings({ cluster }: Roster, record: NodeRecord): Record<string, string> {
   const keys = liveKeysOf(record).filter((key) => ON_THE_NODE.test(key));

@@ -1,4 +1,5 @@
 import type { Environment } from "../model/environment.js";
+import { defaultOperatorPolicy } from "../model/vault-defaults.js";
 import { blockOf, toAddress } from "../plan/addresses.js";
 import type { EnvironmentKeys } from "./schema/environment.js";
 
@@ -24,6 +25,7 @@ export function environmentOf(keys: EnvironmentKeys, defaultName: string): Envir
     network: { ...network, gateway: network.gateway ?? toAddress(blockOf(network.subnet).first + 1) },
     vault: {
       ...vaultNames,
+      operatorPolicy: vault.operatorPolicy ?? defaultOperatorPolicy(name ?? defaultName, keys.domain),
       address: vaultAddress,
       userCertSeconds: userCertTtl,
       hostCertSeconds: hostCertTtl,

@@ -7,7 +7,6 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { setupVault } from "../clients/vault/index.js";
 import { OperationError } from "../model/errors.js";
-import { VAULT_DEFAULTS } from "../model/vault-defaults.js";
 import { SELECT_DEV, STACK_FILE } from "./demo.js";
 import { stateEnvironment, withoutSiteSettings } from "./environment.js";
 import { runAttached } from "./exec.js";
@@ -15,6 +14,7 @@ import { DOMAIN, LabFolder } from "./folder.js";
 import { engineEnvironment } from "./programs.js";
 import { copyDevProject } from "./project.js";
 import { VAULT_READY, vaultServer } from "./services/start.js";
+import { LAB_VAULT } from "./services/vault-settings.js";
 import { CHECKOUT, run } from "./shell.js";
 
 /**
@@ -68,7 +68,7 @@ async function withLoopbackVault(
       server.stdout.on("data", (text) => VAULT_READY.test(String(text)) && resolve(text));
       server.then(({ stderr }) => reject(new OperationError(`Vault did not start:\n${stderr}`)));
     });
-    await setupVault({ ...VAULT_DEFAULTS, address }, DOMAIN, { token, env });
+    await setupVault({ ...LAB_VAULT, address }, DOMAIN, { token, env });
     await work(address);
   } finally {
     server.kill("SIGKILL");

@@ -3,6 +3,7 @@ import { execa } from "execa";
 import { PLUGIN_VERSION } from "../components/vsphere/provider.js";
 import { loadAddons } from "../config/addon-files.js";
 import { InputError } from "../model/errors.js";
+import { splitLogin } from "../model/logins.js";
 import { isLocalChart, type Spec } from "../model/spec.js";
 import { DEFAULT_KUBERNETES_VERSION } from "../plan/versions.js";
 import { programsOf } from "../registration/provision.js";
@@ -67,7 +68,9 @@ export async function artifacts(spec: Spec, options: ArtifactOptions = {}): Prom
     cloudProviderObjects(spec, version),
     addons.map(({ objects }) => objects),
   ];
-  const charts = addons.flatMap(({ chart, repo, version }) => (chart ? [{ chart, repo, version }] : []));
+  const charts = addons.flatMap(({ chart, repo, version }) =>
+    chart ? [{ chart, repo: repo && splitLogin(repo).url, version }] : [],
+  );
   const gaps = [
     !spec.kubernetesVersion && `kubernetesVersion is not set, so this is for a new cluster: ${version}.`,
     untagged.length > 0 &&

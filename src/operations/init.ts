@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { InputError, messageOf } from "../model/errors.js";
 import { DEFAULT_KUBERNETES_VERSION } from "../plan/index.js";
+import { lines } from "../render/files.js";
 
 export interface InitOptions {
   /** The Pulumi project's name. @default the folder's */
@@ -14,6 +15,9 @@ export interface InitOptions {
 }
 
 const PACKAGE = fileURLToPath(new URL("../..", import.meta.url));
+
+/** Backups and kubeconfigs open a cluster to whoever has them. */
+const IGNORED = ["node_modules", "*.age", "kubeconfig", "*.kubeconfig"];
 
 function readJson(file: string): { dependencies?: Record<string, string> } | undefined {
   return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
@@ -53,7 +57,7 @@ function filesOf(name: string, stack: string, dependency: string): Record<string
     "environments/main.yaml": template("environment.yaml"),
     "index.js": 'export * from "drover/program";\n',
     "package.json": `${JSON.stringify(manifest, null, 2)}\n`,
-    ".gitignore": "node_modules\n*.age\n",
+    ".gitignore": lines(...IGNORED),
   };
 }
 
@@ -62,6 +66,12 @@ function mergedManifest(file: string, fresh: string): string {
   const [old, wanted] = [JSON.parse(readFileSync(file, "utf8")), JSON.parse(fresh)];
   const dependencies = { ...wanted.dependencies, ...old.dependencies };
   return `${JSON.stringify({ ...wanted, ...old, type: "module", main: "index.js", dependencies }, null, 2)}\n`;
+}
+
+function mergedIgnores(file: string): string {
+  const old = readFileSync(file, "utf8");
+  const missing = IGNORED.filter((pattern) => !old.split(/\r?\n/).includes(pattern));
+  return missing.length === 0 ? old : old.replace(/[^\n]$/, "$&\n") + lines(...missing);
 }
 
 /** Writes a new project, and overwrites nothing of an old one. Returns the files' paths within it. */
@@ -96,7 +106,7 @@ export function init(folder: string, options: InitOptions = {}): string[] {
   try {
     if (present.includes("package.json"))
       files["package.json"] = mergedManifest(join(dir, "package.json"), files["package.json"] ?? "");
-    if (present.includes(".gitignore")) delete files[".gitignore"];
+    if (present.includes(".gitignore")) files[".gitignore"] = mergedIgnores(join(dir, ".gitignore"));
     mkdirSync(join(dir, "environments"), { recursive: true });
     for (const [file, text] of Object.entries(files)) writeFileSync(join(dir, file), text);
   } catch (error) {

@@ -1,4 +1,5 @@
 import type { ClusterOutputs } from "../components/outputs.js";
+import { hideLogins } from "../model/logins.js";
 import type { Spec } from "../model/spec.js";
 import { RefusedError } from "./errors.js";
 import type { RunOptions } from "./events.js";
@@ -20,22 +21,18 @@ export function outputs(
   });
 }
 
+function withEachText(value: object, edit: (text: string) => string): object {
+  return JSON.parse(JSON.stringify(value, (_, item) => (typeof item === "string" ? edit(item) : item)));
+}
+
 /** Pulumi does not say which values were secret, so the free-form keys, where they belong, are all hidden. */
 export function withoutSecrets(spec: Spec): Spec {
-  const hide = (value: object): object =>
-    JSON.parse(JSON.stringify(value, (_, item) => (typeof item === "string" ? "[secret]" : item)));
+  const hide = (value: object): object => withEachText(value, () => "[secret]");
   const groups = spec.groups.map((group) => ({ ...group, cloudInit: hide(group.cloudInit) }));
   const addons = spec.addons.map((addon) => ({ ...addon, values: hide(addon.values) }));
   const cloudProvider = spec.cloudProvider && { ...spec.cloudProvider, password: "[secret]" };
-  const text = JSON.stringify({
-    ...spec,
-    groups,
-    addons,
-    cloudProvider,
-    kubeadm: hide(spec.kubeadm),
-    hooks: hide(spec.hooks),
-  });
-  return JSON.parse(text.replace(/(:\/\/)[^/"\s]+@/g, "$1[secret]@"));
+  const hidden = { groups, addons, cloudProvider, kubeadm: hide(spec.kubeadm), hooks: hide(spec.hooks) };
+  return withEachText({ ...spec, ...hidden }, hideLogins) as Spec;
 }
 
 /** The config of the last run, with every default filled in. It needs no checkout. */

@@ -1,5 +1,6 @@
+import { hasLogin } from "../model/logins.js";
 import type { NodeOverride, Spec } from "../model/spec.js";
-import { digest, type Fingerprints, inUse } from "./fingerprint.js";
+import { digest, type Fingerprints, inUse, SEALED } from "./fingerprint.js";
 import { groupOf, overrideOf, type Placed } from "./lookup.js";
 
 /** The settings whose change drains the node and restarts its Kubernetes parts. */
@@ -28,6 +29,7 @@ export function restartSettings(spec: Spec, node: Placed): Fingerprints {
 /** Live settings of the whole cluster, and whose nodes a change of each shows on. */
 const LIVE: Record<string, { on: "all" | "masters"; read: (spec: Spec) => string | undefined }> = {
   registryMirrors: { on: "all", read: ({ environment }) => digest(environment.supply.registryMirrors) },
+  "registryMirrors.readers": { on: "all", read: mirrorReaders },
   ntpServers: { on: "all", read: ({ environment }) => environment.supply.ntpServers.join(", ") },
   folder: { on: "all", read: ({ environment }) => environment.folder },
   tags: { on: "all", read: ({ environment }) => digest(environment.tags) },
@@ -42,6 +44,7 @@ const LIVE: Record<string, { on: "all" | "masters"; read: (spec: Spec) => string
     on: "all",
     read: ({ environment }) => asSet(environment.vault.trustedHostMounts),
   },
+  "oidc.systemNames": { on: "masters", read: (spec) => spec.oidc && "refused" },
   routerId: { on: "masters", read: (spec) => spec.routerId?.toString() },
   kubeProxy: { on: "masters", read: (spec) => digest(spec.kubeProxy) },
   podNetwork: { on: "masters", read: (spec) => spec.podNetwork },
@@ -63,6 +66,13 @@ export function clusterSettings(spec: Spec): Fingerprints {
 export function liveKeysOf(node: { name: string; role: string }): string[] {
   const shared = Object.entries(LIVE).filter(([, { on }]) => on === "all" || node.role === "master");
   return [...shared.map(([key]) => key), addressesKey(node.name)];
+}
+
+/** Who may read a mirror's login on a node. It is on record, so that a node whose files are more open gets mended. */
+function mirrorReaders({ environment }: Spec): string | undefined {
+  const urls = Object.values(environment.supply.registryMirrors).flat();
+  if (urls.includes(SEALED)) return SEALED;
+  return urls.some(hasLogin) ? "root" : undefined;
 }
 
 function addressesKey(name: string): string {

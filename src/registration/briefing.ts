@@ -1,10 +1,11 @@
-import { lstatSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { OperationError } from "../model/errors.js";
 import { FORMAT, type NodeRef, type Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import type { Contact } from "./input.js";
+import { sweepAfterExit } from "./sweeper.js";
 
 /**
  * What this run knows, handed from the program to its commands beside the state. Stored in every
@@ -65,20 +66,26 @@ function read(run: string): Stored | undefined {
   }
 }
 
-const written = new Set<string>();
-
-/** Deletes may run after the program has ended, and need only the contact. The rest may hold a proxy's password. */
-function keepOnlyContacts(): void {
-  for (const run of written) {
-    const stored = read(run);
-    if (stored?.pid === process.pid && stored.contact)
+/**
+ * Cuts down the briefing that the program `pid` wrote. Deletes may run after that has ended, and need only
+ * the contact. The rest holds the stack's decrypted settings.
+ */
+export function keepOnlyContact(run: string, pid: number): void {
+  const stored = read(run);
+  try {
+    if (stored?.pid === pid && stored.spec && stored.contact)
       write(run, { contact: { ...stored.contact, doomed: [] } });
+  } catch {
+    // On a full disk the contact goes too. A delete then uses the one that it has stored.
+    rmSync(pathOf(run));
   }
+  rmSync(`${pathOf(run)}.new`, { force: true });
 }
 
 export function writeBriefing(run: string, briefing: Briefing): void {
-  if (written.size === 0) process.once("exit", keepOnlyContacts);
-  written.add(run);
+  // The engine starts its last deletes as soon as the program has ended, and they must find the contact alone.
+  process.once("exit", () => keepOnlyContact(run, process.pid));
+  sweepAfterExit({ kind: "briefing", run, pid: process.pid });
   write(run, briefing);
 }
 

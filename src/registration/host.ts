@@ -3,6 +3,7 @@ import { quote } from "shlex";
 import { ApiChannel } from "../clients/kubernetes/channel.js";
 import { type SshConnection, SshError, type SshResult, type SshRunOptions } from "../clients/ssh.js";
 import { OperationError } from "../model/errors.js";
+import { hideLogins } from "../model/logins.js";
 import type { NodeFile } from "../render/files.js";
 import { API_PORT } from "../render/kubeadm.js";
 import type { Peer } from "./input.js";
@@ -11,9 +12,9 @@ export type Variables = Record<string, string | number | boolean | undefined | N
 
 const SHOWN_LINES = 30;
 
-/** Hides what looks like a Vault token or a bootstrap token's secret half. */
+/** Hides a URL's login, and what looks like a Vault token or a bootstrap token's secret half. */
 export function redact(text: string): string {
-  return text
+  return hideLogins(text)
     .replace(/\bhv[sbr]\.[\w-]{20,}/g, "[token]")
     .replace(/\b([a-z0-9]{6})\.[a-z0-9]{16}\b/g, "$1.[token]");
 }

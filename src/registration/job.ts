@@ -31,7 +31,9 @@ export function wantedMarks({ briefing: { spec, roster }, record, state }: Job):
     version,
     runtime: runtimeDigest(spec),
     kubelet: digestOf(kubeletFiles(spec, record, state.memoryKiB)),
-    "control-plane": isMaster ? digestOf([cluster, apiServerDefaults(spec, version).files]) : undefined,
+    "control-plane": isMaster
+      ? digestOf([cluster, apiServerDefaults(spec, version).restartFiles])
+      : undefined,
     etcd: isMaster ? digestOf([cluster.etcd, spec.imageRepository]) : undefined,
     renew: roster.cluster.requests.renew && digestOf(roster.cluster.requests.renew),
     epoch: String(record.epoch),

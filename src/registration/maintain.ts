@@ -1,5 +1,6 @@
 import isNewer from "semver/functions/gt.js";
 import { OperationError } from "../model/errors.js";
+import { apiServerDefaults } from "../render/api-server.js";
 import { masterFiles } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
 import { BEFORE_UPGRADE, takeBackup } from "./backup.js";
@@ -36,6 +37,10 @@ export async function maintain(job: Job, justJoined: boolean): Promise<void> {
     }
     if (due("version")) await upgrade(job);
     if (restartsControlPlane) await restartControlPlane(job, controlPlane);
+    if (record.role === "master" && spec.oidc) {
+      // The API server watches its rules for logins, and takes up new ones as it runs.
+      await host.script("files", { FILES: apiServerDefaults(spec, record.kubernetesVersion).files });
+    }
   } finally {
     // Also after a failure: keepalived itself keeps the endpoint off a master that is not ready.
     await holdEndpoint(job);

@@ -1,4 +1,5 @@
 import { digestOf } from "../model/digest.js";
+import { splitLogin } from "../model/logins.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import { containerdConfig, sandboxImage, siteFiles, systemFiles } from "../render/system.js";
@@ -40,8 +41,14 @@ export async function installPrograms(
   version: string,
   { names = programsOf(host.peer), stageOnly = false } = {},
 ): Promise<void> {
-  const BASE_URL = spec.environment.supply.binariesUrl.replace(/\/+$/, "");
-  const variables = { NAMES: names.join(" "), VERSION: version, BASE_URL, STAGE_ONLY: stageOnly };
+  const { url, login } = splitLogin(spec.environment.supply.binariesUrl);
+  const variables = {
+    NAMES: names.join(" "),
+    VERSION: version,
+    BASE_URL: url.replace(/\/+$/, ""),
+    LOGIN: login && Buffer.from(`${login.user}:${login.password}`).toString("base64"),
+    STAGE_ONLY: stageOnly,
+  };
   await host.script("binaries", variables, spec.timeouts.joinSeconds);
 }
 

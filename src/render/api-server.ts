@@ -34,6 +34,18 @@ export function flagsOf(component: JsonObject): Flag[] {
   return (component.extraArgs ?? []) as Flag[];
 }
 
+/** Kubernetes and kubeadm give rights to these names, such as system:masters and kubeadm:cluster-admins. */
+const RESERVED_NAME_RULES: JsonObject[] = [
+  {
+    expression: "!user.username.startsWith('system:')",
+    message: "a user's name must not start with system:",
+  },
+  {
+    expression: "user.groups.all(group, !group.startsWith('system:') && !group.startsWith('kubeadm:'))",
+    message: "a group's name must not start with system: or kubeadm:",
+  },
+];
+
 function authenticator(oidc: Oidc): JsonObject {
   const claim = oidc.usernameClaim ?? "sub";
   return {
@@ -49,22 +61,31 @@ function authenticator(oidc: Oidc): JsonObject {
   };
 }
 
+interface ApiServerDefaults {
+  flags: Record<string, string>;
+  volumes: JsonObject[];
+  files: NodeFile[];
+  /** The files less the rules on names, which a running API server takes up. A change of these restarts it. */
+  restartFiles: NodeFile[];
+}
+
 /** drover's secure defaults for the API server, and the files that they name. */
-export function apiServerDefaults(
-  spec: Spec,
-  version: string,
-): { flags: Record<string, string>; volumes: JsonObject[]; files: NodeFile[] } {
+export function apiServerDefaults(spec: Spec, version: string): ApiServerDefaults {
   const own = flagsOf(section(spec.kubeadm, "apiServer")).map(({ name }) => name);
   // kubeadm's probes and keepalived call the health paths with no login. 1.31 can't tell paths apart.
   const limitAnonymous = !version.startsWith("1.31.") && !own.includes("anonymous-auth");
-  const authentication = {
+  const authentication = (rules: JsonObject): JsonObject => ({
     apiVersion: "apiserver.config.k8s.io/v1beta1",
     kind: "AuthenticationConfiguration",
-    jwt: spec.oidc ? [authenticator(spec.oidc)] : [],
+    jwt: spec.oidc ? [{ ...authenticator(spec.oidc), ...rules }] : [],
     ...(limitAnonymous && {
       anonymous: { enabled: true, conditions: ["/livez", "/readyz", "/healthz"].map((path) => ({ path })) },
     }),
-  };
+  });
+  const files = (rules: JsonObject): NodeFile[] => [
+    { path: `${FOLDER}/audit-policy.json`, content: JSON.stringify(AUDIT_POLICY) },
+    { path: `${FOLDER}/authentication.json`, content: JSON.stringify(authentication(rules)) },
+  ];
   return {
     flags: {
       profiling: "false",
@@ -85,9 +106,7 @@ export function apiServerDefaults(
       { name: "drover", hostPath: FOLDER, mountPath: FOLDER, readOnly: true, pathType: "DirectoryOrCreate" },
       { name: "drover-audit", hostPath: AUDIT_LOGS, mountPath: AUDIT_LOGS, pathType: "DirectoryOrCreate" },
     ],
-    files: [
-      { path: `${FOLDER}/audit-policy.json`, content: JSON.stringify(AUDIT_POLICY) },
-      { path: `${FOLDER}/authentication.json`, content: JSON.stringify(authentication) },
-    ],
+    files: files({ userValidationRules: RESERVED_NAME_RULES }),
+    restartFiles: files({}),
   };
 }

@@ -50,6 +50,23 @@ describe("init", () => {
     expect(readFileSync(join(cwd, file), "utf8")).toBe("mine");
   });
 
+  it.each([undefined, "mine", "mine\n*.age\n"])(
+    "keeps kubeconfigs and backups out of git, where .gitignore was %j",
+    (old) => {
+      const { cwd, drover } = emptyFolder();
+      if (old) writeFileSync(join(cwd, ".gitignore"), old);
+      drover("init");
+      const git = (...args: string[]) => spawnSync("git", args, { cwd, encoding: "utf8" }).stdout;
+      git("init");
+      const ignored = ["kubeconfig", "prod.kubeconfig", "prod.age", ...(old ? ["mine"] : [])];
+      expect(
+        git("check-ignore", "Pulumi.dev.yaml", ...ignored)
+          .trim()
+          .split("\n"),
+      ).toEqual(ignored);
+    },
+  );
+
   it("completes the package.json that installing drover left", () => {
     const { cwd, drover } = emptyFolder();
     writeFileSync(join(cwd, "package.json"), JSON.stringify({ dependencies: { drover: "file:drover.tgz" } }));

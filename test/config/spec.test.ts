@@ -26,7 +26,11 @@ describe("a spec", () => {
         supply: { binariesUrl: "https://dl.k8s.io" },
       },
     });
-    expect(spec.environment.vault).toEqual({ ...VAULT_DEFAULTS, address: SITE.vaultAddress });
+    expect(spec.environment.vault).toEqual({
+      ...VAULT_DEFAULTS,
+      address: SITE.vaultAddress,
+      operatorPolicy: "drover-operator-main.k8s.example.com",
+    });
     expect(JSON.parse(JSON.stringify(spec))).toStrictEqual(spec);
   });
 

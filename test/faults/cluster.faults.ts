@@ -1,7 +1,7 @@
 // DROVER_FAULT_SEED chooses other trials, and `-t "cluster 2"` runs one cluster's.
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { VAULT_DEFAULTS } from "../../src/model/vault-defaults.js";
+import { LAB_VAULT } from "../../src/lab/services/vault-settings.js";
 import { expectSettled, isReady, nodesOf, PATIENCE } from "../cluster/checks.js";
 import { type Client, startClient } from "../cluster/client.js";
 import { type LabProject, missingLab, TestLab } from "../support/lab.js";
@@ -23,13 +23,7 @@ const obstacle = await missingLab();
 async function runWithFault(lab: TestLab, project: LabProject, trial: Trial) {
   const { argv, node } = OPERATIONS[trial.operation];
   const fault: Fault = FAULTS[trial.fault];
-  const token = await vault(
-    lab,
-    "token",
-    "create",
-    `-policy=${VAULT_DEFAULTS.operatorPolicy}`,
-    "-field=token",
-  );
+  const token = await vault(lab, "token", "create", `-policy=${LAB_VAULT.operatorPolicy}`, "-field=token");
   let reach: (reached: boolean) => void;
   const reached = new Promise((resolve) => {
     reach = resolve;

@@ -24,11 +24,13 @@ async function runEvents(flags: JsonFlags & { node?: string; warnings?: boolean 
 }
 
 async function runKubeconfig(
-  flags: TargetFlags & { user?: string; group?: string[]; ttl?: string },
+  flags: TargetFlags & { user?: string; group?: string[]; ttl?: string; output?: string },
 ): Promise<void> {
   const { kubeconfig } = await import("../../operations/index.js");
-  const text = await kubeconfig(targetOf(flags), { user: flags.user, groups: flags.group, ttl: flags.ttl });
-  console.log(text.trimEnd());
+  const { user, group: groups, ttl, output } = flags;
+  const text = await kubeconfig(targetOf(flags), { user, groups, ttl, output });
+  if (output === undefined) console.log(text.trimEnd());
+  else console.error(`Wrote ${output}, which only you can read.`);
 }
 
 export function register(program: Command): void {
@@ -56,9 +58,10 @@ export function register(program: Command): void {
     program,
     "kubeconfig",
     "print the admin's kubeconfig, or a short-lived one for a user",
-    "kubeconfig -s prod > prod.yaml",
+    "kubeconfig -s prod --output prod.kubeconfig",
     "kubeconfig --user ci --group deployers --ttl 2h",
   )
+    .option("-o, --output <file>", "write it to this file, which only you can read")
     .option("--user <name>", "make a new certificate for this user")
     .option("--group <name>", "a group of that user; may be repeated", repeated)
     .option("--ttl <duration>", "how long it lasts, such as 30m (default: 8h)")

@@ -2,7 +2,16 @@ import { readFileSync } from "node:fs";
 import { quote } from "shlex";
 import type { VaultSettings } from "../../model/environment.js";
 import type { JsonObject } from "../../model/spec.js";
-import { aliasPattern, policies, signingRoles, TOKEN_ROLE_FIELDS, tokenRolePath } from "./layout.js";
+import { OPERATOR_POLICY_PREFIX } from "../../model/vault-defaults.js";
+import {
+  aliasPattern,
+  checkedName,
+  policies,
+  signingRoles,
+  TOKEN_ROLE_FIELDS,
+  tokenRolePath,
+} from "./layout.js";
+import { guardedPaths, KEEP_APART } from "./neighbours.js";
 import { vaultNamespace } from "./variables.js";
 
 /** Stands for the token method's accessor, which only the running script can read. */
@@ -20,6 +29,10 @@ export function renderSetupScript(
     ...(namespace ? [`export VAULT_NAMESPACE=${quote(namespace)}`] : []),
     "accessor=$(vault read -field=accessor sys/auth/token)",
   ];
+  const paths = guardedPaths(settings);
+  const own = [settings.operatorPolicy.toLowerCase(), checkedName(domain)];
+  const checks =
+    paths.length > 0 ? [[command(["apart", OPERATOR_POLICY_PREFIX, ...own, KEEP_APART, ...paths])]] : [];
   const roles = signingRoles(settings, ACCESSOR).map(({ mount, name, seconds, mark, fields }) => [
     command(["ssh_ca", mount, seconds]),
     command(["ssh_role", `${mount}/roles/${name}`, seconds, mark, String(fields[mark])], fields),
@@ -40,7 +53,9 @@ export function renderSetupScript(
     TOKEN_ROLE_FIELDS,
   );
   const functions = readFileSync(new URL("./setup.sh", import.meta.url), "utf8");
-  const blocks = [variables, ...roles, ...rules, [tokenRole]].map((lines) => `${lines.join("\n")}\n`);
+  const blocks = [variables, ...checks, ...roles, ...rules, [tokenRole]].map(
+    (lines) => `${lines.join("\n")}\n`,
+  );
   return [functions, ...blocks].join("\n");
 }
 

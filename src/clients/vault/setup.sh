@@ -27,6 +27,25 @@ including() {
   echo "$present $3" | tr -d '[]' | tr ' ' '\n' | grep -vx -e '' -e '<nil>' | sort -u | paste -sd, -
 }
 
+# apart PREFIX POLICY DOMAIN REMEDY PATH...: fails if another environment's policy, whose name starts with
+# PREFIX, covers names at one of the paths that POLICY is to cover.
+apart() {
+  prefix=$1 policy=$2 own=.$3 remedy=$4
+  shift 4
+  names=$(vault policy list -format=table)
+  for name in $(printf '%s\n' "$names" | grep "^$prefix" | grep -vxF "$policy"); do
+    rules=$(field "sys/policies/acl/$name" policy)
+    for path; do
+      for other in $(printf '%s\n' "$rules" | grep -F "path \"$path\" " | grep -o '"\*\.[^"]*"' | tr -d '"*'); do
+        if [ "${own%"$other"}" != "$own" ] || [ "${other%"$own"}" != "$other" ]; then
+          echo "The policy $name has *$other at $path, which overlaps this environment's *$own. $remedy" >&2
+          return 1
+        fi
+      done
+    done
+  done
+}
+
 # ssh_ca MOUNT SECONDS: an SSH mount that can sign for that long. A CA that exists is kept.
 ssh_ca() {
   longest=$(field "sys/mounts/$1/tune" max_lease_ttl)

@@ -13,6 +13,7 @@ import {
   tokenRolePath,
 } from "./layout.js";
 import { LoggedIn } from "./login.js";
+import { refuseOverlap } from "./neighbours.js";
 import { findLogin, tokenLogin } from "./variables.js";
 
 export interface SetupOptions {
@@ -51,6 +52,7 @@ export async function setupVault(
     const { data: mounts } = await vault.read<{ data: Mounts }>("sys/mounts");
     const roles = signingRoles(settings, methods["token/"]?.accessor ?? "");
     for (const role of roles) await refuseForeign(vault, role, mounts[`${role.mount}/`]?.type);
+    await refuseOverlap(vault, settings, domain);
 
     const steps: SetupStep[] = [];
     for (const role of roles) {

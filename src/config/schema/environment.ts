@@ -3,7 +3,7 @@ import { VAULT_DEFAULTS as VAULT } from "../../model/vault-defaults.js";
 import { describeDuration, duration, flag, integer } from "./amounts.js";
 import { key, mapKey, section, words } from "./kit.js";
 import { anyText, certificate, choice, hostName, matching, text } from "./names.js";
-import { address, anyAddress, host, subnet, url } from "./network.js";
+import { address, anyAddress, host, publicUrl, subnet, url } from "./network.js";
 import { nodeSchema } from "./node.js";
 
 const vaultPath = matching(
@@ -83,9 +83,9 @@ const vault = z.object({
   tokenRole: key(vaultName.prefault(VAULT.tokenRole), "live", "The token role that issues a node's token."),
   signerPolicy: key(vaultName.prefault(VAULT.signerPolicy), "live", "The policy of a node's token."),
   operatorPolicy: key(
-    vaultName.prefault(VAULT.operatorPolicy),
+    vaultName.optional(),
     "live",
-    "The policy for those who run drover.",
+    "The policy for those who run drover. By default `drover-operator-<name>.<domain>`.",
   ),
   appRoleMount: key(vaultPath.prefault(VAULT.appRoleMount), "live", "Where an AppRole logs in."),
   userCertTtl: key(lifetime(VAULT.userCertSeconds), "live", "Lifetime of a login certificate."),
@@ -151,7 +151,7 @@ export const environmentSchema = z.object({
       .prefault({}),
     "Defaults for every cluster of this site.",
   ),
-  vaultAddress: key(url, "live", "The URL of Vault."),
+  vaultAddress: key(publicUrl, "live", "The URL of Vault."),
   vault: section(vault.prefault({}), "Mounts, roles and lifetimes in Vault."),
   ssh: section(ssh.prefault({}), "How drover reaches nodes."),
   binariesUrl: key(

@@ -1,4 +1,5 @@
 import ipaddr from "ipaddr.js";
+import { hasLogin } from "../../model/logins.js";
 import { blockOf, toAddress, toNumber } from "../../plan/addresses.js";
 import { SEALED } from "../../plan/fingerprint.js";
 import { BadValue, type Scalar, scalar } from "./kit.js";
@@ -98,7 +99,20 @@ function urlOf(schemes: string[], tidy: (text: string) => string): Scalar<string
   });
 }
 
-export const url = urlOf(["https", "http"], (text) => text.replace(/\/+$/, ""));
+const withoutLastSlash = (text: string): string => text.replace(/\/+$/, "");
+
+function refuseLogin(text: string): string {
+  if (!hasLogin(text)) return text;
+  throw new BadValue(
+    "holds a login, and this URL is stored and shown in the clear",
+    "Take out the part before the @.",
+  );
+}
+
+export const url = urlOf(["https", "http"], withoutLastSlash);
+
+/** A URL that is not kept as a secret. */
+export const publicUrl = urlOf(["https", "http"], (text) => refuseLogin(withoutLastSlash(text)));
 
 /** A token's issuer has to match to the letter, a last slash included. */
-export const issuerUrl = urlOf(["https"], (text) => text);
+export const issuerUrl = urlOf(["https"], refuseLogin);

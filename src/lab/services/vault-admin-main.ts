@@ -1,13 +1,13 @@
 // Runs in the lab's network, and does what a site's Vault admin would. Prints the operator's token.
 import { setupVault } from "../../clients/vault/index.js";
-import { VAULT_DEFAULTS } from "../../model/vault-defaults.js";
-import { DOMAIN, LabFolder, VAULT_ADDRESS } from "../folder.js";
+import { DOMAIN, LabFolder } from "../folder.js";
 import { run } from "../shell.js";
+import { LAB_VAULT } from "./vault-settings.js";
 
 const lab = new LabFolder();
 await run(["vault", "audit", "enable", "file", `file_path=${lab.auditLog}`]);
-await setupVault({ ...VAULT_DEFAULTS, address: VAULT_ADDRESS }, DOMAIN);
-const policy = `-policy=${VAULT_DEFAULTS.operatorPolicy}`;
+await setupVault(LAB_VAULT, DOMAIN);
+const policy = `-policy=${LAB_VAULT.operatorPolicy}`;
 console.log(
   await run(["vault", "token", "create", policy, "-orphan", "-display-name=operator", "-field=token"]),
 );

@@ -105,7 +105,14 @@ export class Engine {
     rmSync(this.planFile, { force: true });
     const transcript = new Transcript(verb === "preview" ? undefined : onEvent);
     try {
-      await start(await this.automationStack(env), { onEvent: transcript.record, parallel, signal });
+      // The Kubernetes provider leaves its kubeconfig in TMPDIR, and a refresh or a destroy has no program to
+      // sweep up after it. An `up` has, and its briefing must outlast this operation's folder.
+      const temporary = verb === "up" ? undefined : { TMPDIR: this.setup.scratch };
+      await start(await this.automationStack({ ...temporary, ...env }), {
+        onEvent: transcript.record,
+        parallel,
+        signal,
+      });
       return transcript;
     } catch (error) {
       if (signal?.aborted) throw new CancelledError();

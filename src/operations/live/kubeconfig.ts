@@ -6,6 +6,7 @@ import { ControlPlane } from "../../registration/control-plane.js";
 import { RefusedError } from "../errors.js";
 import type { RunOptions } from "../events.js";
 import type { StackTarget } from "../source.js";
+import { saveKubeconfig } from "./kubeconfig-file.js";
 import { requireKubernetes, withAccess, withCluster } from "./visit.js";
 
 export interface KubeconfigOptions extends RunOptions {
@@ -14,6 +15,8 @@ export interface KubeconfigOptions extends RunOptions {
   groups?: string[];
   /** A certificate can't be revoked, so keep it short. @default "8h" */
   ttl?: string;
+  /** Also writes it to this file, with mode 0600. Only an earlier kubeconfig of this cluster is replaced. */
+  output?: string;
 }
 
 function lifetimeOf({ user, groups = [], ttl }: KubeconfigOptions): number {
@@ -39,6 +42,12 @@ function lifetimeOf({ user, groups = [], ttl }: KubeconfigOptions): number {
 }
 
 export async function kubeconfig(target: StackTarget, options: KubeconfigOptions = {}): Promise<string> {
+  const text = await obtain(target, options);
+  if (options.output !== undefined) saveKubeconfig(options.output, text);
+  return text;
+}
+
+async function obtain(target: StackTarget, options: KubeconfigOptions): Promise<string> {
   const { user, groups = [] } = options;
   const seconds = lifetimeOf(options);
   return withCluster(target, options, async (cluster) => {

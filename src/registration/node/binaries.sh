@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Makes the named Kubernetes programs those of VERSION. In: NAMES, VERSION, BASE_URL, STAGE_ONLY.
+# Makes the named Kubernetes programs those of VERSION. In: NAMES, VERSION, BASE_URL, STAGE_ONLY, and
+# LOGIN, the server's user:password in base64 if it wants one.
 # With STAGE_ONLY they are downloaded and checked but not yet put in place.
 exclusive
 case $(uname -m) in
@@ -26,8 +27,10 @@ is_wanted() {
   [[ $(version_of "$1") == "v$VERSION" ]] && mark "program-$1" "$seen"
 }
 
+# Any user can read a process's arguments, so curl gets the login on stdin. It sends it to no other host.
 fetch() {
-  with_proxy curl -fsSL --retry 3 --connect-timeout 20 --speed-limit 1000 --speed-time 60 "$@" ||
+  printf '%s' "${LOGIN:+Authorization: Basic $LOGIN}" |
+    with_proxy curl -fsSL -H @- --retry 3 --connect-timeout 20 --speed-limit 1000 --speed-time 60 "$@" ||
     die "Can't download ${*: -1}. Check kubernetesVersion, binariesUrl and proxy."
 }
 

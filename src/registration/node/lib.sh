@@ -47,11 +47,19 @@ within() {
   done
 }
 
+# Only root may read drover's own files and a registry's mirrors, since a URL or a flag there may hold a password.
+is_private() { [[ $1 == /etc/drover/* || $1 == */hosts.toml ]]; }
+
 # put PATH: writes stdin there atomically. Returns 1 if the file held that already.
 put() {
-  { { [[ -d ${1%/*} ]] || mkdir -p "${1%/*}"; } && cat >"$1.drover-new"; } || die "Can't write $1."
+  [[ -d ${1%/*} ]] || mkdir -p "${1%/*}" || die "Can't write $1."
+  (
+    ! is_private "$1" || umask 077
+    cat >"$1.drover-new"
+  ) || die "Can't write $1."
   if [[ -e $1 ]] && cmp -s "$1.drover-new" "$1"; then
     rm "$1.drover-new"
+    ! is_private "$1" || chmod 600 "$1"
     return 1
   fi
   mv "$1.drover-new" "$1"

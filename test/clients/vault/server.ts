@@ -16,7 +16,12 @@ export type TestVault = Awaited<ReturnType<typeof startVault>>;
 export async function startVault() {
   const folder = mkdtempSync(join(tmpdir(), "drover-vault-"));
   const [port] = await freePorts(1);
-  const settings: VaultSettings = { ...VAULT_DEFAULTS, address: `https://127.0.0.1:${port}`, retries: 0 };
+  const settings: VaultSettings = {
+    ...VAULT_DEFAULTS,
+    operatorPolicy: "drover-operator",
+    address: `https://127.0.0.1:${port}`,
+    retries: 0,
+  };
   const env = {
     PATH: `${await ensurePrograms(["vault"])}:${process.env.PATH}`,
     HOME: folder,

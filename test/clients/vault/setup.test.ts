@@ -2,6 +2,7 @@ import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { openVault, readCaKeys, renderSetupScript, setupVault } from "../../../src/clients/vault/index.js";
 import { describeUnless, missingPrograms } from "../../support/needs.js";
+import { specWith } from "../../support/specs.js";
 import { describeCertificate, fingerprint, ROOT_TOKEN, startVault, type TestVault } from "./server.js";
 
 describeUnless(await missingPrograms("vault"), "setting up a real Vault", () => {
@@ -72,6 +73,72 @@ describeUnless(await missingPrograms("vault"), "setting up a real Vault", () => 
         await expectToWork(settings, domain);
       }
       await expect(expectToWork(first, "c.test")).rejects.toMatchObject({ failure: "denied" });
+    });
+
+    /** The default names, as an environment's file comes to them. */
+    const site = (name: string, domain: string, names: object = {}) =>
+      specWith({}, { name, domain, vaultAddress: vault.settings.address, vault: names }).environment.vault;
+
+    test("with the default names, an operator of one environment can sign for no other", async () => {
+      const [prod, dev] = [`prod.${way}.test`, `preprod.${way}.test`];
+      await setUp(site("main", prod), prod);
+      await apply(site("main", dev), dev);
+      for (const domain of [dev, prod]) await expectToWork(site("main", domain), domain);
+
+      const VAULT_TOKEN = await vault.token({ policies: [site("main", dev).operatorPolicy] });
+      const session = await openVault(site("main", prod), { ...vault.env, VAULT_TOKEN });
+      const login = { publicKey: vault.publicKey, principal: `shop.${prod}`, keyId: "test" };
+      await expect(session.signUserKey(login)).rejects.toMatchObject({ failure: "denied" });
+      await expect(session.issueNodeToken(`shop-m01.${prod}`)).rejects.toMatchObject({ failure: "denied" });
+    });
+
+    test("an environment whose domain overlaps another's is refused, and gets no policy", async () => {
+      const domain = `k8s.${way}.example`;
+      const first = site("First Site", domain);
+      await setUp(first, domain);
+      for (const other of [domain, `eu.${domain}`, `${way}.example`]) {
+        const second = site("second", other);
+        await expect(apply(second, other)).rejects.toThrow(
+          `The policy ${first.operatorPolicy} has *.${domain}`,
+        );
+        await expect(vault.root.read(`sys/policies/acl/${second.operatorPolicy}`)).rejects.toMatchObject({
+          failure: "missing",
+        });
+      }
+    });
+
+    test("two environments of one domain may name the same policy", async () => {
+      const domain = `both.${way}.example`;
+      const { operatorPolicy } = site("first", domain);
+      await setUp(site("first", domain), domain);
+      await apply(site("second", domain, { operatorPolicy }), domain);
+      await expectToWork(site("second", domain, { operatorPolicy }), domain);
+    });
+
+    test("two environments of one domain are kept apart by mounts and a token role of their own", async () => {
+      const domain = `apart.${way}.example`;
+      const first = site("first", domain);
+      await setUp(first, domain);
+      const { userMount, hostMount, tokenRole, signerPolicy } = named(`${way}3`);
+      await expect(apply(site("second", domain, { userMount, hostMount }), domain)).rejects.toThrow(
+        "at auth/token/create/",
+      );
+      const apart = site("second", domain, { userMount, hostMount, tokenRole, signerPolicy });
+      await apply(apart, domain);
+      await expectToWork(apart, domain);
+      await expect(
+        expectToWork({ ...first, operatorPolicy: apart.operatorPolicy }, domain),
+      ).rejects.toMatchObject({ failure: "denied" });
+    });
+
+    test("a policy that all environments shared goes on working, and the CAs stay, when each gets its own", async () => {
+      const domain = `old.${way}.test`;
+      const shared = site("main", domain, { operatorPolicy: "drover-operator" });
+      await setUp(shared, domain);
+      const keys = await readCaKeys(shared, vault.env);
+      await apply(site("main", domain), domain);
+      expect(await readCaKeys(site("main", domain), vault.env)).toEqual(keys);
+      for (const settings of [shared, site("main", domain)]) await expectToWork(settings, domain);
     });
 
     test("someone else's role of the same name is left as it is", async () => {

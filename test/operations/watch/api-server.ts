@@ -11,7 +11,7 @@ import { messageOf } from "../../../src/model/errors.js";
 import { freePorts } from "../../clients/ports.js";
 import { scratchWith } from "../fleet/support.js";
 
-export async function startApiServer() {
+export async function startApiServer(flags: string[] = []) {
   const key = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({
     type: "pkcs1",
     format: "pem",
@@ -31,7 +31,11 @@ export async function startApiServer() {
   const options = { cwd, reject: false, stdio: "ignore", killSignal: "SIGKILL" } as const;
   const servers = [
     execa(join(await etcdPrograms(), "etcd"), etcd, options),
-    execa(join(await obtain(kubernetes(KUBERNETES_VERSION)), "kube-apiserver"), api.split(/\s+/), options),
+    execa(
+      join(await obtain(kubernetes(KUBERNETES_VERSION)), "kube-apiserver"),
+      [...api.split(/\s+/), ...flags],
+      options,
+    ),
   ];
   const stop = async () => {
     for (const server of servers) server.kill();
