@@ -1,10 +1,9 @@
 // The Pulumi program: one stack, one cluster.
-import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import * as pulumi from "@pulumi/pulumi";
 import { Cluster } from "./components/cluster.js";
+import { stackOptions } from "./components/config.js";
 import { DEFAULT_NAME } from "./components/names.js";
-import { projectDirectory } from "./components/project.js";
 import { refusal } from "./components/verdict.js";
 import { resolveSpec } from "./config/index.js";
 import type { Spec } from "./model/spec.js";
@@ -23,10 +22,12 @@ function setting(key: string): unknown {
 }
 
 function readSpec(): Spec {
-  const directory = projectDirectory();
-  const file = join(directory, `Pulumi.${pulumi.getStack()}.yaml`);
+  const options = stackOptions();
   try {
-    return resolveSpec({ env: setting("env"), cluster: setting("cluster") }, { directory, file });
+    return resolveSpec(
+      { env: setting("env"), cluster: setting("cluster") },
+      { ...options, file: options.stack.file },
+    );
   } catch (error) {
     throw refusal(DEFAULT_NAME, error);
   }

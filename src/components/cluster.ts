@@ -7,12 +7,12 @@ import { FORMAT } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import { principalOf } from "../registration/contact.js";
 import { assemble, type ClusterResources } from "./assemble.js";
+import { stackOptions } from "./config.js";
 import { createContext } from "./context.js";
 import { sweepStoredCopies } from "./kubeconfig-copies.js";
 import { CLUSTER_TYPE, DEFAULT_NAME } from "./names.js";
 import { type ClusterOutputs, outputsOf, type Pending } from "./outputs.js";
 import { readPrevious } from "./previous.js";
-import { projectDirectory } from "./project.js";
 import { readOwnStack } from "./stack-state.js";
 import { survey } from "./survey.js";
 import type { ClusterTransforms } from "./transforms.js";
@@ -112,6 +112,7 @@ export class Cluster extends pulumi.ComponentResource<Built> {
       principal: principalFor(spec),
       record,
       spec: pulumi.secret(spec),
+      ...(found.ledger.length > 0 && { ledger: pulumi.secret(found.ledger) }),
       runs: previous.runs + 1,
       wished: wishes !== undefined,
     });
@@ -138,5 +139,5 @@ function principalFor({ name, environment }: Spec): string {
 function specOf(given: Omit<ClusterArgs, keyof Extras>): Spec {
   if ("spec" in given) return given.spec as Spec;
   const { env, ...cluster } = given as { env: unknown };
-  return resolveSpec({ env, cluster }, { directory: projectDirectory() });
+  return resolveSpec({ env, cluster }, stackOptions());
 }

@@ -53,6 +53,8 @@ export interface Previous {
   roster?: Roster;
   /** The configuration that was last applied. */
   spec?: Spec;
+  /** The digests that the roster names only by their place in this list. */
+  ledger?: string[];
   nodes: Map<string, StoredNode>;
   /** VMs that drover no longer manages, and will never ask vCenter to delete. */
   retired: StoredMachine[];
@@ -171,6 +173,7 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
       nodes: living,
     },
     spec: spec ? withDefaults(spec) : undefined,
+    ledger: cluster.outputs.ledger as string[] | undefined,
     retired: machines.filter(({ urn }) => urn.startsWith(child(MACHINE_TYPE, "retired-"))).map(storedMachine),
     rules: resources.filter(({ type }) => type === RULE_TYPE).map(({ outputs }) => outputs ?? {}),
     children: new Map(

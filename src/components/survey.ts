@@ -1,10 +1,22 @@
 import { type CaKeys, readCaKeys } from "../clients/vault/index.js";
+import { addonDigests } from "../config/addon-digests.js";
 import { type LoadedAddon, loadAddons } from "../config/addon-files.js";
+import { refuseEmptyKeys } from "../config/empty.js";
 import { InputError, type Problem } from "../model/errors.js";
 import type { Change, Plan, Wishes } from "../model/plan.js";
 import type { Boot, NodeRecord } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
-import { bootOf, groupOf, networkOf, planCluster, poolOf, riskOf, templateOf } from "../plan/index.js";
+import {
+  bootOf,
+  Codebook,
+  groupOf,
+  ledgerOf,
+  networkOf,
+  planCluster,
+  poolOf,
+  riskOf,
+  templateOf,
+} from "../plan/index.js";
 import { SUCCESSOR } from "./names.js";
 import { isCurrent, type Previous, type StoredMachine } from "./previous.js";
 import { projectDirectory } from "./project.js";
@@ -25,6 +37,7 @@ export interface Survey {
   spec: Spec;
   previous: Previous;
   plan: Plan;
+  ledger: string[];
   authorities: CaKeys;
   addons: LoadedAddon[];
   machines: Map<string, PlannedMachine>;
@@ -48,7 +61,15 @@ export async function survey(
   const trusted = previous.roster?.nodes.some(
     ({ name, role }) => role === "master" && previous.nodes.get(name)?.hostKey,
   );
-  const facts = { restore, wishes, neverInitialised: !trusted && !previous.roster?.cluster.identity };
+  const ledger = ledgerOf(spec, previous.roster, previous.ledger);
+  const facts = {
+    restore,
+    wishes,
+    neverInitialised: !trusted && !previous.roster?.cluster.identity,
+    applied: previous.spec,
+    ledger,
+    addonFiles: wishes ? undefined : addonDigests(addons, projectDirectory()),
+  };
   // A first plan refuses what it can without vCenter, and says which templates are in use.
   const names = new Set(
     planCluster(spec, previous.roster, facts).roster.nodes.map((node) => templateOf(spec, node)),
@@ -61,6 +82,7 @@ export async function survey(
     found.flatMap(([name, template]) => (template ? [[name, template.id]] : [])),
   );
   const plan = planCluster(spec, previous.roster, { ...facts, templates: ids });
+  refuseEmptyKeys(spec, previous.roster, plan);
 
   const replaced = plan.roster.nodes.filter(
     (node) =>
@@ -75,11 +97,12 @@ export async function survey(
   const vanished = await findVanished(plan, previous, retiring, site);
   if (vanished.length > 0) plan.vanished = vanished;
   plan.changes = withUnfinished(plan, replaced, previous);
-  const machines = await planMachines({ spec, previous, plan, retiring }, site, new Map(found));
+  const machines = await planMachines({ spec, previous, plan, retiring, ledger }, site, new Map(found));
   return {
     spec,
     previous,
     plan,
+    ledger,
     authorities,
     addons,
     machines,
@@ -109,12 +132,19 @@ function withUnfinished(
 }
 
 async function planMachines(
-  { spec, previous, plan, retiring }: Pick<Survey, "spec" | "previous" | "plan" | "retiring">,
+  {
+    spec,
+    previous,
+    plan,
+    retiring,
+    ledger,
+  }: Pick<Survey, "spec" | "previous" | "plan" | "retiring" | "ledger">,
   site: Site,
   templates: Map<string, Template | undefined>,
 ): Promise<Map<string, PlannedMachine>> {
   const machines = new Map<string, PlannedMachine>();
   const problems: Problem[] = [];
+  const codebook = new Codebook(spec, ledger);
   const checks = plan.roster.nodes.map(async (record) => {
     const stored = previous.nodes.get(record.name)?.machine;
     const isRetiring = stored !== undefined && retiring.includes(stored);
@@ -129,7 +159,8 @@ async function planMachines(
     };
     const kept = new RegExp(`${SUCCESSOR}\\d+$`).exec(stored?.resourceName ?? "")?.[0] ?? "";
     const suffix = isRetiring ? `${SUCCESSOR}${record.generation}` : kept;
-    machines.set(record.name, { needs, suffix, boot: bootOf(spec, record, plan.roster.cluster.templates) });
+    const boot = codebook.concealBoot(bootOf(spec, record, plan.roster.cluster.templates), record.group);
+    machines.set(record.name, { needs, suffix, boot });
     try {
       await site.resolve(needs);
       checkMachine(needs);

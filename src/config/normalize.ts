@@ -1,12 +1,13 @@
 import { z } from "zod";
 import type { Problem } from "../model/errors.js";
+import type { Spellings } from "./as-written.js";
 import { traits } from "./schema/kit.js";
 import { fold, isMap, nearest } from "./spelling.js";
 
-export interface Reading {
+export interface Reading extends Spellings {
   problems: Problem[];
-  /** How the number or date at a key was typed, where Pulumi would spell it differently. */
-  typedAs(key: string): string | undefined;
+  /** Collects the keys that are there with no value. */
+  empty?: string[];
 }
 
 /** The schema below its `optional`, default and transform wrappers. */
@@ -24,6 +25,7 @@ export function coreOf(schema: z.core.$ZodType): z.core.$ZodType {
 export function normalize(schema: z.core.$ZodType, value: unknown, key: string, reading: Reading): unknown {
   const core = coreOf(schema);
   if (core instanceof z.ZodObject) {
+    if (value !== undefined && isEmpty(value)) reading.empty?.push(key);
     return isMap(value) || isEmpty(value)
       ? normalizeKeys(core, isMap(value) ? value : {}, key, reading)
       : value;
@@ -40,7 +42,18 @@ export function normalize(schema: z.core.$ZodType, value: unknown, key: string, 
       entries.map(([name, item]) => [name, normalize(core.valueType, item ?? "", `${key}.${name}`, reading)]),
     );
   }
+  if (traits.get(core)?.dropsNulls) return withoutNulls(value) ?? {};
   return typeof value === "number" ? checkNumber(core, value, key, reading) : value;
+}
+
+/** Leaves out the keys that have no value, and the maps that held nothing else. */
+function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map((item) => (isMap(item) ? (withoutNulls(item) ?? {}) : item));
+  if (!isMap(value) || Object.keys(value).length === 0) return value;
+  const entries = Object.entries(value)
+    .map(([name, item]) => [name, withoutNulls(item)])
+    .filter(([, item]) => item !== null && item !== undefined);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
 function isEmpty(value: unknown): boolean {
@@ -69,6 +82,7 @@ function normalizeKeys(
     } else {
       spellings.set(name, typed);
       if (!isEmpty(item)) result[name] = normalize(schema.shape[name], item, key, reading);
+      else if (item !== undefined) reading.empty?.push(key);
     }
   }
   return result;

@@ -14,6 +14,8 @@ export interface Root {
 export interface Origin {
   roots: { env?: Root; cluster?: Root };
   written?: { env: unknown; cluster: unknown };
+  /** The keys that are there with no value. */
+  empty?: string[];
 }
 
 const origins = new WeakMap<Spec, Origin>();
@@ -21,6 +23,10 @@ const origins = new WeakMap<Spec, Origin>();
 export function rememberOrigin(spec: Spec, origin: Origin): Spec {
   origins.set(spec, origin);
   return spec;
+}
+
+export function originOf(spec: Spec): Origin | undefined {
+  return origins.get(spec);
 }
 
 /** Runs `work`, and adds file and line to the problems that it finds with a spec from this module. */
@@ -58,7 +64,8 @@ export function placeOf({ roots }: Origin, key: string): (Place & { file: string
 
 function locate(origin: Origin, problem: Problem): Problem {
   if (!problem.key || problem.file) return problem;
-  const key = layersOf(problem.key).find((layer) => isWritten(origin, layer)) ?? problem.key;
+  const layers = origin.empty?.includes(problem.key) ? [] : layersOf(problem.key);
+  const key = layers.find((layer) => isWritten(origin, layer)) ?? problem.key;
   for (const steps = key.split("."); steps.length > 0; steps.pop()) {
     const place = placeOf(origin, steps.join("."));
     if (place) return { ...problem, key, file: place.file, line: place.line };

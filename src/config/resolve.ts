@@ -3,14 +3,26 @@ import { dirname, join, parse } from "node:path";
 import type { Environment } from "../model/environment.js";
 import { InputError, type Problem } from "../model/errors.js";
 import type { Spec } from "../model/spec.js";
-import { SEALED } from "../plan/fingerprint.js";
+import { sealedDigestsOf } from "../plan/config-record.js";
+import { holdsSealed, SEALED } from "../plan/fingerprint.js";
 import { checkSpec } from "./checks/index.js";
 import { checkSite } from "./checks/site.js";
+import { emptyCounts } from "./empty.js";
 import { environmentOf } from "./environment.js";
+import { unseenImports } from "./imports.js";
 import type { Reading } from "./normalize.js";
 import { type Origin, placeOf, refusal, rememberOrigin } from "./origin.js";
 import { clusterSchema } from "./schema/cluster.js";
 import { type EnvironmentKeys, environmentSchema } from "./schema/environment.js";
+import { parsedIfJson, type RunningStack, secrecyOf } from "./secrecy.js";
+import {
+  ciphertextsOf,
+  type Masked,
+  maskSecrets,
+  misplacedSecrets,
+  refuseOutputs,
+  sealSecrets,
+} from "./secrets.js";
 import { parseSource, type Source } from "./source.js";
 import { specOf } from "./spec.js";
 import {
@@ -19,7 +31,6 @@ import {
   projectNameFor,
   readSource,
   refuseForeignPrefix,
-  sealSecrets,
   stackKeysOf,
   strayKeys,
 } from "./stack-file.js";
@@ -39,24 +50,62 @@ export interface ResolveOptions {
   directory?: string;
   /** The stack file that the values came from. If it can be read, problems get its lines. */
   file?: string;
+  /** The stack that the program runs in. It tells which values are secrets. */
+  stack?: RunningStack;
 }
 
 /** Validates a cluster and its site. Throws one InputError with every problem. */
-export function resolveSpec(values: ConfigValues, { directory = ".", file }: ResolveOptions = {}): Spec {
+export function resolveSpec(
+  values: ConfigValues,
+  { directory = ".", file, stack }: ResolveOptions = {},
+): Spec {
+  refuseOutputs(values);
   const roots = file ? rootsIfReadable(file) : {};
   if (values.cluster === undefined && roots.cluster)
     refuseForeignPrefix(roots.cluster.source, roots.cluster.path[1] ?? "");
-  return resolveFrom(values, directory, { roots });
+  const secrecy = secrecyOf(stack, file !== undefined);
+  const { known, possible } = maskSecrets(parsedValues(values), secrecy) as Record<
+    keyof Masked,
+    ConfigValues
+  >;
+  // This comes first, so that a secret at a key that takes none is refused and is in no message.
+  if (holdsSealed(known)) resolveFrom(known, directory, { roots: { ...roots } });
+  const sealed = holdsSealed(possible)
+    ? readValues(possible, directory, { roots: { ...roots } }).spec
+    : undefined;
+  return withSecrets(resolveFrom(values, directory, { roots }), sealed, secrecy.written);
+}
+
+function parsedValues({ env, cluster }: ConfigValues): ConfigValues {
+  return { env: parsedIfJson(env, "env"), cluster: parsedIfJson(cluster, "cluster") };
+}
+
+/** `sealed` is the same spec without its secrets, and `written` its keys in the stack file. */
+function withSecrets(spec: Spec, sealed: Spec | undefined, written: unknown): Spec {
+  const digests = sealed ? sealedDigestsOf(sealed) : {};
+  if (Object.keys(digests).length > 0)
+    spec.secrets = { sealed: digests, ciphertexts: ciphertextsOf(written) };
+  return spec;
 }
 
 /** Reads a stack file without Pulumi. `text` stands in for the file's content, to try an edit. */
 export function loadStackFile(file: string, text: string = readTextFile(file).text): Spec {
   const source = parseSource(text, file);
+  try {
+    return specIn(source);
+  } catch (error) {
+    // What the file seems to lack may be in an environment.
+    const unseen = unseenImports(source);
+    throw unseen && error instanceof InputError ? new InputError([unseen, ...error.problems]) : error;
+  }
+}
+
+function specIn(source: Source): Spec {
   const roots = stackRoots(source);
-  const [env, cluster] = [roots.env, roots.cluster].map(({ path }) =>
-    sealSecrets(configOf(source)[path[1] ?? ""]),
-  );
-  return resolveFrom({ env, cluster }, directoryOf(file), { roots });
+  const [env, cluster] = [roots.env, roots.cluster].map(({ path }) => configOf(source)[path[1] ?? ""]);
+  const written = { env, cluster };
+  const spec = resolveFrom(sealSecrets(written) as ConfigValues, directoryOf(source.file), { roots });
+  return withSecrets(spec, spec, written);
 }
 
 /** The folder that holds a stack file's `environments/` and `addons/`. */
@@ -77,6 +126,19 @@ export function loadEnvironment(file: string): Environment {
 }
 
 function resolveFrom(values: ConfigValues, directory: string, origin: Origin): Spec {
+  const { spec, problems } = readValues(values, directory, origin);
+  const misplaced = misplacedSecrets(origin.written);
+  const others = problems.filter(({ key }) => !misplaced.some((secret) => secret.key === key));
+  if (!spec || misplaced.length + others.length > 0) throw refusal(origin, [...misplaced, ...others]);
+  return rememberOrigin(spec, origin);
+}
+
+/** There is a spec unless a key that is needed is missing or bad. */
+function readValues(
+  values: ConfigValues,
+  directory: string,
+  origin: Origin,
+): { spec?: Spec; problems: Problem[] } {
   const reading = readingOf(origin);
   const { problems } = reading;
   const stack = origin.roots.cluster;
@@ -87,7 +149,8 @@ function resolveFrom(values: ConfigValues, directory: string, origin: Origin): S
     validate(clusterSchema, objectOf(values.cluster, "cluster"), "cluster", reading),
   );
   origin.written = { env: site?.written, cluster: cluster?.written };
-  if (!site?.keys || !site.environment || !cluster?.keys) throw refusal(origin, problems);
+  origin.empty = reading.empty;
+  if (!site?.keys || !site.environment || !cluster?.keys) return { problems };
 
   const spec = specOf({
     cluster: cluster.keys,
@@ -98,13 +161,19 @@ function resolveFrom(values: ConfigValues, directory: string, origin: Origin): S
   // Pulumi hands over a map's keys sorted. Only the file knows their order.
   const lineOf = (group: string): number => placeOf(origin, `cluster.groups.${group}`)?.line ?? 0;
   spec.groups.sort((a, b) => lineOf(a.name) - lineOf(b.name));
-  problems.push(...checkSpec(spec, cluster.keys, [...site.dropped, ...cluster.dropped]));
-  if (problems.length > 0) throw refusal(origin, problems);
-  return rememberOrigin(spec, origin);
+  const uncounted = emptyCounts(reading.empty, cluster.keys);
+  const dropped = [...site.dropped, ...cluster.dropped, ...uncounted.map(({ key = "" }) => key)];
+  problems.push(...uncounted, ...checkSpec(spec, cluster.keys, dropped));
+  return { spec, problems };
 }
 
-function readingOf(origin: Origin): Reading {
-  return { problems: [], typedAs: (key) => placeOf(origin, key)?.typed };
+function readingOf(origin: Origin): Required<Reading> {
+  return {
+    problems: [],
+    empty: [],
+    typedAs: (key) => placeOf(origin, key)?.typed,
+    isNull: (key) => placeOf(origin, key)?.isNull ?? false,
+  };
 }
 
 function readSite(
@@ -144,7 +213,6 @@ function findSite(env: unknown, directory: string, origin: Origin): { value: unk
   return { value: source.value, name: parse(file).name };
 }
 
-/** `pulumi config set` stores a whole object as JSON text. */
 function objectOf(value: unknown, key: "env" | "cluster"): unknown {
   if (value === undefined || value === null || value === "") {
     const what = key === "env" ? "the name of a file in environments/, or its keys" : "the cluster's keys";
@@ -154,11 +222,11 @@ function objectOf(value: unknown, key: "env" | "cluster"): unknown {
   }
   if (value === SEALED) {
     const remedy = "Keep it in plain text, and encrypt single values with pulumi config set --path --secret.";
-    throw new InputError([{ key, message: "is encrypted as a whole, and only Pulumi can read it", remedy }]);
+    throw new InputError([
+      { key, message: "is encrypted as a whole, but most of it is stored and shown in the clear", remedy },
+    ]);
   }
-  return typeof value === "string" && value.trimStart().startsWith("{")
-    ? parseSource(value, key).value
-    : value;
+  return parsedIfJson(value, key);
 }
 
 function attempt<Result>(problems: Problem[], work: () => Result): Result | undefined {

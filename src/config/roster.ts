@@ -65,6 +65,7 @@ const clusterRecord = z.object({
   requests: z.object({ replace: texts, roll: texts, renew: z.string().optional() }),
   spent: z.record(name, z.object({ values: z.array(name), upTo: name.optional() })).optional(),
   settings: texts,
+  config: texts.optional(),
   userMounts: z.array(name),
   templates: texts,
   departed: z.array(nodeRef),

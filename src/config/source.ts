@@ -22,6 +22,7 @@ export interface Place {
   line: number;
   /** How a number or date was typed, where Pulumi would spell it differently. */
   typed?: string;
+  isNull?: boolean;
 }
 
 /** A parsed YAML or JSON file. */
@@ -80,7 +81,8 @@ export function parseSource(text: string, file: string): Source {
     if (++values > MAX_VALUES || depth > MAX_DEPTH) refuse(node, TOO_LARGE);
     if (isAlias(node))
       return read(targets.get(node) ?? refuse(node, unknownAlias(node.source)), path, line, depth + 1);
-    places.set(path, { line, typed: isScalar(node) && isRespelled(node) ? node.source : undefined });
+    const typed = isScalar(node) && isRespelled(node) ? node.source : undefined;
+    places.set(path, { line, typed, isNull: node === null || (isScalar(node) && node.value === null) });
     if (isSeq(node))
       return node.items.map((item, place) => read(item, `${path}.${place}`, lineOf(item), depth + 1));
     if (!isMap(node)) return isScalar(node) ? node.value : null;

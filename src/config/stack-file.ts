@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { InputError, type Problem } from "../model/errors.js";
-import { SEALED } from "../plan/fingerprint.js";
 import { clusterSchema } from "./schema/cluster.js";
 import { parseSource, type Source } from "./source.js";
 import { fold, isMap } from "./spelling.js";
@@ -93,17 +92,4 @@ export function projectNameFor(stackFile: string): string | undefined {
   const file = projectFileAbove(dirname(stackFile));
   const project = file ? readSource(file).value : undefined;
   return isMap(project) ? String(project.name) : undefined;
-}
-
-/** Pulumi takes a map for an encrypted value only if it has the one key `secure`, with text. */
-export function isEncrypted(value: unknown): value is { secure: string } {
-  return isMap(value) && typeof value.secure === "string" && Object.keys(value).length === 1;
-}
-
-/** Only Pulumi holds the key to a `secure:` value. */
-export function sealSecrets(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(sealSecrets);
-  if (isEncrypted(value)) return SEALED;
-  if (!isMap(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, sealSecrets(item)]));
 }

@@ -3,10 +3,11 @@ import { isDeepStrictEqual } from "node:util";
 import { InputError } from "../model/errors.js";
 import { refusal } from "./origin.js";
 import { type ClusterKeys, clusterSchema } from "./schema/cluster.js";
+import { sealSecrets } from "./secrets.js";
 import { parseSource } from "./source.js";
 import { isMap } from "./spelling.js";
 import { matches, nameOf, type Step, splice, type Value } from "./splice.js";
-import { configOf, projectNameFor, sealSecrets, stackKeysOf } from "./stack-file.js";
+import { configOf, projectNameFor, stackKeysOf } from "./stack-file.js";
 import { type Encoding, encodeText, readTextFile } from "./text-file.js";
 import { validate } from "./validate.js";
 

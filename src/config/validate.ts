@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Problem } from "../model/errors.js";
-import { restoreDates } from "./dates.js";
+import { asWritten } from "./as-written.js";
 import { normalize, type Reading } from "./normalize.js";
 import { shown } from "./schema/kit.js";
 import { isMap } from "./spelling.js";
@@ -21,7 +21,7 @@ export function validate<Keys>(
   root: string,
   reading: Reading,
 ): Validated<Keys> {
-  const written = normalize(schema, restoreDates(value, root, reading.typedAs), root, reading);
+  const written = normalize(schema, asWritten(value, root, reading), root, reading);
   const first = schema.safeParse(written, { reportInput: true });
   if (first.success) return { written, keys: first.data, dropped: [] };
   reading.problems.push(...first.error.issues.map((issue) => problemOf(issue, root)));

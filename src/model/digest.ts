@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, scryptSync } from "node:crypto";
 
 /** A short fingerprint of plain data that does not depend on the order of keys. */
 export function digestOf(value: unknown): string {
@@ -8,4 +8,14 @@ export function digestOf(value: unknown): string {
       : item,
   );
   return createHash("sha256").update(text).digest("hex").slice(0, 12);
+}
+
+const stretched = new Map<string, string>();
+
+/** Makes a digest slow to guess from, and useless for any other `salt`. It takes some 50 ms the first time. */
+export function slowDigestOf(digest: string, salt: string): string {
+  const key = `${salt} ${digest}`;
+  const slow = stretched.get(key) ?? scryptSync(digest, salt, 6).toString("hex");
+  stretched.set(key, slow);
+  return slow;
 }

@@ -1,4 +1,5 @@
 import type { NodeRecord, Roster } from "./roster.js";
+import type { Spec } from "./spec.js";
 
 export type Action = "create" | "update" | "restart" | "replace" | "delete";
 export type Risk = "low" | "medium" | "high";
@@ -13,6 +14,13 @@ export interface Change {
   values?: Record<string, { before?: string; after?: string }>;
 }
 
+/** An edited setting that no change to a node tells of. */
+export interface Edit {
+  key: string;
+  reason: string;
+  risk: Risk;
+}
+
 /** What `drover watch` asks for, on top of the config that was last applied. */
 export interface Wishes {
   /** How many runs the stack had when this was decided. After another, it is refused. */
@@ -25,7 +33,7 @@ export interface Wishes {
   renew: boolean;
 }
 
-/** What only a live run knows. `drover plan` goes without. */
+/** What is known besides config and roster. `drover plan` has only `addonFiles`. */
 export interface Facts {
   /** Today's id of each template that could be looked up, by name. */
   templates?: Record<string, string>;
@@ -34,11 +42,18 @@ export interface Facts {
   wishes?: Wishes;
   /** The masters hold no data yet, so even the only one may be replaced. */
   neverInitialised?: boolean;
+  /** The config of the last run. */
+  applied?: Spec;
+  /** The digests of values with a secret, which the roster names by their place in this list. */
+  ledger?: string[];
+  /** A digest of each add-on's files, by its name. */
+  addonFiles?: Record<string, string>;
 }
 
 export interface Plan {
   roster: Roster;
   changes: Change[];
+  edits: Edit[];
   /** Nodes of the previous roster that go in this run, abandoned ones included. */
   departing: NodeRecord[];
   /** Nodes that keep older "on roll" settings, with the keys that differ. */

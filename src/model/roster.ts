@@ -87,6 +87,8 @@ export interface ClusterRecord {
   spent?: Record<string, Spent>;
   /** Digests, by config key, of live settings that belong to no single node. */
   settings: Record<string, string>;
+  /** Every setting by config key, short values as they are and others as digests, so that a plan sees any edit. */
+  config?: Record<string, string>;
   /** The Vault mounts whose user CAs the nodes trust. */
   userMounts: string[];
   /** The id that each template name had when it was last looked up. */

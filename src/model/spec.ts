@@ -191,6 +191,13 @@ export interface Spec {
   /** Abandoned nodes whose VM is known to be gone, so that name and address may be used again. */
   release: string[];
   requests: Requests;
+  /** What stands for the config's secrets in a roster. Absent if it has none. */
+  secrets?: {
+    /** By config key, a digest of each setting that holds one, taken without it. */
+    sealed: Record<string, string>;
+    /** By config key, a digest of each `secure:` value as it is encrypted in the stack file. */
+    ciphertexts: Record<string, string>;
+  };
   /** Shell commands that the CLI and the API run. Plain Pulumi does not. */
   hooks: Record<
     "beforeUp" | "afterUp" | "beforeDestroy" | "afterDestroy" | "nodeAdded" | "nodeRemoved",

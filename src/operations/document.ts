@@ -6,6 +6,7 @@ import { isMap } from "../config/spelling.js";
 import { configOf, stackKeysOf } from "../config/stack-file.js";
 import { digestOf } from "../model/digest.js";
 import type { Spec } from "../model/spec.js";
+import { slowDigest } from "../plan/config-record.js";
 import { RefusedError } from "./errors.js";
 
 /** A stack's config as a plain object, with the keys of a stack file. */
@@ -79,7 +80,9 @@ export class StackDocument {
   /** Of all that decides a run, as it is on disk now. Comments and layout are no part of it. */
   digest(): string {
     const saved = parseSource(this.savedText(), this.original.file);
-    return digestOf([this.spec(), configOf(this.parsed()), configOf(saved)]);
+    const spec = this.spec();
+    // A saved review is passed around, and the config may hold a password in the clear.
+    return slowDigest(spec, digestOf([spec, configOf(this.parsed()), configOf(saved)]));
   }
 
   /** Writes the edit, if there is one and a file to hold it. Returns what takes it back. */

@@ -3,7 +3,6 @@ import { digestOf } from "../model/digest.js";
 import type { StackDocument } from "./document.js";
 import type { RunOptions } from "./events.js";
 import { type Review, reviewPlan } from "./review/review.js";
-import { withSettings } from "./review/settings.js";
 import { stepsToUndo } from "./review/steps.js";
 import { Session } from "./session.js";
 import { documentOf, type StackTarget } from "./source.js";
@@ -27,11 +26,7 @@ export async function reviewUp(
   const engine = state ? session.engine : await session.rehearsal();
   const { plan, transcript } = await engine.preview(refresh, { [SEEK_VANISHED]: "1" });
   const { steps, drift } = transcript;
-  const review = withSettings(
-    reviewPlan(plan, [...steps, ...stepsToUndo(drift)]),
-    state?.spec,
-    document.spec(),
-  );
+  const review = reviewPlan(plan, [...steps, ...stepsToUndo(drift)]);
   const pending = state?.pending.length ?? 0;
   return {
     ...review,

@@ -1,6 +1,6 @@
 import type { Action, Change, Risk } from "../model/plan.js";
 import type { NodeRecord, NodeRef } from "../model/roster.js";
-import { differingKeys, type Fingerprints, inUse, SEALED } from "./fingerprint.js";
+import { differingKeys, type Fingerprints, inUse, isDigest, SEALED } from "./fingerprint.js";
 import { liveKeysOf } from "./settings.js";
 
 /** One reason to touch a node. */
@@ -59,16 +59,21 @@ export function differences(
 ): Cause[] {
   return keys.map((key) => {
     const [old, today] = [before[key], after[key]];
+    // A digest says nothing to a reader, and a saved review is no place for one.
     const values = {
-      ...(old !== undefined && { before: old }),
-      ...(today !== undefined && { after: today }),
+      ...(old !== undefined && !isDigest(old) && { before: old }),
+      ...(today !== undefined && !isDigest(today) && { after: today }),
     };
-    return { action, reason: describe(key, old, today), values: { [key]: values } };
+    return { action, reason: describeDifference(key, old, today), values: { [key]: values } };
   });
 }
 
-function describe(key: string, before: string | undefined, after: string | undefined): string {
-  const readable = (value: string): boolean => /^(?!sha256:).{1,60}$/.test(value);
+export function describeDifference(
+  key: string,
+  before: string | undefined,
+  after: string | undefined,
+): string {
+  const readable = (value: string): boolean => !isDigest(value) && /^.{1,60}$/.test(value);
   if (after === undefined) return `${key} is removed`;
   if (before === undefined) return readable(after) ? `${key} is set to ${after}` : `${key} is set`;
   return readable(before) && readable(after) ? `${key} ${before} -> ${after}` : `${key} changes`;

@@ -4,7 +4,9 @@ import { type ClusterRecord, FORMAT, type NodeRecord, type Roster } from "../mod
 import type { Spec } from "../model/spec.js";
 import { bootOf } from "./boot.js";
 import { changeOf, clusterCauses } from "./changes.js";
+import { Codebook } from "./codebook.js";
 import { dataPlaceOf } from "./data-place.js";
+import { editsOf, nextConfig } from "./edits.js";
 import { unsealed } from "./fingerprint.js";
 import { refOf } from "./lookup.js";
 import { type Identity, type Membership, planMembership } from "./membership.js";
@@ -14,14 +16,31 @@ import { planRequests } from "./requests.js";
 import { clusterSettings } from "./settings.js";
 import { carryOver, type Run, type Survivor } from "./survivors.js";
 import { DEFAULT_KUBERNETES_VERSION, versionRefusals } from "./versions.js";
-import { warningsOf } from "./warnings.js";
+import { blindWarnings, warningsOf } from "./warnings.js";
 import { automationRefusals, planScaling, scalingWarnings, withCounts } from "./wishes.js";
 
 /**
  * The next roster, and what it takes to get there. Planning again from the result changes nothing.
  * Throws one InputError with every refusal.
  */
-export function planCluster(given: Spec, previous: Roster | undefined, facts: Facts = {}): Plan {
+export function planCluster(spec: Spec, previous: Roster | undefined, facts: Facts = {}): Plan {
+  const codebook = new Codebook(spec, facts.ledger);
+  const plan = planNodes(spec, previous && codebook.reveal(previous), facts);
+  const concealed = codebook.conceal(plan.roster);
+  const config = nextConfig(spec, previous?.cluster.config, facts);
+  const roster = { ...concealed, cluster: { ...concealed.cluster, ...(config && { config }) } };
+  const departing = new Set(plan.departing.map(({ serial }) => serial));
+  return {
+    ...plan,
+    roster,
+    departing: previous?.nodes.filter(({ serial }) => departing.has(serial)) ?? [],
+    edits: editsOf(spec, previous, { roster, changes: plan.changes }, facts),
+    warnings: [...plan.warnings, ...(facts.applied ? [] : blindWarnings(spec, previous))],
+  };
+}
+
+/** It compares plain digests, which must not leave `planCluster`. */
+function planNodes(given: Spec, previous: Roster | undefined, facts: Facts): Omit<Plan, "edits"> {
   const last = previous?.cluster;
   const scaling = planScaling(given, previous, facts.wishes);
   const spec = withCounts(given, scaling);
@@ -133,7 +152,7 @@ function clusterRecordOf(
   const { userMount, trustedUserMounts } = run.spec.environment.vault;
   const staying = new Set(members.staying.map(({ serial }) => serial));
   const departing = members.departures.map(({ node }) => refOf(node));
-  const dataPlace = unsealed(dataPlaceOf(run.spec), last?.dataPlace);
+  const dataPlace = dataPlaceOf(run.spec);
   return {
     ...(last?.identity !== undefined && { identity: last.identity }),
     fixed: refusals.fixedOf(run.spec),

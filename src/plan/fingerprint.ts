@@ -1,7 +1,15 @@
 import { digestOf } from "../model/digest.js";
 
-/** Stands for a `secure:` value where the stack's key is not at hand. It compares equal to anything. */
-export const SEALED = "<secure>";
+/** Stands for a secret that is not at hand, or must stay out of a digest. Its ends are not characters of any text. */
+export const SEALED = "\uFDD0secure\uFDD0";
+
+export function holdsSealed(value: unknown): boolean {
+  return JSON.stringify(value ?? null).includes(SEALED);
+}
+
+export function isDigest(fingerprint: string): boolean {
+  return /^(sha256|scrypt):[\da-f]{12}$|^secret:\d*:([\da-f]{12})?$/.test(fingerprint);
+}
 
 export type Fingerprints = Record<string, string>;
 
@@ -9,7 +17,6 @@ export type Fingerprints = Record<string, string>;
 export function digest(value: unknown): string | undefined {
   const text = JSON.stringify(value);
   if (text === undefined || text === "{}" || text === "[]") return undefined;
-  if (text.includes(SEALED)) return SEALED;
   return `sha256:${digestOf(value)}`;
 }
 

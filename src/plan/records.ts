@@ -1,6 +1,6 @@
 import type { NodeRecord } from "../model/roster.js";
 import type { Spec, Taint } from "../model/spec.js";
-import { digest, unsealed } from "./fingerprint.js";
+import { digest } from "./fingerprint.js";
 import { groupOf, overrideOf, poolOf } from "./lookup.js";
 import type { Identity } from "./membership.js";
 import { restartSettings } from "./settings.js";
@@ -30,7 +30,7 @@ export function recordOf(spec: Spec, node: Identity, life: Life, sameVm?: NodeRe
     index: node.index,
     serial: node.serial,
     ...life,
-    settings: unsealed(restartSettings(spec, node), sameVm?.settings),
+    settings: restartSettings(spec, node),
     labels: {
       [node.role === "master" ? CONTROL_PLANE : "node-role.kubernetes.io/worker"]: "",
       "drover/group": node.group,

@@ -2,12 +2,12 @@ import type { Plan } from "../model/plan.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Group, Spec } from "../model/spec.js";
 import { blockOf, toAddress } from "./addresses.js";
-import { SEALED } from "./fingerprint.js";
+import { holdsSealed } from "./fingerprint.js";
 import { aliasesOf, groupBy, namesOf } from "./lookup.js";
 import { nameAt } from "./seats.js";
 import { quorumOf } from "./spread.js";
 
-type Draft = Omit<Plan, "warnings">;
+type Draft = Omit<Plan, "warnings" | "edits">;
 
 /** What kubeadm's preflight check asks of a master. */
 const MASTER_MINIMUM = { cpus: 2, memoryMiB: 1700 };
@@ -19,6 +19,7 @@ export function warningsOf(spec: Spec, previous: Roster | undefined, plan: Draft
     ...(previous?.nodes.length ? [...quorumWarnings(previous, plan), ...editWarnings(spec, previous)] : []),
     ...spec.groups.flatMap((group) => [...layoutWarnings(spec, group, byGroup.get(group.name) ?? [])]),
     ...strayWarnings(spec, plan.roster),
+    ...lookalikeWarnings(spec),
     ...plan.roster.nodes
       .filter(({ address }) => spec.environment.network.dnsServers.includes(address))
       .map(({ name, address }) => `${name} has the address ${address}, which is also a DNS server's.`),
@@ -26,9 +27,16 @@ export function warningsOf(spec: Spec, previous: Roster | undefined, plan: Draft
       ({ name, pool, address }) =>
         `${name} (${address}) is abandoned in the pool ${pool}. Delete its VM there, then list it in release.`,
     ),
-    ...(JSON.stringify(spec).includes(SEALED)
-      ? ["Encrypted values can't be read here. Settings that hold one are taken to be unchanged."]
-      : []),
+  ];
+}
+
+/** What a plan that has only the roster can't see. */
+export function blindWarnings(spec: Spec, previous: Roster | undefined): string[] {
+  if (!previous?.nodes.length || previous.cluster.config) return [];
+  const sealed = holdsSealed(spec) ? ", nor of any setting that holds an encrypted value" : "";
+  return [
+    `The roster is from drover 0.1.0, so this plan shows no edit of hooks, drain, add-ons and the like${sealed}. ` +
+      "Export the roster again after the next up.",
   ];
 }
 
@@ -93,6 +101,24 @@ function* layoutWarnings(spec: Spec, group: Group, nodes: NodeRecord[]): Generat
     const others = nodes.filter((node) => !follows(node));
     if (others.length === 0) continue;
     yield `The ${what} settings of the group ${group.name} apply to new nodes only; no change to ${namesOf(others)}.`;
+  }
+}
+
+/** vCenter looks names up to the letter. One of its names may really be spelled so, and so this is no refusal. */
+function* lookalikeWarnings({ environment, groups }: Spec): Generator<string> {
+  const { datacenter, template, contentLibrary, folder, network, pools, tags } = environment;
+  const names = [
+    [datacenter, template, contentLibrary, folder, network.name],
+    ...Object.entries(tags).map((entry) => entry.flat()),
+    ...pools.map((pool) => Object.values(pool)),
+    ...groups.map((group) => [group.template, group.network, ...group.extraNetworks.map(({ name }) => name)]),
+  ];
+  for (const name of new Set(names.flat())) {
+    if (typeof name !== "string") continue;
+    const blank = /[^\S ]|[\u00AD\u200B\u2060]/.test(name) && "a no-break space or an invisible character";
+    const oddity = blank || (name !== name.normalize() && "an accent that is a character of its own");
+    if (oddity)
+      yield `The name "${name}" holds ${oddity}. If it was pasted, type it again: vCenter may not find it.`;
   }
 }
 

@@ -1,7 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { Transcript } from "../../src/operations/engine/transcript.js";
 import { reviewPlan } from "../../src/operations/review/review.js";
-import { withSettings } from "../../src/operations/review/settings.js";
 import { stepsToUndo } from "../../src/operations/review/steps.js";
 import { planCluster } from "../../src/plan/index.js";
 import { RUN_STEP } from "../../src/registration/input.js";
@@ -73,7 +72,7 @@ describe("the engine has the last word", () => {
 describe("what neither plan nor engine shows", () => {
   const plan = planCluster(specWith(), rosterWith());
   const riskOfEdit = (before, after) =>
-    withSettings(reviewPlan(plan), specWith(before), specWith(after)).risk;
+    reviewPlan(planCluster(specWith(after), plan.roster, { applied: specWith(before) })).risk;
 
   it("rates the end of protection high, and lists an edit to hooks", () => {
     expect(riskOfEdit({ protect: true }, {})).toBe("high");

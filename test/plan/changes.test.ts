@@ -1,5 +1,4 @@
 import { describe, expect, it } from "vitest";
-import { SEALED } from "../../src/plan/fingerprint.js";
 import { networkOf, templateOf } from "../../src/plan/index.js";
 import { labelValueOf } from "../../src/plan/records.js";
 import { rosterWith, SITE, specWith } from "../support/specs.js";
@@ -121,16 +120,15 @@ describe("a change", () => {
       plan(before, { bootstrap: "none", kubernetesVersion: "1.31.0", kubelet: { a: 1 } }).changes,
     ).toEqual([]);
   });
+});
 
-  it("is not made by a value that can't be decrypted, and no secret is in the roster", () => {
-    const before = rosterWith(
-      { cloudInit: { token: "hunter2" } },
-      { proxy: { http: "http://me:hunter2@proxy" } },
-    );
-    const result = plan(before, { cloudInit: { token: SEALED } }, { proxy: { http: SEALED } });
-    expect(result).toMatchObject({ roster: before, changes: [], behind: [] });
-    expect(result.warnings).toEqual([expect.stringContaining("Encrypted values")]);
-    expect(JSON.stringify(before)).not.toContain("hunter2");
+describe("a vSphere name that only looks like the right one", () => {
+  it.each([
+    ["VM\u00A0Network", "a no-break space"],
+    ["Zu\u0308rich", "an accent"],
+  ])("is warned of: %j", (template, cause) => {
+    expect(plan(undefined, {}, { template }).warnings).toEqual([expect.stringContaining(cause)]);
+    expect(plan(undefined, {}, { template: template.normalize("NFKC") }).warnings).toEqual([]);
   });
 });
 
@@ -190,7 +188,7 @@ describe("a node's record", () => {
   it("keeps its disk's size when the key is deleted", () => {
     const result = plan(living, {}, { node: { ...SITE.node, worker: { ...SITE.node.worker, disk: null } } });
     expect(result).toMatchObject({
-      roster: living,
+      roster: { nodes: living.nodes },
       changes: [],
       warnings: [expect.stringContaining("disk")],
     });

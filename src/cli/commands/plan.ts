@@ -2,14 +2,13 @@ import type { Command } from "commander";
 import { type ReviewFlags, withExamples, withReviewFlags } from "../options.js";
 
 async function runPlan(flags: ReviewFlags & { file: string; roster?: string }): Promise<void> {
-  const { loadRoster, loadStackFile, located } = await import("../../config/index.js");
-  const { planCluster } = await import("../../plan/index.js");
+  const { loadRoster } = await import("../../config/index.js");
+  const { planStackFile } = await import("../../config/offline.js");
   const { reviewPlan } = await import("../../operations/review/review.js");
   const { planJson, planText } = await import("../print/plan.js");
   const { enforceFailOn, printReview } = await import("../print/review.js");
-  const spec = loadStackFile(flags.file);
   const previous = flags.roster === undefined ? undefined : loadRoster(flags.roster);
-  const plan = located(spec, () => planCluster(spec, previous));
+  const plan = planStackFile(flags.file, previous);
   const review = reviewPlan(plan);
   if (flags.markdown) printReview(review, flags);
   else console.log(flags.json ? JSON.stringify(planJson(plan, review), null, 2) : planText(plan, review));

@@ -1,4 +1,4 @@
-import type { Change, Plan } from "../../model/plan.js";
+import type { Change, Edit, Plan } from "../../model/plan.js";
 import type { Roster } from "../../model/roster.js";
 import { changeTable, type Section, spreadTable } from "../../operations/review/report.js";
 import type { Review } from "../../operations/review/review.js";
@@ -7,12 +7,15 @@ import { groupBy } from "../../plan/lookup.js";
 import { tableLines } from "./table.js";
 
 export type PlanJson = Roster &
-  Pick<Plan, "changes" | "behind" | "warnings"> &
+  Pick<Plan, "changes" | "edits" | "behind" | "warnings"> &
   Pick<Review, "risk" | "spread">;
 
 /** The roster's own fields are at the top, so that this is a valid `--roster` too. */
-export function planJson({ roster, changes, behind, warnings }: Plan, { risk, spread }: Review): PlanJson {
-  return { ...roster, changes, behind, warnings, risk, spread };
+export function planJson(
+  { roster, changes, edits, behind, warnings }: Plan,
+  { risk, spread }: Review,
+): PlanJson {
+  return { ...roster, changes, edits, behind, warnings, risk, spread };
 }
 
 function table({ head, rows }: Omit<Section, "title">): string {
@@ -34,8 +37,13 @@ function nodeTable({ nodes }: Roster): string {
   });
 }
 
+function editBlocks(edits: Edit[]): string[] {
+  const rows = edits.map(({ reason, risk }) => [reason, risk]);
+  return rows.length > 0 ? [table({ head: ["Setting", "Risk"], rows })] : [];
+}
+
 function changeBlocks(changes: Change[]): string[] {
-  if (changes.length === 0) return ["No changes."];
+  if (changes.length === 0) return [];
   const counts = [...groupBy(changes, ({ action }) => action)].map(
     ([action, { length }]) => `${length} to ${action}`,
   );
@@ -43,9 +51,11 @@ function changeBlocks(changes: Change[]): string[] {
 }
 
 /** All of a plan but its warnings, which belong on stderr. */
-export function planText({ roster }: Plan, { spread, changes, behind }: Review): string {
+export function planText({ roster, edits }: Plan, { spread, changes, behind }: Review): string {
   const lagging = [...groupBy(behind, ({ keys }) => keys.join(", "))].map(
     ([keys, nodes]) => `Behind on ${keys}, until rolled: ${nodes.map(({ node }) => node).join(", ")}`,
   );
-  return [nodeTable(roster), table(spreadTable(spread)), ...changeBlocks(changes), ...lagging].join("\n\n");
+  const blocks = [...changeBlocks(changes), ...editBlocks(edits)];
+  if (blocks.length === 0) blocks.push("No changes.");
+  return [nodeTable(roster), table(spreadTable(spread)), ...blocks, ...lagging].join("\n\n");
 }

@@ -3,6 +3,7 @@ import type { Spec } from "../../model/spec.js";
 import { endpointRefusals } from "../../plan/refusals.js";
 import type { ClusterKeys } from "../schema/cluster.js";
 import { MAX_NODES } from "../schema/node.js";
+import { checkDataPlace } from "../secrets.js";
 import { checkAddons, checkCloudProvider } from "./addons.js";
 import { checkAddresses } from "./addresses.js";
 import { checkPodOverrides, checkPodRoom, checkRanges } from "./ranges.js";
@@ -33,6 +34,7 @@ const CHECKS: Check[] = [
   { reads: ["podSubnet", "kubeadm.*"], perNode: true, run: checkPodRoom },
   { reads: ["podSubnet"], run: checkPodOverrides },
   { reads: ["podNetwork"], run: checkAddons },
+  { reads: [], run: checkDataPlace },
   { reads: ["csi"], run: checkCloudProvider },
 ];
 

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { SEALED } from "../../plan/fingerprint.js";
 
 /** What an edit of a key does to a running cluster. */
 export type ChangeClass = "live" | "restart" | "on roll" | "fixed";
@@ -9,6 +8,8 @@ export interface Traits {
   numeric?: boolean;
   /** One string may hold several items, parted by commas or spaces. */
   splits?: boolean;
+  /** Inside this free-form map, a key with no value is left out. */
+  dropsNulls?: boolean;
 }
 
 export const traits = z.registry<Traits>();
@@ -76,12 +77,6 @@ function readScalar<Output>({ expected, read }: Kind<Output>, raw: unknown): Out
   }
   const value = read(String(raw).trim(), raw);
   if (value !== undefined) return value;
-  if (raw === SEALED) {
-    throw new BadValue(
-      "is encrypted, and only Pulumi can read it",
-      "It is no secret: write it as plain text.",
-    );
-  }
   throw new BadValue(`${shown(raw)} is not valid here`, `Write ${expected}.`);
 }
 

@@ -44,12 +44,12 @@ export const text = scalar<string>({
   read: (_, raw) => /^\P{Cc}+$/u.exec(exact(raw).trim())?.[0],
 });
 
-/** Kept exactly, and may be empty. It is stored or run as it stands, so it can't be a secret. */
+/** Kept exactly, and may be empty. */
 export const anyText = scalar<string>({
   title: "text",
   expected: "text",
   json: ANY_SCALAR,
-  read: (value, raw) => (value === SEALED ? undefined : exact(raw)),
+  read: (_, raw) => exact(raw),
 });
 
 export const request = scalar<string, string | number>({
@@ -59,7 +59,7 @@ export const request = scalar<string, string | number>({
   read(value, raw) {
     if (raw === false)
       throw new BadValue("false is a new value too, and would act", "Delete the request instead.");
-    return value === "" || value === SEALED ? undefined : exact(raw).trim();
+    return value === "" ? undefined : exact(raw).trim();
   },
 });
 

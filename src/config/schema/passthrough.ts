@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Json, JsonObject } from "../../model/spec.js";
 import { isMap } from "../spelling.js";
-import { shown } from "./kit.js";
+import { shown, traits } from "./kit.js";
 
 type Passthrough = z.ZodType<JsonObject, JsonObject>;
 type Complain = (path: (string | number)[], message: string, remedy: string) => void;
@@ -103,6 +103,10 @@ export const kubeProxyFields = passthrough({ ...HEADER, clusterCIDR: "cluster.po
 
 export const cloudConfig = passthrough({});
 
+for (const fields of [kubeadmFields, kubeletFields, kubeProxyFields, cloudConfig])
+  traits.add(fields as z.ZodType, { dropsNulls: true });
+
+/** To Helm, a null takes one of the chart's defaults away. */
 export const helmValues = passthrough({});
 
 /** Maps are merged key by key. Lists are replaced, or joined where `lists` says so. */

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { z } from "zod";
+import { isEncrypted } from "../../config/secrets.js";
 import { isMap } from "../../config/spelling.js";
-import { isEncrypted } from "../../config/stack-file.js";
 import { InputError, messageOf, type Problem } from "../../model/errors.js";
 import type { Json, JsonObject } from "../../model/spec.js";
 

@@ -29,10 +29,10 @@ function summaryOf({ operation, cluster, risk, changes, resources }: Review): st
   return `${cluster}: ${risk} risk${operation === "up" ? "" : ` (${operation})`}: ${parts.join(", ")}`;
 }
 
-/** A reason states short values itself. Longer ones follow it; digests say nothing to a reader. */
+/** A reason states short values itself. Longer ones follow it. */
 function reasonOf({ reason, values = {} }: Change): string {
   const untold = Object.entries(values).filter(([, { before, after }]) =>
-    [before, after].some((value) => value && !value.startsWith("sha256:") && !reason.includes(value)),
+    [before, after].some((value) => value && !reason.includes(value)),
   );
   const pairs = untold.map(
     ([key, { before, after }]) => `${key} ${before ?? "(none)"} -> ${after ?? "(none)"}`,

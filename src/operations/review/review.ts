@@ -1,5 +1,5 @@
 import { NODE_TYPE } from "../../components/names.js";
-import type { Action, Change, Plan, Risk } from "../../model/plan.js";
+import type { Action, Change, Edit, Plan, Risk } from "../../model/plan.js";
 import type { NodeRecord, Roster } from "../../model/roster.js";
 import { riskOf, type Spread, spreadOf } from "../../plan/index.js";
 import { groupBy } from "../../plan/lookup.js";
@@ -103,6 +103,10 @@ function resourceRisk(step: Step): Risk {
   return "medium";
 }
 
+function settingChangeOf({ key, reason, risk }: Edit): ResourceChange {
+  return { urn: "", type: "setting", name: reason, op: "update", changed: [key], risk };
+}
+
 /** Providers and components stand for nothing outside the state. */
 function isBookkeeping({ type, op }: Step): boolean {
   return (
@@ -122,9 +126,12 @@ export function reviewPlan(plan: Plan, steps: Step[] = []): Review {
     nodeChangeOf(node, byNode.get(node.name) ?? [], planned.get(node.name)),
   );
   const names = new Set(nodes.map(({ name }) => name));
-  const resources = real
-    .filter(({ node }) => !node || !names.has(node))
-    .map((step) => ({ ...step, risk: resourceRisk(step) }));
+  const resources = [
+    ...plan.edits.map(settingChangeOf),
+    ...real
+      .filter(({ node }) => !node || !names.has(node))
+      .map((step) => ({ ...step, risk: resourceRisk(step) })),
+  ];
   return {
     operation: "up",
     cluster: plan.roster.cluster.fixed.name,

@@ -20,6 +20,7 @@ function differences(written: unknown, applied: unknown, path: string): string[]
 export function unappliedEdits(written: Spec, applied: Spec): string[] {
   const byName = (spec: Spec): object => ({
     ...spec,
+    secrets: undefined,
     groups: Object.fromEntries(spec.groups.map((group) => [group.name, group])),
   });
   return differences(byName(written), byName(applied), "");

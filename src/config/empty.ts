@@ -1,0 +1,67 @@
+import { InputError, type Problem } from "../model/errors.js";
+import type { Plan } from "../model/plan.js";
+import type { NodeRecord, Roster } from "../model/roster.js";
+import type { Spec } from "../model/spec.js";
+import { originOf } from "./origin.js";
+import type { ClusterKeys } from "./schema/cluster.js";
+
+// A key with no value counts as left out. It is as often a variable that was not set or an edit that was not
+// finished, so it is refused wherever the default would take something away.
+
+/** Settings that a running cluster relies on, although no node restarts without them. */
+const RELIED_ON = /^(protect|addons|podNetwork|taints|autoscale|hooks|before(Up|Destroy)|csi)$/;
+
+export function emptyCounts(empty: string[], { nodes, groups }: ClusterKeys): Problem[] {
+  const counts = nodes === undefined && groups === undefined ? ["masters", "nodes", "groups"] : ["masters"];
+  return counts
+    .filter((name) => empty.includes(`cluster.${name}`))
+    .map((name) => ({
+      key: `cluster.${name}`,
+      message: `is empty, which would mean ${name === "masters" ? "one master" : "no workers"}`,
+      remedy: "Give it its value, or take the line out if that is what you want.",
+    }));
+}
+
+/** Whether a key is one of the node's own, or one that it inherits. */
+function bearsOn(key: string, { name, role, group }: NodeRecord): boolean {
+  const [, layer, owner] =
+    /^(?:cluster|env\.node)\.(master|worker|groups|overrides)(?:\.([^.]+))?/.exec(key) ?? [];
+  if (layer === "groups") return owner === group;
+  if (layer === "overrides") return owner === undefined || owner === name;
+  return layer === undefined || layer === role;
+}
+
+/** The settings that an empty key may have changed. One that holds node keys stands for all of them. */
+function covers(key: string, setting: string): boolean {
+  const holdsNodeKeys = /^(cluster\.(master|worker|overrides(\.[^.]+)?)|env\.node(\.\w+)?)$/.test(key);
+  return holdsNodeKeys || key.split(".").slice(1).includes(setting);
+}
+
+function harmOf(key: string, previous: Roster, { changes, edits, roster }: Plan): string | undefined {
+  const last = key.split(".").at(-1) ?? "";
+  const nodes = new Map(previous.nodes.map((node) => [node.name, node]));
+  for (const { node, action, values = {}, reason } of changes) {
+    const record = nodes.get(node);
+    if (!record || !bearsOn(key, record)) continue;
+    const settings = Object.keys(values).map((setting) => setting.split(".")[0] ?? "");
+    const wasScaled = previous.cluster.scaling?.[record.group] && !roster.cluster.scaling?.[record.group];
+    const isHarmed =
+      (action === "restart" && settings.some((setting) => covers(key, setting))) ||
+      (action === "delete" && wasScaled && covers(key, "autoscale")) ||
+      (RELIED_ON.test(last) && settings.includes(last));
+    if (isHarmed) return `${action} ${node} (${reason})`;
+  }
+  const setting = key.replace(/^cluster\./, "");
+  const edit = edits.find((each) => each.key === setting || each.key.startsWith(`${setting}.`));
+  return edit && RELIED_ON.test(last) ? `change the cluster (${edit.reason})` : undefined;
+}
+
+/** Throws if the plan disturbs a living cluster over a key that the spec's files leave empty. */
+export function refuseEmptyKeys(spec: Spec, previous: Roster | undefined, plan: Plan): void {
+  const problems = (originOf(spec)?.empty ?? []).flatMap((key) => {
+    const harm = previous && harmOf(key, previous, plan);
+    const remedy = "Give it its value back, or take the line out if that is what you want.";
+    return harm ? [{ key, message: `is empty, and this run would ${harm}`, remedy }] : [];
+  });
+  if (problems.length > 0) throw new InputError(problems);
+}

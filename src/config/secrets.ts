@@ -1,0 +1,151 @@
+import { digestOf } from "../model/digest.js";
+import { InputError, type Problem } from "../model/errors.js";
+import type { Spec } from "../model/spec.js";
+import { dataPlaceOf } from "../plan/data-place.js";
+import { holdsSealed, SEALED } from "../plan/fingerprint.js";
+import { isGoTime } from "./as-written.js";
+import { fold, isMap } from "./spelling.js";
+
+/** Patterns of folded paths. Where a list may be given as its one item, the index is optional. */
+const GROUP = "(env/node|cluster)(/(master|worker|groups/[^/]+))?";
+const ADDON = String.raw`cluster/addons(/\d+)?`;
+const PASSWORD_PRONE = [`${GROUP}/cloudinit/.+`, `${ADDON}/values/.+`, "cluster/cloudprovider/password"];
+
+/** The keys that take a secret. Any other is stored or shown in the clear somewhere. */
+const TAKE_SECRETS = [
+  ...PASSWORD_PRONE,
+  `${GROUP}/(kubelet/.+|autoscale/prometheus)`,
+  `${ADDON}/repo`,
+  "cluster/(kubeadm|kubeproxy|oidc)/.+",
+  "cluster/cloudprovider/(user|cacertificate)",
+  String.raw`env/(binariesurl|proxy/https?|registrymirrors/.+|cacertificates(/\d+)?)`,
+];
+
+/** A shorter secret would be found by chance in other text. */
+const SHORTEST_SOUGHT = 6;
+
+const IN_THE_CLEAR = {
+  message: "is an encrypted value, but this setting is stored and shown in the clear",
+  remedy:
+    "If it is no secret, write it as plain text. docs/configuration.md says which single values may be encrypted.",
+};
+
+function isAt(places: string[], path: string[]): boolean {
+  return new RegExp(`^(${places.join("|")})$`).test(path.map(fold).join("/"));
+}
+
+/** Pulumi takes a map for an encrypted value only if it has the one key `secure`, with text. */
+export function isEncrypted(value: unknown): value is { secure: string } {
+  return isMap(value) && typeof value.secure === "string" && Object.keys(value).length === 1;
+}
+
+function isOutput(value: unknown): boolean {
+  return isMap(value) && value.__pulumiOutput === true;
+}
+
+/** Replaces each single value of a tree. An encrypted value and an Output count as one. */
+function mapLeaves(value: unknown, path: string[], map: (leaf: unknown, path: string[]) => unknown): unknown {
+  if (Array.isArray(value)) return value.map((item, place) => mapLeaves(item, [...path, `${place}`], map));
+  if (!isMap(value) || isOutput(value) || isEncrypted(value)) return map(value, path);
+  return Object.fromEntries(
+    Object.entries(value).map(([name, item]) => [name, mapLeaves(item, [...path, name], map)]),
+  );
+}
+
+function leavesOf(tree: unknown, root: string[] = []): [unknown, string[]][] {
+  const leaves: [unknown, string[]][] = [];
+  mapLeaves(tree, root, (leaf, path) => leaves.push([leaf, path]));
+  return leaves;
+}
+
+function valueAt(tree: unknown, path: string[]): unknown {
+  return path.reduce((value, step) => (value as Record<string, unknown> | null | undefined)?.[step], tree);
+}
+
+/** Only Pulumi holds the key to a `secure:` value. */
+export function sealSecrets(tree: unknown): unknown {
+  return mapLeaves(tree, [], (leaf, path) => {
+    if (typeof leaf !== "string" || !leaf.includes(SEALED)) return isEncrypted(leaf) ? SEALED : leaf;
+    const problem = { message: "holds U+FDD0, which is not a character", remedy: "Take it out." };
+    throw new InputError([{ key: path.join("."), ...problem }]);
+  });
+}
+
+/** A digest of each ciphertext in a stack file's keys, by key. It changes whenever the secret is set again. */
+export function ciphertextsOf(written: unknown): Record<string, string> {
+  const encrypted = leavesOf(written).filter(([leaf]) => isEncrypted(leaf));
+  return Object.fromEntries(encrypted.map(([leaf, path]) => [path.join("."), `sha256:${digestOf(leaf)}`]));
+}
+
+/** The sealed values at keys that take no secret. `keys` has `env` and `cluster`, in the schema's spelling. */
+export function misplacedSecrets(keys: unknown): Problem[] {
+  return leavesOf(keys)
+    .filter(([leaf, path]) => leaf === SEALED && !isAt(TAKE_SECRETS, path))
+    .map(([, path]) => ({ key: path.join("."), ...IN_THE_CLEAR }));
+}
+
+/** The roster says where the cluster's data lies. */
+export function checkDataPlace(spec: Spec): Problem[] {
+  const sealed = Object.entries(dataPlaceOf(spec)).filter(([, value]) => holdsSealed(value));
+  return sealed.map(([key]) => ({ key: `cluster.kubeadm.${key}`, ...IN_THE_CLEAR }));
+}
+
+export function refuseOutputs(values: unknown): void {
+  const problems = leavesOf(values)
+    .filter(([leaf]) => isOutput(leaf))
+    .map(([, path]) => ({
+      key: path.join("."),
+      message: "is an Output, and a cluster's arguments are plain values",
+      remedy: "Give the value itself. At a key that takes a secret, drover keeps it as one.",
+    }));
+  if (problems.length > 0) throw new InputError(problems);
+}
+
+/** What a running program knows of which values are secret. Pulumi hands them over decrypted and unmarked. */
+export interface Secrecy {
+  /** The `env` and `cluster` of the stack file, which is as public as the roster. */
+  written: unknown;
+  /** Those of the two that Pulumi says hold a secret somewhere. */
+  flagged: string[];
+  /** The secrets of the project's other config, which a program may have copied into its arguments. */
+  others: string[];
+}
+
+export interface Masked {
+  /** With each value sealed that is known to be a secret. */
+  known: unknown;
+  /** Also with those that may be one: they are not in the stack file, and are where a secret would be. */
+  possible: unknown;
+}
+
+export function maskSecrets(values: unknown, { written, flagged, others }: Secrecy): Masked {
+  const sought = others.filter(({ length }) => length >= SHORTEST_SOUGHT);
+  const isUnseen = (leaf: unknown, path: string[]): leaf is string =>
+    typeof leaf === "string" && leaf !== "" && !isGoTime(leaf) && String(valueAt(written, path)) !== leaf;
+  const known = mapLeaves(values, [], (leaf, path) => {
+    const isCopied = isUnseen(leaf, path) && sought.some((secret) => leaf.includes(secret));
+    return isCopied || isEncrypted(valueAt(written, path)) ? SEALED : leaf;
+  });
+  const mayBeSecret = (leaf: string, path: string[]): boolean =>
+    isAt(flagged.includes(path[0] ?? "") || /:\/\/[^/\s]+@/.test(leaf) ? TAKE_SECRETS : PASSWORD_PRONE, path);
+  const possible = mapLeaves(known, [], (leaf, path) =>
+    isUnseen(leaf, path) && mayBeSecret(leaf, path) ? SEALED : leaf,
+  );
+  // A secret that Pulumi knows of, and that is at no key which takes one, came from an ESC environment.
+  const lost = flagged.filter((key) => !holdsSealed(valueAt(possible, [key])));
+  const suspects = lost.flatMap((key) =>
+    leavesOf(valueAt(values, [key]), [key]).filter(([leaf, path]) => isUnseen(leaf, path)),
+  );
+  if (suspects.length === 0) return { known, possible };
+  const keys = suspects.slice(0, 10).map(([, path]) => path.join("."));
+  const message = `a secret from outside the stack file is at a key that is stored in the clear: one of ${keys.join(", ")}`;
+  throw new InputError([{ message, remedy: IN_THE_CLEAR.remedy }]);
+}
+
+/** The secrets in one of Pulumi's config values, given what the stack file has for it. */
+export function secretsIn(text: string, written: unknown): string[] {
+  const encrypted = leavesOf(written).filter(([leaf]) => isEncrypted(leaf));
+  if (isEncrypted(written) || encrypted.length === 0) return [text];
+  const value: unknown = JSON.parse(text);
+  return encrypted.map(([, path]) => valueAt(value, path)).filter((item) => typeof item === "string");
+}

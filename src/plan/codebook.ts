@@ -1,0 +1,123 @@
+import type { Boot, NodeRecord, Roster } from "../model/roster.js";
+import type { Spec } from "../model/spec.js";
+import { groupSection, guardedDigest, type Setting, settingsOf, slowDigest } from "./config-record.js";
+import { digest, type Fingerprints, holdsSealed } from "./fingerprint.js";
+
+/** The fingerprints of settings that may hold a secret, each with its section of the config. */
+const SECTIONS: Record<string, "env" | "cluster" | "group"> = {
+  proxy: "env",
+  caCertificates: "env",
+  registryMirrors: "env",
+  kubeadm: "cluster",
+  kubeProxy: "cluster",
+  oidc: "cluster",
+  kubelet: "group",
+  cloudInit: "group",
+};
+
+function configKeyOf(name: string, group: string): string | undefined {
+  const keys = { env: `env.${name}`, cluster: name, group: `${groupSection(group)}.${name}` };
+  const section = SECTIONS[name];
+  return section && keys[section];
+}
+
+function isPlain(fingerprint: string | undefined): fingerprint is string {
+  return fingerprint?.startsWith("sha256:") ?? false;
+}
+
+/**
+ * The plain digest of every value with a secret that the cluster has had. It is kept as a Pulumi secret,
+ * and only grows. Release 0.1.0 recorded each VM's `cloudInit` by its plain digest, so those join it.
+ */
+export function ledgerOf(spec: Spec, previous: Roster | undefined, earlier: string[] = []): string[] {
+  const today = [...settingsOf(spec)]
+    .filter(([key]) => spec.secrets?.sealed[key] && Object.hasOwn(SECTIONS, key.split(".").at(-1) ?? ""))
+    .map(([, { value }]) => digest(value));
+  const cloned = previous?.nodes.map(({ boot }) => boot.cloudInit) ?? [];
+  return [...new Set([...earlier, ...today, ...cloned].filter(isPlain))];
+}
+
+/**
+ * Planning compares plain digests, but a roster is public, and a password can be guessed from a plain digest.
+ * This translates between the two. A roster spells a setting
+ *
+ * - `secret:N:REST` if it holds a secret. N is its place in the ledger, and says nothing of the secret.
+ *   REST is a digest of all else in it, by which a plan that has no ledger sees an edit;
+ * - `scrypt:DIGEST` if it is written in the clear and might hold a password all the same;
+ * - by its plain digest otherwise.
+ */
+export class Codebook {
+  readonly #settings: Map<string, Setting>;
+
+  /** Only the program has the `ledger`, which must be `ledgerOf` this spec. */
+  constructor(
+    private readonly spec: Spec,
+    private readonly ledger?: string[],
+  ) {
+    this.#settings = settingsOf(spec);
+  }
+
+  /** The roster with today's plain digest for each fingerprint that stands for today's value. */
+  reveal(roster: Roster): Roster {
+    const isOfFirstRelease = roster.cluster.config === undefined;
+    return translated(roster, (key, stored) => {
+      const value = this.#settings.get(key)?.value;
+      const today = digest(value);
+      if (today === undefined) return stored;
+      // This is what that release's `drover plan --json` wrote for a setting with an encrypted value.
+      if (isOfFirstRelease && stored === "<secure>") return today;
+      const [kind, first = "", rest] = stored.split(":");
+      if (kind === "scrypt") return first === slowDigest(this.spec, today) ? today : stored;
+      if (kind === "secret") {
+        const isSame = this.ledger
+          ? this.ledger[Number(first)] === today
+          : rest === this.spec.secrets?.sealed[key];
+        return isSame ? today : stored;
+      }
+      // Release 0.1.0 digested the secret with the rest, so that without the secret neither can be compared.
+      return holdsSealed(value) && (isOfFirstRelease || key.endsWith(".cloudInit")) ? today : stored;
+    });
+  }
+
+  conceal(roster: Roster): Roster {
+    return translated(roster, (key, fingerprint) => this.#spell(key, fingerprint));
+  }
+
+  concealBoot(boot: Boot, group: string): Boot {
+    return translatedIn(boot, group, (key, fingerprint) => this.#spell(key, fingerprint));
+  }
+
+  #spell(key: string, fingerprint: string): string {
+    if (!isPlain(fingerprint)) return fingerprint;
+    const { spec, ledger } = this;
+    const value = this.#settings.get(key)?.value;
+    const place = ledger?.indexOf(fingerprint) ?? "";
+    if (fingerprint !== digest(value)) {
+      return ledger ? `secret:${place}:` : `scrypt:${slowDigest(spec, fingerprint)}`;
+    }
+    const rest = spec.secrets?.sealed[key];
+    if (rest && (ledger || holdsSealed(value))) return `secret:${place}:${rest}`;
+    return guardedDigest(spec, key, value) ?? fingerprint;
+  }
+}
+
+type Translate = (configKey: string, fingerprint: string) => string;
+
+function translatedIn(values: Fingerprints, group: string, translate: Translate): Fingerprints {
+  return Object.fromEntries(
+    Object.entries(values).map(([name, fingerprint]) => {
+      const key = configKeyOf(name, group);
+      return [name, key ? translate(key, fingerprint) : fingerprint];
+    }),
+  );
+}
+
+function translated({ format, cluster, nodes }: Roster, translate: Translate): Roster {
+  const ofNode = (node: NodeRecord): NodeRecord => ({
+    ...node,
+    boot: translatedIn(node.boot, node.group, translate),
+    settings: translatedIn(node.settings, node.group, translate),
+  });
+  const settings = translatedIn(cluster.settings, "", translate);
+  return { format, cluster: { ...cluster, settings }, nodes: nodes.map(ofNode) };
+}

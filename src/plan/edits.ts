@@ -1,0 +1,117 @@
+import type { Change, Edit, Facts, Risk } from "../model/plan.js";
+import type { NodeRecord, Roster } from "../model/roster.js";
+import type { Spec } from "../model/spec.js";
+import { describeDifference } from "./changes.js";
+import { configRecordOf, groupSection, LISTED, settingsOf, slowDigest } from "./config-record.js";
+import { differingKeys, digest, type Fingerprints } from "./fingerprint.js";
+
+const FILES = "files of ";
+const ENCRYPTED = "encrypted ";
+
+/** A secret in one of these is part of a setting that restarts nodes. */
+const RESTARTING = /\.(proxy|ca_?-?certificates|kubeadm|kubelet|oidc)(\.|$)/i;
+
+function prefixed(prefix: string, values: Fingerprints): Fingerprints {
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [`${prefix}${key}`, value]));
+}
+
+/** The next `ClusterRecord.config`. What this run has not read stays as it is on record. */
+export function nextConfig(
+  spec: Spec,
+  last: Fingerprints | undefined,
+  facts: Facts,
+): Fingerprints | undefined {
+  // Wishes act on the config that was last applied.
+  if (facts.wishes) return last;
+  const files = spec.addons.flatMap(({ name }) => {
+    const [key, read] = [`${FILES}addons.${name}`, facts.addonFiles?.[name]];
+    const value = read ? `scrypt:${slowDigest(spec, read)}` : last?.[key];
+    return value ? [[key, value]] : [];
+  });
+  return {
+    ...configRecordOf(spec, last, facts.ledger !== undefined),
+    ...Object.fromEntries(files),
+    ...prefixed(ENCRYPTED, spec.secrets?.ciphertexts ?? {}),
+  };
+}
+
+/** With the applied config at hand, values are compared as they are, secrets included. */
+function comparable(spec: Spec): Fingerprints {
+  return Object.fromEntries(
+    [...settingsOf(spec)].map(([key, { value, shown }]) => [key, shown ?? digest(value) ?? ""]),
+  );
+}
+
+/** The edited settings that no change to a node tells of. */
+export function editsOf(
+  spec: Spec,
+  previous: Roster | undefined,
+  next: { roster: Roster; changes: Change[] },
+  { applied }: Facts,
+): Edit[] {
+  const recorded = previous?.cluster.config;
+  const [before, after] = applied
+    ? [comparable(applied), comparable(spec)]
+    : [recorded, next.roster.cluster.config];
+  if (!previous?.nodes.length || !before || !after) return [];
+  const keys = differingKeys(before, after)
+    // Release 0.1.0 had other defaults for Vault. What they mean for nodes shows on the nodes.
+    .filter((key) => recorded || !key.startsWith("env.vault."));
+  const whole = keys.filter((key) => before[key] === LISTED || after[key] === LISTED);
+  const comesOrGoes = (key: string): boolean => before[key] === undefined || after[key] === undefined;
+  const told = toldBy(next.changes, [...previous.nodes, ...next.roster.nodes]);
+  return keys
+    .filter((key) => !whole.some((section) => key.startsWith(`${section}.`)))
+    .filter((key) => !told(key) && !(isAside(key) && comesOrGoes(key)))
+    .filter(
+      (key) => !isOrder(key) || !keys.some((other) => other.startsWith(`${key}.`) && comesOrGoes(other)),
+    )
+    .map((key) => ({
+      key,
+      reason: reasonOf(key, before[key], after[key]),
+      risk: riskOfEdit(key, after[key]),
+    }));
+}
+
+/** These come and go with a setting, whose own edit is listed. */
+function isAside(key: string): boolean {
+  return key.startsWith(FILES) || key.startsWith(ENCRYPTED);
+}
+
+function isOrder(key: string): boolean {
+  return key === "addons" || key === "env.pools";
+}
+
+/** Whether a change to a node that the key bears on names the key, or comes of the group or override that it stands for. */
+function toldBy(changes: Change[], nodes: NodeRecord[]): (key: string) => boolean {
+  const groups = new Map(nodes.map(({ name, group }) => [name, groupSection(group)]));
+  const told = new Set<string>();
+  for (const { node, action, values = {} } of changes) {
+    const group = groups.get(node) ?? "";
+    if (action === "create" || action === "delete") told.add(group);
+    for (const key of Object.keys(values)) {
+      const name = key.replace(/^(labels|annotations|taints)\..*/, "$1");
+      told.add(`overrides.${node}`);
+      for (const section of ["", "env.", `${group}.`, `overrides.${node}.`]) told.add(`${section}${name}`);
+    }
+  }
+  return (key) => told.has(key);
+}
+
+function reasonOf(key: string, before: string | undefined, after: string | undefined): string {
+  if (key.startsWith(FILES)) return `the ${key} change`;
+  if (key.startsWith(ENCRYPTED))
+    return `${key.slice(ENCRYPTED.length)} is encrypted anew, and may have changed`;
+  if (isOrder(key)) return `the order of ${key} changes`;
+  if (after === LISTED) return `${key} is added`;
+  // A flag that is off is not on record.
+  if (before === "true" || after === "true") return `${key} ${before ?? false} -> ${after ?? false}`;
+  return describeDifference(key, before, after);
+}
+
+function riskOfEdit(key: string, after: string | undefined): Risk {
+  if (key.startsWith(ENCRYPTED)) return RESTARTING.test(key) ? "high" : "low";
+  if (after === undefined && (key === "protect" || key.startsWith("addons."))) return "high";
+  if (key.endsWith(".localVolumes") && after === "discard") return "high";
+  return key === "drain.force" && after !== undefined ? "medium" : "low";
+}
