@@ -3,10 +3,13 @@ import type { Command } from "@pulumi/command/local/command.js";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { LoadedAddon } from "../config/addon-files.js";
+import { splitLogin } from "../model/logins.js";
 import { isLocalChart } from "../model/spec.js";
+import { AddonGates } from "./addon-gates.js";
 import { createStep } from "./commands.js";
 import type { Context } from "./context.js";
-import { NETWORK_READY } from "./names.js";
+import { Held, type HeldResource } from "./held-addons.js";
+import { ADDON_PREFIX, COMMAND_TYPE, NETWORK_READY } from "./names.js";
 import { createObjects } from "./objects.js";
 import { after, edgesAfter, type Wait } from "./order.js";
 import { projectDirectory } from "./project.js";
@@ -29,11 +32,13 @@ export function createAddons(
   provider: k8s.Provider,
   members: Command,
 ): pulumi.CustomResource[] {
-  const { addons, briefing, parent, run, nameOf } = context;
+  const { addons, heldAddons, briefing } = context;
+  if (heldAddons) return holdAddons(context, heldAddons, provider, members);
+  const gates = new AddonGates(context, provider);
   const created: pulumi.CustomResource[] = [];
   let before: pulumi.CustomResource[] = [];
   const apply = (addon: LoadedAddon, wait: Wait | undefined): void => {
-    before = createAddon(context, addon, provider, edgesAfter(wait, before));
+    before = createAddon(context, addon, provider, gates, edgesAfter(wait, before));
     created.push(...before);
   };
 
@@ -42,11 +47,34 @@ export function createAddons(
     apply(addon, briefing.hasPodNetwork ? undefined : after([members]));
   }
   if (networkEnd > 0) {
-    const dependsOn = edgesAfter(after([members]), before);
-    before = [createStep(nameOf(NETWORK_READY), { input: { step: "network" }, run }, { parent, dependsOn })];
+    before = [createNetworkReady(context, edgesAfter(after([members]), before))];
     created.push(...before);
   }
   for (const addon of addons.slice(networkEnd)) apply(addon, after([members]));
+  // Nothing waits for this, so a refusal ends the program.
+  void gates.atEnd([members, ...created]);
+  return created;
+}
+
+function createNetworkReady({ parent, run, nameOf }: Context, dependsOn: Wait): Command {
+  return createStep(nameOf(NETWORK_READY), { input: { step: "network" }, run }, { parent, dependsOn });
+}
+
+/** One after the other, as the engine takes an excluded resource only after all that it depends on. */
+function holdAddons(
+  context: Context,
+  held: HeldResource[],
+  provider: k8s.Provider,
+  members: Command,
+): pulumi.CustomResource[] {
+  const created: pulumi.CustomResource[] = [];
+  for (const resource of held) {
+    const dependsOn = edgesAfter(undefined, [created.at(-1) ?? members]);
+    const opts = { parent: context.parent, provider, dependsOn };
+    created.push(
+      resource.type === COMMAND_TYPE ? createNetworkReady(context, dependsOn) : new Held(resource, opts),
+    );
+  }
   return created;
 }
 
@@ -54,25 +82,34 @@ function createAddon(
   context: Context,
   addon: LoadedAddon,
   provider: k8s.Provider,
-  dependsOn: Wait,
+  gates: AddonGates,
+  turn: Wait,
 ): pulumi.CustomResource[] {
   const { spec, parent, lifetime, transform, nameOf } = context;
   const { name, chart, repo, version, namespace = "default", wait, chartDigest } = addon;
   const seconds = spec.timeouts.readySeconds;
   if (!chart) {
     const waitSeconds = wait ? seconds : undefined;
-    return createObjects(context, addon.objects, { provider, dependsOn, waitSeconds, prefix: "addon" });
+    const dependsOn = gates.before(addon, turn);
+    return createObjects(context, addon.objects, { provider, dependsOn, waitSeconds, prefix: ADDON_PREFIX });
   }
-  // A Release is previewed without the API. A Chart would fail while that is down, and runs no hooks.
-  const args: k8s.helm.v3.ReleaseArgs = {
+  const { url, login } = splitLogin(repo ?? "");
+  const release = {
     name,
     namespace,
-    createNamespace: true,
     chart: isLocalChart(chart) ? fromWorkingFolder(chart) : chart,
     version,
-    repositoryOpts: repo ? { repo } : undefined,
+    repositoryOpts: repo
+      ? { repo: url, ...(login && { username: login.user, password: login.password }) }
+      : undefined,
     // The provider sees no edit of a local chart that keeps its version.
     description: chartDigest && `Chart files ${chartDigest}`,
+  };
+  // A Release is previewed without the API. A Chart would fail while that is down, and runs no hooks.
+  const args: k8s.helm.v3.ReleaseArgs = {
+    ...release,
+    ...(login && { repositoryOpts: pulumi.secret(release.repositoryOpts ?? {}) }),
+    createNamespace: true,
     // Pulumi does not tell a program which parts of a setting were secret.
     values: pulumi.secret(addon.values),
     allowNullValues: true,
@@ -86,12 +123,12 @@ function createAddon(
   const opts: pulumi.CustomResourceOptions = {
     parent,
     provider,
-    dependsOn,
+    dependsOn: gates.before(addon, turn, { ...release, values: addon.values }),
     deletedWith: lifetime,
     deleteBeforeReplace: true,
   };
   transform.release?.(args, opts);
-  return [new k8s.helm.v3.Release(nameOf(`addon-${name}`), args, opts)];
+  return [new k8s.helm.v3.Release(nameOf(`${ADDON_PREFIX}${name}`), args, opts)];
 }
 
 /** The provider runs where the program does. An absolute path would differ on the next checkout. */

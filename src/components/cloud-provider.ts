@@ -16,7 +16,7 @@ export function createCloudProvider(
   provider: pulumi.ProviderResource,
 ): pulumi.CustomResource[] {
   const objects = cloudProviderObjects(context.spec, context.plan.roster.cluster.kubernetesVersion);
-  return createObjects(context, objects, { provider, dependsOn: [], prefix: "cloud" });
+  return createObjects(context, objects, { provider, dependsOn: [], prefix: "cloud-" });
 }
 
 /**

@@ -6,6 +6,8 @@ import type { Plan } from "../model/plan.js";
 import { FORMAT } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import { principalOf } from "../registration/contact.js";
+import { surveyAddons } from "./addon-survey.js";
+import { originsOf } from "./applied-addons.js";
 import { assemble, type ClusterResources } from "./assemble.js";
 import { stackOptions } from "./config.js";
 import { createContext } from "./context.js";
@@ -101,7 +103,8 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     const wishes = this.#name === DEFAULT_NAME ? wishesOfCaller() : undefined;
     const spec = wishes ? specUnder(wishes, previous) : given;
     const site = new Site(spec.environment, { parent: this });
-    const found = await survey(spec, previous, site, extras.restore !== undefined, wishes);
+    const addons = await surveyAddons(spec, previous.addons, this.#name === DEFAULT_NAME);
+    const found = await survey(spec, previous, site, addons, extras.restore !== undefined, wishes);
     const { plan } = found;
     tellCaller(this.#name, plan);
     this.#announce(plan);
@@ -113,6 +116,7 @@ export class Cluster extends pulumi.ComponentResource<Built> {
       record,
       spec: pulumi.secret(spec),
       ...(found.ledger.length > 0 && { ledger: pulumi.secret(found.ledger) }),
+      origins: originsOf(previous.addons),
       runs: previous.runs + 1,
       wished: wishes !== undefined,
     });

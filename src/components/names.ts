@@ -3,6 +3,7 @@ export const NODE_TYPE = "drover:index:Node";
 export const LIFETIME_TYPE = "drover:index:Lifetime";
 export const PROTECTION_TYPE = "drover:index:Protection";
 export const COMMAND_TYPE = "command:local:Command";
+export const RELEASE_TYPE = "kubernetes:helm.sh/v3:Release";
 
 /** The resource name of the one Cluster in drover's own program, and of the one that the CLI works on. */
 export const DEFAULT_NAME = "cluster";
@@ -11,6 +12,15 @@ export const DEFAULT_NAME = "cluster";
 export function childName(cluster: string, child: string): string {
   return cluster === DEFAULT_NAME ? child : `${cluster}-${child}`;
 }
+
+/** Begins the name of each object and release of an add-on. */
+export const ADDON_PREFIX = "addon-";
+
+/** Set for a run that was reviewed: the digest that the add-ons' files had then. */
+export const REVIEWED_FILES = "DROVER_REVIEWED_FILES";
+
+/** Set for a run that leaves the add-ons as they are: the path of a list of their resources. */
+export const HELD_ADDONS = "DROVER_HELD_ADDONS";
 
 /** The command that is in the state once an add-on's pod network has made every node Ready. */
 export const NETWORK_READY = "pod-network";

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { identityOf, type KubeObject } from "../model/objects.js";
-import { encoded, isWorkload, tiersOf } from "../render/objects.js";
+import { identityOf, type KubeObject, onRemovalOf } from "../model/objects.js";
+import { asStored, isWorkload, tiersOf } from "../render/objects.js";
 import type { Context } from "./context.js";
 
 export interface ObjectsArgs {
@@ -12,10 +12,9 @@ export interface ObjectsArgs {
   prefix: string;
 }
 
-/** A Secret as the API stores it, with all its values in `data`. */
-function sealed({ stringData, data, ...rest }: KubeObject): pulumi.Inputs {
-  const all = { ...(data as object), ...encoded((stringData ?? {}) as Record<string, string>) };
-  return Object.keys(all).length > 0 ? { ...rest, data: pulumi.secret(all) } : rest;
+function sealed(secret: KubeObject): pulumi.Inputs {
+  const { data, ...rest } = asStored(secret);
+  return data ? { ...rest, data: pulumi.secret(data) } : rest;
 }
 
 /** The provider's own `ConfigGroup` asks the API what it holds, so it fails a preview during an outage. */
@@ -44,10 +43,11 @@ export function createObjects(
   let before = dependsOn;
   for (const tier of tiersOf(objects)) {
     const resources = tier.map((object) => {
-      const name = nameOf(`${prefix}-${identityOf(object)}`);
+      const name = nameOf(`${prefix}${identityOf(object)}`);
       const type = previous.children.get(name);
       const aliases = type ? [{ type }] : [];
-      const opts = { parent, provider, dependsOn: before, deletedWith: lifetime, aliases };
+      const retainOnDelete = onRemovalOf(object) === "keep" || undefined;
+      const opts = { parent, provider, dependsOn: before, deletedWith: lifetime, aliases, retainOnDelete };
       return new KubernetesObject(name, awaited(object, waitSeconds), opts);
     });
     created.push(...resources);

@@ -11,6 +11,7 @@ import type {
   TrustInput,
   TrustOutput,
 } from "../registration/input.js";
+import { type AppliedAddons, type Origins, readAppliedAddons } from "./applied-addons.js";
 import {
   BOOT_KEY,
   CLUSTER_TYPE,
@@ -61,6 +62,7 @@ export interface Previous {
   rules: Record<string, unknown>[];
   /** The type of each of the Cluster's own children, by resource name. */
   children: Map<string, string>;
+  addons: AppliedAddons;
   /** The cluster has been whole once. */
   settled: boolean;
   /** How many runs have started, and whether the latest got as far as its deletes. */
@@ -96,6 +98,7 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
     retired: [],
     rules: [],
     children: new Map(),
+    addons: readAppliedAddons([]),
     settled: false,
     runs: 0,
     finished: true,
@@ -159,6 +162,9 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
   const running = living.find(isRegistered)?.kubernetesVersion ?? "";
   for (const node of living) if (!isRegistered(node)) node.kubernetesVersion = running;
 
+  const children = resources
+    .filter(({ urn, type }) => partsOf(urn).chain === `${own.chain}$${type}`)
+    .map((resource) => ({ ...resource, name: partsOf(resource.urn).name }));
   return {
     ...previous,
     roster: {
@@ -176,10 +182,10 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
     ledger: cluster.outputs.ledger as string[] | undefined,
     retired: machines.filter(({ urn }) => urn.startsWith(child(MACHINE_TYPE, "retired-"))).map(storedMachine),
     rules: resources.filter(({ type }) => type === RULE_TYPE).map(({ outputs }) => outputs ?? {}),
-    children: new Map(
-      resources
-        .filter(({ urn, type }) => partsOf(urn).chain === `${own.chain}$${type}`)
-        .map(({ urn, type }) => [partsOf(urn).name, type]),
+    children: new Map(children.map(({ name, type }) => [name, type])),
+    addons: readAppliedAddons(
+      children.map((each) => ({ ...each, name: each.name.slice(childName(own.name, "").length) })),
+      cluster.outputs.origins as Origins | undefined,
     ),
     settled: byUrn.has(child(COMMAND_TYPE, "members")),
     runs: Number(runs),

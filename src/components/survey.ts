@@ -1,6 +1,5 @@
 import { type CaKeys, readCaKeys } from "../clients/vault/index.js";
-import { addonDigests } from "../config/addon-digests.js";
-import { type LoadedAddon, loadAddons } from "../config/addon-files.js";
+import { addonDigests } from "../config/addon-files.js";
 import { refuseEmptyKeys } from "../config/empty.js";
 import { InputError, type Problem } from "../model/errors.js";
 import type { Change, Plan, Wishes } from "../model/plan.js";
@@ -17,9 +16,9 @@ import {
   riskOf,
   templateOf,
 } from "../plan/index.js";
+import type { AddonSurvey } from "./addon-survey.js";
 import { SUCCESSOR } from "./names.js";
 import { isCurrent, type Previous, type StoredMachine } from "./previous.js";
-import { projectDirectory } from "./project.js";
 import { findRetiring, findVanished, warnOfDeletedRule } from "./vanished.js";
 import { checkMachine, type Site, type Template } from "./vsphere/index.js";
 import type { MachineArgs } from "./vsphere/machine.js";
@@ -33,13 +32,12 @@ export interface PlannedMachine {
 }
 
 /** All that a run decides, gathered before it registers anything, so that a refusal touches nothing. */
-export interface Survey {
+export interface Survey extends Omit<AddonSurvey, "warnings"> {
   spec: Spec;
   previous: Previous;
   plan: Plan;
   ledger: string[];
   authorities: CaKeys;
-  addons: LoadedAddon[];
   machines: Map<string, PlannedMachine>;
   /** Nodes whose VM is cloned anew in this run, in place of an earlier one. */
   replaced: Set<string>;
@@ -53,10 +51,10 @@ export async function survey(
   spec: Spec,
   previous: Previous,
   site: Site,
+  { warnings, ...addons }: AddonSurvey,
   restore: boolean,
   wishes?: Wishes,
 ): Promise<Survey> {
-  const addons = loadAddons(spec, projectDirectory());
   // A master that was never trusted can't have been initialised.
   const trusted = previous.roster?.nodes.some(
     ({ name, role }) => role === "master" && previous.nodes.get(name)?.hostKey,
@@ -68,7 +66,7 @@ export async function survey(
     neverInitialised: !trusted && !previous.roster?.cluster.identity,
     applied: previous.spec,
     ledger,
-    addonFiles: wishes ? undefined : addonDigests(addons, projectDirectory()),
+    addonFiles: addons.heldAddons ? undefined : addonDigests(addons.addons),
   };
   // A first plan refuses what it can without vCenter, and says which templates are in use.
   const names = new Set(
@@ -96,6 +94,8 @@ export async function survey(
   warnOfDeletedRule(plan, replaced, previous);
   const vanished = await findVanished(plan, previous, retiring, site);
   if (vanished.length > 0) plan.vanished = vanished;
+  plan.warnings.push(...warnings);
+  plan.addonFiles = addons.addonFiles;
   plan.changes = withUnfinished(plan, replaced, previous);
   const machines = await planMachines({ spec, previous, plan, retiring, ledger }, site, new Map(found));
   return {
@@ -104,7 +104,7 @@ export async function survey(
     plan,
     ledger,
     authorities,
-    addons,
+    ...addons,
     machines,
     replaced: new Set(replaced.map(({ name }) => name)),
     resized: new Set(resized.map(({ name }) => name)),

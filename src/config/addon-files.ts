@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { digestOf } from "../model/digest.js";
 import { InputError, type Problem } from "../model/errors.js";
-import { identityOf, type KubeObject } from "../model/objects.js";
+import { identityOf, type KubeObject, ON_REMOVAL, onRemovalOf } from "../model/objects.js";
 import { type Addon, isLocalChart, type JsonObject, type Spec } from "../model/spec.js";
 import { type Found, type Purpose, parseKubeYaml } from "./kube-yaml.js";
 import { mergeFields } from "./schema/passthrough.js";
@@ -15,6 +15,8 @@ export interface LoadedAddon extends Addon {
   objects: KubeObject[];
   /** Of a local chart's files. */
   chartDigest?: string;
+  /** Of all that its files hold. */
+  filesDigest: string;
 }
 
 /** Some projects ship their CRDs in one file of several megabytes. */
@@ -49,12 +51,25 @@ function load(addon: Addon, files: Files, seen: Map<string, Found>): LoadedAddon
     if (found.length > 0) return found.map((item) => objectOf(item, seen));
     return refuse({ file: path, message: "holds no object", remedy: "Fill it, or take it off the list." });
   });
+  const chart = addon.chart && isLocalChart(addon.chart) ? addon.chart : undefined;
+  const chartDigest = chart && files.chartDigest(chart);
   return {
     ...addon,
     values: mergeFields([...layers, addon.values], "replace"),
     objects,
-    ...(addon.chart && isLocalChart(addon.chart) && { chartDigest: files.chartDigest(addon.chart) }),
+    ...(chartDigest && { chartDigest }),
+    filesDigest: digestOf([layers, objects, chartDigest, chart && files.hashIfThere(`${chart}/.helmignore`)]),
   };
+}
+
+/** A digest of what each add-on's files hold, by its name. Its own `values`, which may be secret, have no part. */
+export function addonDigests(addons: LoadedAddon[]): Record<string, string> {
+  return Object.fromEntries(addons.map(({ name, filesDigest }) => [name, filesDigest]));
+}
+
+/** Of a local chart's files as they are now. */
+export function chartDigestOf(path: string, directory: string): string {
+  return new Files(directory, "cluster.addons").chartDigest(path);
 }
 
 function valuesOf({ value, ...place }: Found): JsonObject {
@@ -78,6 +93,9 @@ function objectOf(found: Found, seen: Map<string, Found>): KubeObject {
   }
   const object = fields as KubeObject;
   checkSecret(object, place);
+  // A mistyped "keep" would have the object deleted.
+  if (![undefined, "keep", "delete"].includes(onRemovalOf(object)))
+    refuse({ ...place, message: `${ON_REMOVAL} is neither keep nor delete`, remedy: "Write one of them." });
   const identity = identityOf(object);
   const twin = seen.get(identity);
   if (twin)
@@ -118,11 +136,12 @@ class Files {
       const remedy = "Name a chart's folder or archive. Plain objects go in manifests.";
       refuse({ key: `${this.key}.chart`, message: `${path} has no Chart.yaml`, remedy });
     }
-    const hash = (file: string): string =>
-      createHash("sha256")
-        .update(readFileSync(join(this.directory, file)))
-        .digest("hex");
-    return digestOf((isFolder ? this.below(path) : [path]).map((file) => [file, hash(file)]));
+    return digestOf((isFolder ? this.below(path) : [path]).map((file) => [file, this.hashIfThere(file)]));
+  }
+
+  hashIfThere(file: string): string | undefined {
+    const path = join(this.directory, file);
+    return existsSync(path) ? createHash("sha256").update(readFileSync(path)).digest("hex") : undefined;
   }
 
   private isFolder(path: string, key: string): boolean {

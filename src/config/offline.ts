@@ -1,8 +1,7 @@
 import type { Plan } from "../model/plan.js";
 import type { Roster } from "../model/roster.js";
 import { planCluster } from "../plan/index.js";
-import { addonDigests } from "./addon-digests.js";
-import { loadAddons } from "./addon-files.js";
+import { addonDigests, loadAddons } from "./addon-files.js";
 import { refuseEmptyKeys } from "./empty.js";
 import { withImports } from "./imports.js";
 import { located } from "./origin.js";
@@ -13,7 +12,7 @@ export function planStackFile(file: string, previous: Roster | undefined): Plan 
   const spec = loadStackFile(file);
   const directory = directoryOf(file);
   return located(spec, () => {
-    const addonFiles = addonDigests(loadAddons(spec, directory), directory);
+    const addonFiles = addonDigests(loadAddons(spec, directory));
     const plan = planCluster(spec, previous, { addonFiles });
     refuseEmptyKeys(spec, previous, plan);
     return withImports(spec, plan);

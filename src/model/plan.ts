@@ -61,4 +61,6 @@ export interface Plan {
   warnings: string[];
   /** Nodes whose VM is in the state and not in vCenter. Only a preview of drover's own looks for them. */
   vanished?: string[];
+  /** A digest of what the add-ons' files held when the program read them. */
+  addonFiles?: string;
 }

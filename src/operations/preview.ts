@@ -44,6 +44,7 @@ export async function reviewUp(
       config,
       state: state?.digest ?? "none",
       steps: digestOf([steps, plan.roster, ...(plan.vanished ?? [])]),
+      files: plan.addonFiles,
     },
   };
 }

@@ -15,6 +15,8 @@ export interface StoredResource {
   retainOnDelete?: boolean;
   /** It has been deleted, and its replacement is still to be made. */
   pendingReplacement?: boolean;
+  /** Why its create or update failed halfway. The next `up` tries it again. */
+  initErrors?: string[];
   dependencies?: string[];
   replaceWith?: string[];
   propertyDependencies?: Record<string, string[]>;

@@ -1,14 +1,17 @@
+import { REVIEWED_FILES } from "../components/names.js";
 import { InputError, messageOf } from "../model/errors.js";
 import type { Spec } from "../model/spec.js";
 import { type ApplyOptions, type ApplyResult, approve } from "./approval.js";
+import { forgetChartErrors, holdsChartErrors } from "./chart-errors.js";
 import type { StackDocument } from "./document.js";
+import { holdingAddons } from "./held-addons.js";
 import { runHook, runNodeHooks } from "./hooks.js";
 import { reviewUp } from "./preview.js";
 import { readyState } from "./recovery/recover.js";
 import { spareDeletedRules } from "./recovery/rules.js";
 import { forgetVanished } from "./recovery/vanished.js";
 import type { Review } from "./review/review.js";
-import { refuseIfMoved } from "./review/saved.js";
+import { refuseIfMoved, refuseIfOther } from "./review/saved.js";
 import { Session } from "./session.js";
 import { documentOf, type StackTarget } from "./source.js";
 import type { StackState } from "./state.js";
@@ -46,7 +49,7 @@ export async function applyDocument(
   const state = refreshed?.state ?? found;
   const review = await reviewUp(session, document, state, refresh && dryRun);
   if (refreshed) review.drift = refreshed.drift;
-  if (reviewed) refuseIfMoved(reviewed.fingerprint, review.fingerprint ?? {});
+  if (reviewed) refuseIfOther(reviewed, review);
   if (!(await approve(review, options))) return { applied: false, review };
   const gone = (review.vanished ?? []).map((name) => ({ name }));
   const prepare = (): Promise<void> => forgetVanished(session, state, gone);
@@ -72,12 +75,18 @@ export async function carryOut(
     await spareDeletedRules(session, state);
     await options.prepare?.();
     session.announce("Applying");
-    await upPastDetachedVolumes(session, options.env).catch((error) => {
+    // The program itself compares the add-ons' files with the review. A restore's review does not cover them.
+    const files = review.fingerprint?.files;
+    const addons = files ? { [REVIEWED_FILES]: files } : holdingAddons(session, state);
+    await upPastDetachedVolumes(session, { ...options.env, ...addons }).catch(async (error) => {
       // After a failure the edit stays, so that `up` can go on with it. A refusal has touched nothing.
       if (error instanceof InputError) undo();
+      else await forgetChartErrors(session, state).catch((second) => session.warn(messageOf(second)));
       throw error;
     });
   });
+  // A plain `pulumi up` may have left one.
+  if (holdsChartErrors(state)) await forgetChartErrors(session, state);
   await runHook(session, spec, "afterUp");
   return {
     applied: true,

@@ -1,4 +1,4 @@
-import type { KubeObject } from "../model/objects.js";
+import { groupKindOf, type KubeObject } from "../model/objects.js";
 
 const RBAC = "rbac.authorization.k8s.io";
 const WORKLOADS = ["Deployment", "StatefulSet", "DaemonSet", "Job", "Pod"];
@@ -89,6 +89,14 @@ export function encoded(values: Record<string, string | null>): Record<string, s
   return Object.fromEntries(
     Object.entries(values).map(([key, value]) => [key, Buffer.from(value ?? "").toString("base64")]),
   );
+}
+
+/** The object as the API stores it: a Secret has all its values in `data`. */
+export function asStored(object: KubeObject): KubeObject {
+  if (groupKindOf(object) !== "Secret") return object;
+  const { stringData, data, ...rest } = object;
+  const all = { ...(data as object), ...encoded((stringData ?? {}) as Record<string, string>) };
+  return Object.keys(all).length > 0 ? { ...rest, data: all } : rest;
 }
 
 export function secret(metadata: KubeObject["metadata"], values: Record<string, string>): KubeObject {

@@ -1,49 +1,23 @@
-import http from "node:http";
-import https from "node:https";
-import { text } from "node:stream/consumers";
 import type { KubeConfig } from "@kubernetes/client-node";
 import { InputError, messageOf, OperationError } from "../../model/errors.js";
 import { ConflictError, type KubeNode, type NodeApi } from "./node.js";
-
-interface Answer {
-  status: number;
-  /** A Node, or a Status that says why not. */
-  body: { kind?: string; message?: string };
-}
+import { type Answer, request, serverOf } from "./request.js";
 
 const REMEDIES: Record<number, string> = {
   401: "The kubeconfig's login is not accepted. It may have expired.",
   403: "The user needs get, create and update on nodes, and update on nodes/status.",
 };
 
-/**
- * The library supplies TLS and logins. Bodies go as plain JSON: its typed models drop the fields
- * that they don't know, so a replace through them would erase those from a newer cluster's Node.
- */
 export function nodeApi(config: KubeConfig, timeoutSeconds = 30): NodeApi {
-  const server = config.getCurrentCluster()?.server.replace(/\/+$/, "");
+  const server = serverOf(config);
 
-  async function send(method: string, path: string, node?: KubeNode): Promise<Answer> {
-    const signal = AbortSignal.timeout(timeoutSeconds * 1000);
-    try {
-      const options: https.RequestOptions = {
-        method,
-        signal,
-        headers: { "content-type": "application/json" },
-      };
-      await config.applyToHTTPSOptions(options);
-      const url = new URL(`${server}/api/v1/nodes${path}?fieldManager=drover`);
-      const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
-        const request = (url.protocol === "http:" ? http : https).request(url, options, resolve);
-        request.on("error", reject).end(node && JSON.stringify(node));
-      });
-      return { status: response.statusCode ?? 0, body: parseBody(await text(response)) };
-    } catch (error) {
-      const cause = signal.aborted ? `no answer in ${timeoutSeconds} s` : messageOf(error);
+  function send(method: string, name: string, body?: KubeNode): Promise<Answer> {
+    const path = `/api/v1/nodes${name}?fieldManager=drover`;
+    return request(config, { method, path, body }, timeoutSeconds).catch((error) => {
       throw new OperationError(
-        `Can't use the API server at ${server}: ${cause}\n  Check that \`kubectl get nodes\` works with this kubeconfig.`,
+        `Can't use the API server at ${server}: ${messageOf(error)}\n  Check that \`kubectl get nodes\` works with this kubeconfig.`,
       );
-    }
+    });
   }
 
   function nodeOf({ status, body }: Answer): KubeNode {
@@ -66,12 +40,4 @@ export function nodeApi(config: KubeConfig, timeoutSeconds = 30): NodeApi {
     replace: (node) => send("PUT", pathOf(node.metadata.name), node).then(nodeOf),
     replaceStatus: (node) => send("PUT", `${pathOf(node.metadata.name)}/status`, node).then(nodeOf),
   };
-}
-
-function parseBody(body: string): Answer["body"] {
-  try {
-    return { ...JSON.parse(body) };
-  } catch {
-    return {};
-  }
 }

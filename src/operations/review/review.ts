@@ -17,11 +17,13 @@ export interface ResourceChange extends Step {
   risk: Risk;
 }
 
-/** What the reviewed run rested on. A saved review is applied only while all three stand. */
+/** What the reviewed run rested on. A saved review is applied only while all of it stands. */
 export interface Fingerprint {
   config: string;
   state: string;
   steps: string;
+  /** Of the add-ons' files. */
+  files?: string;
 }
 
 /** A run as a reviewer needs it. Plain data, with no secret. */

@@ -2,11 +2,13 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { InputError, messageOf } from "../../model/errors.js";
 import { RefusedError } from "../errors.js";
 import type { Fingerprint, Review } from "./review.js";
+import { isAddon } from "./steps.js";
 
 const MOVED: Record<keyof Fingerprint, string> = {
   config: "the config has changed",
   state: "the stack's state has changed",
   steps: "the engine would now take other steps",
+  files: "the add-ons' files have changed",
 };
 
 export function saveReview(file: string, review: Review): void {
@@ -27,6 +29,17 @@ export function loadReview(file: string): Review {
   } catch (error) {
     const remedy = "Give a file that `drover preview --save` wrote.";
     throw new InputError([{ file, message: `is no saved review: ${messageOf(error)}`, remedy }]);
+  }
+}
+
+/** Refuses unless `now` is the run that was reviewed. */
+export function refuseIfOther({ fingerprint: reviewed }: Review, now: Review): void {
+  const { files, ...rest } = now.fingerprint ?? {};
+  refuseIfMoved(reviewed, reviewed?.files ? { ...rest, files } : rest);
+  // With the same steps, the files matter only where a step applies what they hold.
+  if (!reviewed?.files && now.resources.some((step) => isAddon(step) && step.op !== "delete")) {
+    const message = "the review is of a release of drover that did not record the add-ons' files";
+    throw new RefusedError(message, "Nothing was changed. Review it again.");
   }
 }
 

@@ -4,6 +4,7 @@ import type { Wishes } from "../../model/plan.js";
 import type { Spec } from "../../model/spec.js";
 import { Engine } from "../engine/engine.js";
 import { LockedError, RefusedError } from "../errors.js";
+import { holdingAddons } from "../held-addons.js";
 import { runHook } from "../hooks.js";
 import { readyState } from "../recovery/recover.js";
 import { type NodeChange, reviewPlan } from "../review/review.js";
@@ -24,8 +25,10 @@ export function isOvertaken(error: unknown): boolean {
 
 const REMEDY = "Apply that with `drover up`, or take it back. Until then watch changes nothing.";
 
-function engineWith({ engine }: Session, wishes: Wishes): Engine {
-  return new Engine({ ...engine.setup, env: { ...engine.setup.env, DROVER_WISHES: JSON.stringify(wishes) } });
+function engineWith(session: Session, state: StackState, wishes: Wishes): Engine {
+  const { setup } = session.engine;
+  const env = { ...setup.env, ...holdingAddons(session, state), DROVER_WISHES: JSON.stringify(wishes) };
+  return new Engine({ ...setup, env });
 }
 
 /** Whether a change to a node is one that the wishes, or watch's unfinished run, account for. */
@@ -53,15 +56,20 @@ function foreignSteps(steps: Step[]): Step[] {
 }
 
 /** The cluster is planned from its applied config, but the program and the release of drover are today's. */
-async function refuseStrays(session: Session, wishes: Wishes, situation: Situation): Promise<void> {
-  const { plan, transcript } = await engineWith(session, wishes).preview();
+async function refuseStrays(
+  session: Session,
+  state: StackState,
+  wishes: Wishes,
+  situation: Situation,
+): Promise<void> {
+  const { plan, transcript } = await engineWith(session, state, wishes).preview();
   const groups = new Map([...plan.roster.nodes, ...plan.departing].map(({ name, group }) => [name, group]));
   const strays = reviewPlan(plan, transcript.steps)
     .changes.filter((change) => !isWished(change, groups.get(change.node), wishes, situation))
     .map(({ node, action, reason }) => `${action} ${node} (${reason})`);
   if (foreignSteps(transcript.steps).length > 0) {
     // What follows from the wishes, such as a DNS record for a new node, is absent from a preview without them.
-    const { steps } = await engineWith(session, {
+    const { steps } = await engineWith(session, state, {
       ...wishes,
       groups: {},
       replace: [],
@@ -93,9 +101,9 @@ export async function applyWishes(
   const state = await readyState(session, {});
   if (state?.digest !== seen.digest) throw new RefusedError(OVERTAKEN, "It is decided again.");
   const spec = withHooks(session, situation.spec);
-  await refuseStrays(session, wishes, situation);
+  await refuseStrays(session, seen, wishes, situation);
   await runHook(session, spec, "beforeUp");
   await begin();
-  await withNodeHooks(session, spec, state, () => engineWith(session, wishes).up());
+  await withNodeHooks(session, spec, state, () => engineWith(session, seen, wishes).up());
   await runHook(session, spec, "afterUp");
 }

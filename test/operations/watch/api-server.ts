@@ -1,5 +1,7 @@
 // A real API server and etcd on loopback, with no kubelet or scheduler: the test writes what those would.
 import { generateKeyPairSync } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { CoreV1Api, KubeConfig } from "@kubernetes/client-node";
 import { execa } from "execa";
@@ -9,14 +11,19 @@ import { KUBERNETES_VERSION, kubernetes } from "../../../src/lab/supply/recipes.
 import { etcdPrograms } from "../../../src/lab/templates/debian.js";
 import { messageOf } from "../../../src/model/errors.js";
 import { freePorts } from "../../clients/ports.js";
-import { scratchWith } from "../fleet/support.js";
+import { writeFiles } from "../fleet/support.js";
 
-export async function startApiServer(flags: string[] = []) {
+/** `whenDone` takes what must be undone, for a server that outlasts one test. */
+export async function startApiServer(
+  flags: string[] = [],
+  whenDone: (undo: () => Promise<void>) => void = onTestFinished,
+) {
   const key = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({
     type: "pkcs1",
     format: "pem",
   });
-  const cwd = scratchWith({ key, tokens: "admin,admin,1,system:masters\n" });
+  const cwd = mkdtempSync(join(tmpdir(), "drover-api-"));
+  writeFiles(cwd, { key, tokens: "admin,admin,1,system:masters\n" });
   const [client, peer, port] = await freePorts(3);
   const [clients, peers] = [client, peer].map((each) => `http://127.0.0.1:${each}`);
   const etcd = [
@@ -41,7 +48,7 @@ export async function startApiServer(flags: string[] = []) {
     for (const server of servers) server.kill();
     await Promise.all(servers);
   };
-  onTestFinished(stop);
+  whenDone(() => stop().then(() => rmSync(cwd, { recursive: true })));
   const config = new KubeConfig();
   config.loadFromClusterAndUser(
     {

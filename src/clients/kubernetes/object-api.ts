@@ -1,0 +1,140 @@
+import type { KubeConfig } from "@kubernetes/client-node";
+import { messageOf, OperationError } from "../../model/errors.js";
+import type { KubeObject, LiveObject } from "../../model/objects.js";
+import { type Answer, type ApiRequest, request } from "./request.js";
+
+export type Kind = Pick<KubeObject, "apiVersion" | "kind">;
+
+interface ApiResource extends Kind {
+  name: string;
+  namespaced: boolean;
+  verbs: string[];
+}
+
+/** The API's reason for not taking an object. */
+export interface Rejection {
+  message: string;
+  details?: { causes?: { field?: string; message?: string }[] };
+}
+
+/** The API did not answer a question, so nothing follows from it. */
+export class UnreadableError extends OperationError {}
+
+const PATIENCE_SECONDS = 10;
+const ONLY_METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
+function rootOf(apiVersion: string): string {
+  return `/${apiVersion.includes("/") ? "apis" : "api"}/${apiVersion}`;
+}
+
+/** Objects of any kind. It remembers which kinds there are, so make one for each look at a cluster. */
+export class ObjectApi {
+  private readonly resources = new Map<string, Promise<ApiResource[]>>();
+
+  private constructor(private readonly config: KubeConfig) {}
+
+  /** The library is slow to load, and most runs have no question for the API. */
+  static async open(kubeconfig: string): Promise<ObjectApi> {
+    const config = new (await import("@kubernetes/client-node")).KubeConfig();
+    try {
+      config.loadFromString(kubeconfig);
+    } catch {
+      // The library's message would quote the keys.
+      throw new UnreadableError("the Kubernetes provider's kubeconfig is not the text of one");
+    }
+    return new ObjectApi(config);
+  }
+
+  /** Undefined if the object, or its kind, does not exist. */
+  async get(object: KubeObject): Promise<LiveObject | undefined> {
+    const path = await this.pathOf(object);
+    return path === undefined ? undefined : this.read<LiveObject>(path);
+  }
+
+  /** Without a namespace, from all of them. */
+  async list(
+    kind: Kind,
+    { namespace, labels, whole }: { namespace?: string; labels?: string; whole?: boolean } = {},
+  ): Promise<LiveObject[]> {
+    const folder = await this.folderOf(kind, namespace);
+    const path = `${folder}?${new URLSearchParams({ labelSelector: labels ?? "" })}`;
+    const list =
+      folder &&
+      (await this.read<{ items: LiveObject[] | null }>(path, whole ? {} : { accept: ONLY_METADATA }));
+    if (!list) throw new UnreadableError(`the API does not serve ${kind.kind} in ${kind.apiVersion}`);
+    return (list.items ?? []).map((item) => ({ ...item, apiVersion: kind.apiVersion, kind: kind.kind }));
+  }
+
+  /** The kinds whose objects are deleted with their Namespace. */
+  async namespacedKinds(): Promise<Kind[]> {
+    const { groups = [] } =
+      (await this.read<{ groups: { versions: { groupVersion: string }[] }[] }>("/apis")) ?? {};
+    const kinds: Kind[] = [];
+    for (const { versions } of [{ versions: [{ groupVersion: "v1" }] }, ...groups]) {
+      const found = await Promise.all(versions.map(({ groupVersion }) => this.resourcesOf(groupVersion)));
+      const stored = found.flat().filter(({ namespaced, verbs }) => namespaced && verbs.includes("delete"));
+      kinds.push(...new Map(stored.reverse().map((resource) => [resource.kind, resource])).values());
+    }
+    return kinds;
+  }
+
+  /** Null takes the annotation off. */
+  async annotate(object: LiveObject, key: string, value: string | null): Promise<void> {
+    const path = `${await this.pathOf(object)}?fieldManager=drover`;
+    const headers = { "content-type": "application/merge-patch+json" };
+    const body = { metadata: { annotations: { [key]: value } } };
+    this.bodyOf(await this.send({ method: "PATCH", path, headers, body }), path);
+  }
+
+  /** Has the API validate the object as a new one, and store nothing. */
+  async rejectionOf(object: KubeObject): Promise<Rejection | undefined> {
+    const { namespace = "default" } = object.metadata;
+    // The API validates nothing for a Namespace that is still to be made.
+    const exists = await this.get({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } });
+    const metadata = { ...object.metadata, namespace: exists ? namespace : "default" };
+    const folder = await this.folderOf(object, metadata.namespace);
+    if (!folder) return undefined;
+    const path = `${folder}?dryRun=All`;
+    const { status, body } = await this.send({ method: "POST", path, body: { ...object, metadata } });
+    return status === 400 || status === 422 ? (body as Rejection) : undefined;
+  }
+
+  private async pathOf(object: KubeObject): Promise<string | undefined> {
+    const folder = await this.folderOf(object, object.metadata.namespace || "default");
+    return folder && `${folder}/${encodeURIComponent(object.metadata.name)}`;
+  }
+
+  private async folderOf({ apiVersion, kind }: Kind, namespace?: string): Promise<string | undefined> {
+    const resource = (await this.resourcesOf(apiVersion)).find((each) => each.kind === kind);
+    const scope = resource?.namespaced && namespace ? `/namespaces/${encodeURIComponent(namespace)}` : "";
+    return resource && `${rootOf(apiVersion)}${scope}/${resource.name}`;
+  }
+
+  private resourcesOf(apiVersion: string): Promise<ApiResource[]> {
+    const found =
+      this.resources.get(apiVersion) ??
+      this.read<{ resources: ApiResource[] }>(rootOf(apiVersion)).then((list) =>
+        (list?.resources ?? [])
+          .filter(({ name }) => !name.includes("/"))
+          .map((each) => ({ ...each, apiVersion })),
+      );
+    this.resources.set(apiVersion, found);
+    return found;
+  }
+
+  private async read<T>(path: string, headers?: ApiRequest["headers"]): Promise<T | undefined> {
+    const answer = await this.send({ method: "GET", path, headers });
+    return answer.status === 404 ? undefined : (this.bodyOf(answer, path) as T);
+  }
+
+  private bodyOf({ status, body }: Answer, path: string): object {
+    if (status < 300 && body.kind) return body;
+    throw new UnreadableError(`it answered ${status} for ${path.replace(/\?.*/, "")}`);
+  }
+
+  private send(asked: ApiRequest): Promise<Answer> {
+    return request(this.config, asked, PATIENCE_SECONDS).catch((error) => {
+      throw new UnreadableError(messageOf(error));
+    });
+  }
+}

@@ -1,0 +1,106 @@
+import type * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { ObjectApi, UnreadableError } from "../clients/kubernetes/object-api.js";
+import { chartDigestOf, type LoadedAddon } from "../config/addon-files.js";
+import { DroverError, OperationError } from "../model/errors.js";
+import { hasObjects } from "./applied-addons.js";
+import { guardUpgrade, isDue, refuseQuotedValues, render, type WantedRelease } from "./chart-checks.js";
+import type { Context } from "./context.js";
+import { refuseLosses, unreadable } from "./data-guard.js";
+import { DEFAULT_NAME } from "./names.js";
+import { after, succeeded, type Wait } from "./order.js";
+import { projectDirectory } from "./project.js";
+import type { Removal } from "./removals.js";
+import { refusal, runError } from "./verdict.js";
+
+/** The checks that stand just before the engine changes or deletes something of an add-on. */
+export class AddonGates {
+  constructor(
+    private readonly context: Context,
+    private readonly provider: k8s.Provider,
+  ) {}
+
+  /** A `dependsOn` that holds an add-on back until its checks have passed. */
+  async before(addon: LoadedAddon, wait: Wait, release?: WantedRelease): Wait {
+    const edges = await wait;
+    const { removals, previous } = this.context;
+    const own = removals.filter(({ by }) => by === addon.name);
+    const due = release && isDue(release, previous.addons.releases.get(addon.name)) ? release : undefined;
+    if (own.length === 0 && !due && !addon.chartDigest) return edges;
+    // What is before it may have made its CRDs, and the engine applies it no sooner.
+    await succeeded(edges as pulumi.CustomResource[]);
+    await this.checking(async () => {
+      await this.checkRemovals(own);
+      if (due) await this.checkChart(due);
+      refuseEditedChart(addon);
+    });
+    return edges;
+  }
+
+  /** The engine deletes what has left the program only if the program ends well. */
+  async atEnd(everything: pulumi.CustomResource[]): Promise<void> {
+    const removals = this.context.removals.filter(({ by }) => by === undefined);
+    if (removals.length === 0) return;
+    await succeeded(everything);
+    await this.checking(() => this.checkRemovals(removals));
+  }
+
+  /** In a preview the survey has just looked. */
+  private async checkRemovals(removals: Removal[]): Promise<void> {
+    if (removals.length === 0 || pulumi.runtime.isDryRun()) return;
+    try {
+      await refuseLosses(await this.api(), removals);
+    } catch (error) {
+      if (!(error instanceof UnreadableError)) throw error;
+      const remedy =
+        "Nothing of that was deleted. Run this again when the API answers, or take the edit back.";
+      throw new OperationError(`${unreadable(removals, error)}\n  ${remedy}`);
+    }
+  }
+
+  private async checkChart(wanted: WantedRelease): Promise<void> {
+    const { releases, kubeconfig } = this.context.previous.addons;
+    if (pulumi.runtime.isDryRun() && !kubeconfig) return;
+    const applied = releases.get(wanted.name);
+    const rendered = await render(wanted, this.provider);
+    try {
+      if (rendered) await refuseQuotedValues(await this.api(), wanted, rendered);
+      if (applied?.namespace === wanted.namespace && hasObjects(applied))
+        await guardUpgrade(await this.api(), applied, rendered);
+    } catch (error) {
+      if (!(error instanceof UnreadableError)) throw error;
+      if (pulumi.runtime.isDryRun()) return;
+      const remedy = "Helm has not been run. Run this again when the API answers.";
+      throw new OperationError(
+        `The API can't say what the chart ${wanted.name} would do (${error.message}).\n  ${remedy}`,
+      );
+    }
+  }
+
+  /** A preview may not know the kubeconfig that the run will have. */
+  private async api(): Promise<ObjectApi> {
+    if (pulumi.runtime.isDryRun()) return ObjectApi.open(this.context.previous.addons.kubeconfig ?? "");
+    await after([this.provider]);
+    // The SDK gives a resource an output for each of its inputs, though a provider's type does not say so.
+    const { kubeconfig } = this.provider as unknown as { kubeconfig: pulumi.Output<string> };
+    return ObjectApi.open(await new Promise<string>((resolve) => kubeconfig.apply(resolve)));
+  }
+
+  /** The CLI takes a refusal to mean that nothing was touched, which by now holds only for a preview. */
+  private async checking(check: () => Promise<void>): Promise<void> {
+    try {
+      await check();
+    } catch (error) {
+      if (!(error instanceof DroverError)) throw error;
+      throw pulumi.runtime.isDryRun() ? refusal(DEFAULT_NAME, error) : runError(error.message, error);
+    }
+  }
+}
+
+/** The provider reads a local chart only now, which may be an hour after the program did. */
+function refuseEditedChart({ chart, chartDigest }: LoadedAddon): void {
+  if (!chart || !chartDigest || chartDigestOf(chart, projectDirectory()) === chartDigest) return;
+  throw new OperationError(
+    `${chart} has been edited since this run began.\n  It was not applied. Review it again.`,
+  );
+}

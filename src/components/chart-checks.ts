@@ -1,0 +1,128 @@
+import { resolve } from "node:path";
+import type * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { HELM_POLICY, readRelease } from "../clients/kubernetes/helm.js";
+import { lossesOf, titleOf } from "../clients/kubernetes/holdings.js";
+import type { ObjectApi, Rejection } from "../clients/kubernetes/object-api.js";
+import { digestOf } from "../model/digest.js";
+import { InputError, type Problem } from "../model/errors.js";
+import { groupKindOf, identityOf, type KubeObject, onRemovalOf } from "../model/objects.js";
+import type { AppliedRelease } from "./applied-addons.js";
+import { problemOf } from "./data-guard.js";
+
+/** A release as this run means to have it. */
+export type WantedRelease = Omit<AppliedRelease, "resourceNames" | "status">;
+
+/** Shorter values, such as "true" or "http", turn up in any message. */
+const MIN_SECRET_LENGTH = 6;
+
+/** Whether Helm will render the chart in this run, from other input than the last time or after a failure. */
+export function isDue(wanted: WantedRelease, applied: AppliedRelease | undefined): boolean {
+  if (!applied || applied.status?.status === "failed") return true;
+  const digest = ({ namespace, chart, description, repositoryOpts, values = {} }: WantedRelease): string =>
+    digestOf([namespace, chart, description || "", repositoryOpts?.repo || "", withoutNulls(values)]);
+  const bare = (version?: string): string | undefined => version?.replace(/^v/, "");
+  return (
+    digest(wanted) !== digest(applied) || (!!wanted.version && bare(wanted.version) !== bare(applied.version))
+  );
+}
+
+/** The chart's objects and hooks, as `helm template` gives them. Undefined if it can't, which Helm will then report. */
+export async function render(
+  { name, namespace, chart, version, repositoryOpts, values = {} }: WantedRelease,
+  provider: k8s.Provider,
+): Promise<KubeObject[] | undefined> {
+  const source = chart.startsWith(".")
+    ? { path: resolve(chart) }
+    : { chart, version, fetch_opts: repositoryOpts };
+  const options = {
+    ...source,
+    release_name: name,
+    namespace,
+    values: withoutNulls(values),
+    skip_crd_rendering: true,
+  };
+  const answer = await pulumi.runtime
+    .invoke("kubernetes:helm:template", { jsonOpts: JSON.stringify(options) }, { provider })
+    .catch(() => undefined);
+  return answer?.result;
+}
+
+/**
+ * Refuses an upgrade that drops an object with data. A chart that looks into the cluster may drop more than its
+ * template shows, so all that holds data is also marked for Helm to keep, unless this is a preview.
+ */
+export async function guardUpgrade(
+  api: ObjectApi,
+  applied: AppliedRelease,
+  rendered: KubeObject[] | undefined,
+): Promise<void> {
+  const { objects } = await readRelease(api, applied);
+  const cause = `is no longer in the chart ${applied.name}`;
+  const idOf = (object: KubeObject): string =>
+    identityOf({ ...object, metadata: { namespace: applied.namespace, ...object.metadata } });
+  const staying = new Set((rendered ?? objects).map(idOf));
+  const dropped = objects.filter((object) => !staying.has(idOf(object))).map((object) => ({ object, cause }));
+  const losses = await lossesOf(api, dropped);
+  if (losses.length > 0) throw new InputError(losses.map(problemOf));
+  if (pulumi.runtime.isDryRun()) return;
+
+  const all = objects.map((object) => ({ object, cause }));
+  const holders = await lossesOf(api, all);
+  for (const { object } of holders) await api.annotate(object, HELM_POLICY, "keep");
+  // An earlier run's mark must not outlast the user's word.
+  for (const { object } of dropped) {
+    const live = await api.get(object);
+    if (live && onRemovalOf(live) === "delete") await api.annotate(live, HELM_POLICY, null);
+  }
+}
+
+/**
+ * Pulumi stores the error of a failed release unencrypted, and the API quotes the values that it rejects. So such
+ * a rejection is drawn out by a dry run, before there is a release to fail.
+ */
+export async function refuseQuotedValues(
+  api: ObjectApi,
+  { name, values }: WantedRelease,
+  rendered: KubeObject[],
+): Promise<void> {
+  const secrets = textsOf(values)
+    .filter((text) => text.length >= MIN_SECRET_LENGTH)
+    .flatMap(spellingsOf);
+  if (secrets.length === 0) return;
+  secrets.sort((a, b) => b.length - a.length);
+  const masked = (text: string): string =>
+    secrets.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
+  const problems: Problem[] = [];
+  for (const object of rendered) {
+    const rejection = await api.rejectionOf(object);
+    const reasons = rejection ? reasonsOf(rejection, object).join("; ") : "";
+    if (masked(reasons) === reasons) continue;
+    const message = masked(`The API rejects ${titleOf(object)} of the chart ${name}: ${reasons}`);
+    problems.push({ message, remedy: "Mend the add-on's values. Helm has not been run." });
+  }
+  if (problems.length > 0) throw new InputError(problems);
+}
+
+/** A Service that exists holds its own address and ports, so they are no fault of its next version. */
+function reasonsOf({ message, details }: Rejection, object: KubeObject): string[] {
+  const reasons = details?.causes?.map((cause) => `${cause.field}: ${cause.message}`) ?? [message];
+  return reasons.filter(
+    (reason) => groupKindOf(object) !== "Service" || !reason.includes("already allocated"),
+  );
+}
+
+function textsOf(value: unknown): string[] {
+  if (typeof value === "object") return Object.values(value ?? {}).flatMap(textsOf);
+  return [String(value)];
+}
+
+/** As it is, as Go quotes it, and as a Secret's data. */
+function spellingsOf(text: string): string[] {
+  return [text, JSON.stringify(text).slice(1, -1), Buffer.from(text).toString("base64")];
+}
+
+/** The provider drops them before Helm sees them. */
+function withoutNulls(values: object): object {
+  return JSON.parse(JSON.stringify(values, (_key, value) => value ?? undefined));
+}

@@ -1,0 +1,75 @@
+import { gunzipSync, gzipSync } from "node:zlib";
+import { isSelfManaged, openStore } from "../clients/storage/index.js";
+import { RELEASE_TYPE } from "../components/names.js";
+import { backendUrl } from "./locks.js";
+import { rewriteState } from "./recovery/rewrite.js";
+import type { Session } from "./session.js";
+import type { StackExport, StackState, StoredResource } from "./state.js";
+
+/** Any text there makes the next `up` try the release again. */
+const WITHHELD = "The release failed. Its error is not kept, as it may quote a secret value.";
+
+type Deployment = StackExport["deployment"];
+
+function failedReleases({ resources = [], pending_operations: pending = [] }: Deployment): StoredResource[] {
+  return [...resources, ...pending.map(({ resource }) => resource)].filter(
+    ({ type, initErrors = [] }) => type === RELEASE_TYPE && initErrors.some((text) => text !== WITHHELD),
+  );
+}
+
+export function holdsChartErrors(state: StackState | undefined): boolean {
+  return failedReleases(state?.exported.deployment ?? {}).length > 0;
+}
+
+/** Replaces the releases' errors. False if there were none to replace. */
+function withhold(deployment: Deployment): boolean {
+  const failed = failedReleases(deployment);
+  for (const release of failed) release.initErrors = [WITHHELD];
+  return failed.length > 0;
+}
+
+/**
+ * Pulumi stores a failed release's error unencrypted, and the error may quote the chart's values. This takes it
+ * out of the state, and out of the copies that a self-managed backend keeps. `before` is the state before a run.
+ */
+export async function forgetChartErrors(session: Session, before: StackState | undefined): Promise<void> {
+  const state = await session.readState();
+  if (state && holdsChartErrors(state)) {
+    const mended = structuredClone(state.exported);
+    withhold(mended.deployment);
+    await rewriteState(session, state, mended);
+  } else if (!holdsChartErrors(before)) return;
+  await cleanCopies(session);
+}
+
+async function cleanCopies(session: Session): Promise<void> {
+  const { project, stack } = session.source;
+  const url = await backendUrl(session);
+  if (!isSelfManaged(url)) return;
+  const store = await openStore(url, { cwd: session.engine.setup.folder });
+  try {
+    const name = `${project}/${stack.split("/").at(-1)}`;
+    const lists = [`stacks/${name}.json`, `history/${name}/`, `backups/${name}/`].map((start) =>
+      store.list(`.pulumi/${start}`),
+    );
+    for (const key of (await Promise.all(lists)).flat()) {
+      // The checkpoint itself is the engine's to write, under its lock.
+      if ([".json", ".json.gz"].some((ending) => key === `.pulumi/stacks/${name}${ending}`)) continue;
+      const copy = withoutErrors(await store.get(key));
+      if (copy) await store.put(key, copy);
+    }
+  } finally {
+    await store.close();
+  }
+}
+
+/** Undefined if the file needs no change. */
+function withoutErrors(content: Buffer | undefined): Buffer | undefined {
+  const isZipped = content?.[0] === 0x1f;
+  const text = String(content && isZipped ? gunzipSync(content) : content);
+  if (!text.includes('"initErrors"')) return undefined;
+  const stored: { checkpoint?: { latest?: Deployment } } = JSON.parse(text);
+  if (!withhold(stored.checkpoint?.latest ?? {})) return undefined;
+  const mended = Buffer.from(JSON.stringify(stored));
+  return isZipped ? gzipSync(mended) : mended;
+}
