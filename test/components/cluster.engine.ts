@@ -121,6 +121,8 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
     project.vcenter.machines.save({ ...vm, settings: { ...vm.settings, memory: 8192 } });
     expect((await project.up("--refresh")).done).toEqual([]);
     const run = await project.up();
+    expect(run.journal.filter(({ detail }) => detail?.drains).map(({ name }) => name)).toEqual(["dev-w02"]);
+    expect(project.vcenter.machine("dev-w02").settings.memory).toBe(vm.settings.memory);
     expectBefore(run, "gate dev-w02", "restart dev-w02");
     expectBefore(run, "restart dev-w02", "register dev-w02");
   });

@@ -32,7 +32,10 @@ describeUnless(await missingPrograms("pulumi"), "the library in a foreign progra
     const project = await Project.create({ program: PROGRAM });
     onTestFinished(() => project.dispose());
     const { done } = await project.up();
-    expect(done.indexOf("members")).toBeLessThan(done.indexOf("gate green-m01"));
+    const firstOfGreen = done.findIndex((line) => line.includes("green"));
+    expect(done.slice(0, firstOfGreen), "green depends on blue, which must be whole first").toContain(
+      "members",
+    );
     expect(done.filter((line) => line.includes("green-w01"))).toEqual([
       "gate green-w01",
       "clone green-w01",

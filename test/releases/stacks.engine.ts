@@ -4,6 +4,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { CHECKOUT } from "../../src/lab/shell.js";
+import { ENV } from "../../src/registration/input.js";
+import { start } from "../cli/support.js";
 import { CLUSTER, ENVIRONMENT, Project } from "../support/engine.js";
 import { describeUnless, missingPrograms } from "../support/needs.js";
 
@@ -51,6 +53,15 @@ if (process.env.DROVER_RECORD_RELEASE) {
   await record(file);
 }
 
+/** Runs a stored delete as the command provider does, with today's real step and no program to brief it. */
+function runStoredDelete(project: Project, { interpreter, delete: command, stdin, environment }) {
+  const contact = JSON.parse(environment[ENV.contact]);
+  contact.vault.address = project.vault.address;
+  const stored = { ...environment, [ENV.contact]: JSON.stringify(contact) };
+  const env = { ...project.variables, ...stored, DROVER_STEP: undefined, VAULT_TOKEN: "stand-in" };
+  return start(project, [...interpreter, command], { input: stdin, env });
+}
+
 describeUnless(await missingPrograms("pulumi"), "a stack of an earlier release", () => {
   test.each(readdirSync(FIXTURES))(
     "previews with no change, and its stored deletes run: %s",
@@ -74,6 +85,14 @@ describeUnless(await missingPrograms("pulumi"), "a stack of an earlier release",
       expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
       const review = await project.drover("preview", "--json");
       expect(JSON.parse(review.stdout), review.output).toMatchObject({ changes: [], resources: [] });
+
+      // The stand-in for Vault signs nothing, so the leave ends where it would log in to a master.
+      const { inputs } = state.deployment.resources.find(({ urn }) => urn.endsWith("::dev-w02-join"));
+      const { stderr } = await runStoredDelete(project, inputs);
+      expect(stderr).toMatch(/^dev-w02: leaving the cluster failed: /);
+      expect(project.vault.requests, stderr).toContainEqual(
+        expect.stringContaining("/drover-ssh-user/sign/drover"),
+      );
 
       project.configure({ cluster: { replace: { "dev-w02": "once more" } } });
       expect((await project.up()).done.slice(0, 2)).toEqual(["leave dev-w02", "delete dev-w02"]);
