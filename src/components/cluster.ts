@@ -118,6 +118,7 @@ export class Cluster extends pulumi.ComponentResource<Built> {
       ...(found.ledger.length > 0 && { ledger: pulumi.secret(found.ledger) }),
       origins: originsOf(previous.addons),
       runs: previous.runs + 1,
+      unlisted: found.unlisted,
       wished: wishes !== undefined,
     });
     const resources = assemble(createContext(found, { name: this.#name, parent: this, ...extras }), site);

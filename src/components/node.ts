@@ -15,6 +15,7 @@ import { edgesAfter, succeeded, type Wait } from "./order.js";
 import type { NodeTransform } from "./transforms.js";
 import { untraced } from "./untraced.js";
 import { createMachine, type Transform, type VirtualMachine } from "./vsphere/index.js";
+import { OWNER_KEY, ownerMark } from "./vsphere/owner.js";
 
 export interface NodeArgs {
   /** What the nodes of one cluster share. */
@@ -168,6 +169,7 @@ export class Node extends pulumi.ComponentResource {
       "guestinfo.userdata": data.userdata,
       "guestinfo.userdata.encoding": "gzip+base64",
       [BOOT_KEY]: JSON.stringify(machine.boot),
+      [OWNER_KEY]: this.#context.secret.apply((secret) => ownerMark(secret, record)),
     };
     return createMachine(
       `${this.#name}${machine.suffix}`,

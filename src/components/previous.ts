@@ -23,6 +23,7 @@ import {
 } from "./names.js";
 import { MACHINE_TYPE, RULE_TYPE } from "./vsphere/resources.js";
 import { type MachineState, machineStateOf } from "./vsphere/state.js";
+import { NOTHING_UNLISTED, type Unlisted } from "./vsphere/tags.js";
 
 /** One resource of a stack's state, with its secrets unwrapped. */
 export interface StoredResource {
@@ -68,6 +69,8 @@ export interface Previous {
   /** How many runs have started, and whether the latest got as far as its deletes. */
   runs: number;
   finished: boolean;
+  /** The tags and custom attributes that the latest run set out to remove. */
+  unlisted: Unlisted;
 }
 
 /** The Cluster to read: by URN, or by SSH principal if an alias has changed the URN. Neither: the stack's first. */
@@ -102,6 +105,7 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
     settled: false,
     runs: 0,
     finished: true,
+    unlisted: NOTHING_UNLISTED,
   };
   const principal = cluster?.outputs?.principal ?? which.principal;
   const nodes = resources.filter(
@@ -189,6 +193,7 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
     ),
     settled: byUrn.has(child(COMMAND_TYPE, "members")),
     runs: Number(runs),
+    unlisted: (cluster.outputs.unlisted as Unlisted | undefined) ?? NOTHING_UNLISTED,
     finished: byUrn.get(child(LIFETIME_TYPE, "lifetime"))?.outputs?.finished === runs,
   };
 }

@@ -20,7 +20,15 @@ import type { AddonSurvey } from "./addon-survey.js";
 import { SUCCESSOR } from "./names.js";
 import { isCurrent, type Previous, type StoredMachine } from "./previous.js";
 import { findRetiring, findVanished, warnOfDeletedRule } from "./vanished.js";
-import { checkMachine, type Site, type Template } from "./vsphere/index.js";
+import {
+  checkMachine,
+  findUnlisted,
+  NOTHING_UNLISTED,
+  retaggingOf,
+  type Site,
+  type Template,
+  type Unlisted,
+} from "./vsphere/index.js";
 import type { MachineArgs } from "./vsphere/machine.js";
 
 export interface PlannedMachine {
@@ -45,6 +53,8 @@ export interface Survey extends Omit<AddonSurvey, "warnings"> {
   resized: Set<string>;
   /** VMs that leave drover's care in this run without a delete: they have vanished, or their pool is lost. */
   retiring: StoredMachine[];
+  /** The tags and custom attributes that this run takes off the VMs. */
+  unlisted: Unlisted;
 }
 
 export async function survey(
@@ -97,7 +107,13 @@ export async function survey(
   plan.warnings.push(...warnings);
   plan.addonFiles = addons.addonFiles;
   plan.changes = withUnfinished(plan, replaced, previous);
-  const machines = await planMachines({ spec, previous, plan, retiring, ledger }, site, new Map(found));
+  const left = previous.finished ? NOTHING_UNLISTED : previous.unlisted;
+  const unlisted = await findUnlisted(site, previous.spec?.environment, left);
+  const machines = await planMachines(
+    { spec, previous, plan, retiring, ledger, unlisted },
+    site,
+    new Map(found),
+  );
   return {
     spec,
     previous,
@@ -109,6 +125,7 @@ export async function survey(
     replaced: new Set(replaced.map(({ name }) => name)),
     resized: new Set(resized.map(({ name }) => name)),
     retiring,
+    unlisted,
   };
 }
 
@@ -138,7 +155,8 @@ async function planMachines(
     plan,
     retiring,
     ledger,
-  }: Pick<Survey, "spec" | "previous" | "plan" | "retiring" | "ledger">,
+    unlisted,
+  }: Pick<Survey, "spec" | "previous" | "plan" | "retiring" | "ledger" | "unlisted">,
   site: Site,
   templates: Map<string, Template | undefined>,
 ): Promise<Map<string, PlannedMachine>> {
@@ -148,7 +166,7 @@ async function planMachines(
   const checks = plan.roster.nodes.map(async (record) => {
     const stored = previous.nodes.get(record.name)?.machine;
     const isRetiring = stored !== undefined && retiring.includes(stored);
-    const needs = {
+    const needs: PlannedMachine["needs"] = {
       site,
       record,
       group: groupOf(spec, record),
@@ -164,6 +182,8 @@ async function planMachines(
     try {
       await site.resolve(needs);
       checkMachine(needs);
+      if (needs.existing && isCurrent(needs.existing, record))
+        needs.retagging = await retaggingOf(site, needs.existing, unlisted);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       problems.push(...error.problems);

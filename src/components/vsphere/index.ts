@@ -12,4 +12,5 @@ export {
 } from "./resources.js";
 export { Site } from "./site.js";
 export { type MachineState, machineStateOf } from "./state.js";
+export { findUnlisted, NOTHING_UNLISTED, retaggingOf, type Unlisted } from "./tags.js";
 export type { Template } from "./template.js";

@@ -13,6 +13,10 @@ export interface Subject {
 /** vCenter answered, and has no such object. */
 export class MissingError extends InputError {}
 
+export function unlessMissing(error: unknown): undefined {
+  if (!(error instanceof MissingError)) throw error;
+}
+
 /** The provider reports every failure as text. These are its words, and those of govmomi's finder. */
 const MISSING = [
   /['"] not found/,

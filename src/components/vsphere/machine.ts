@@ -8,7 +8,7 @@ import { checkClone, cloneDisks, grownDisks } from "./disks.js";
 import { LIVE_INPUTS, STEADY_INPUTS } from "./inputs.js";
 import { type Disk, type Transform, VirtualMachine, type VirtualMachineArgs } from "./resources.js";
 import { groupKey, type Site } from "./site.js";
-import type { MachineState } from "./state.js";
+import type { MachineState, Tagging } from "./state.js";
 import type { Template } from "./template.js";
 
 export interface MachineArgs {
@@ -24,6 +24,8 @@ export interface MachineArgs {
   macAddresses: string[];
   extraConfig: Record<string, pulumi.Input<string>>;
   existing?: MachineState;
+  /** The tags or custom attributes that `existing` is to have. What is left out stays as it is. */
+  retagging?: Partial<Tagging>;
   transform?: Transform<VirtualMachineArgs>;
 }
 
@@ -63,7 +65,7 @@ export function createMachine(
   machine: MachineArgs,
   opts: pulumi.CustomResourceOptions = {},
 ): VirtualMachine {
-  const { site, record, group, pool } = machine;
+  const { site, record, group, pool, retagging = {} } = machine;
   const { source, disks, grows } = checkMachine(machine);
   const placement = site.placement(pool);
   const args: VirtualMachineArgs = {
@@ -74,8 +76,8 @@ export function createMachine(
     datastoreId: placement.then((found) => found.datastoreId),
     datastoreClusterId: placement.then((found) => found.datastoreClusterId),
     folder: site.folder(),
-    tags: site.tags(),
-    customAttributes: site.customAttributes(),
+    tags: retagging.tags ?? site.tags(),
+    customAttributes: retagging.customAttributes ?? site.customAttributes(),
     // Hot-add stays off, so a change to these two always reboots, as the plan announces.
     numCpus: record.cpus,
     memory: record.memoryMiB,
@@ -104,6 +106,7 @@ export function createMachine(
     additionalSecretOutputs: ["extraConfig", ...(opts.additionalSecretOutputs ?? [])],
     ignoreChanges: [
       ...STEADY_INPUTS.filter((key) => !(grows && key === "disks")),
+      ...(["tags", "customAttributes"] as const).filter((key) => !retagging[key]),
       ...(opts.ignoreChanges ?? []),
     ],
   };

@@ -2,7 +2,8 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { Environment, Pool } from "../../model/environment.js";
 import { InputError } from "../../model/errors.js";
 import { type Group, MASTER_GROUP } from "../../model/spec.js";
-import { Finder, MissingError } from "./lookup.js";
+import { Finder, MissingError, unlessMissing } from "./lookup.js";
+import type { Tagging } from "./state.js";
 import { type FoundMachine, type Template, templateOf } from "./template.js";
 
 /** Where a pool puts its VMs. */
@@ -17,8 +18,9 @@ export function groupKey(group: Group, key: string): string {
   return group.name === MASTER_GROUP ? `cluster.master.${key}` : `cluster.groups.${group.name}.${key}`;
 }
 
-function unlessMissing(error: unknown): undefined {
-  if (!(error instanceof MissingError)) throw error;
+/** A VM folder's path below its datacenter. */
+export function relativeFolder(folder: string): string {
+  return folder.replace(/^\/.+?\/vm(\/|$)/, "").replace(/^\/|\/$/g, "");
 }
 
 /** An environment's objects in vCenter. Each is looked up when first needed, and only once. */
@@ -58,11 +60,15 @@ export class Site {
     return { disks: [], needsCdrom: true, ...backing, id: item.id };
   }
 
+  async machine(id: string): Promise<Partial<Tagging>> {
+    const subject = { what: `VM ${id}`, key: "env", missing: /virtual machine with UUID "[^"]*" not found/ };
+    return this.finder.find<Partial<Tagging>>("getVirtualMachine", { uuid: id }, subject);
+  }
+
   /** False only when vCenter answers that it has no such VM. One on a dead host can't be read, but exists. */
   async hasMachine(id: string): Promise<boolean> {
     await this.datacenter();
-    const subject = { what: `VM ${id}`, key: "env", missing: /virtual machine with UUID "[^"]*" not found/ };
-    return this.finder.find("getVirtualMachine", { uuid: id }, subject).then(
+    return this.machine(id).then(
       () => true,
       (error) => !(error instanceof MissingError),
     );
@@ -122,34 +128,36 @@ export class Site {
     await this.datacenter();
     const find = (path: string) =>
       this.finder.find("getFolder", { path }, { what: `VM folder "${folder}"`, key: "env.folder" });
-    const relative = folder.replace(/^\/.+?\/vm(\/|$)/, "").replace(/^\/|\/$/g, "");
+    const relative = relativeFolder(folder);
     const root = `/${datacenter.replace(/^\//, "")}/vm`;
     // A datacenter inside a folder has no such path when it is given by its bare name. Then the clone checks.
     if (await find(root).catch(unlessMissing)) await find(`${root}/${relative}`);
     return relative || undefined;
   }
 
+  async tag(category: string, name: string): Promise<string> {
+    const key = `env.tags.${category}`;
+    const what = `tag category "${category}"`;
+    const { id: categoryId } = await this.finder.find("getTagCategory", { name: category }, { what, key });
+    return (await this.finder.find("getTag", { name, categoryId }, { what: `tag "${name}"`, key })).id;
+  }
+
   async tags(): Promise<string[] | undefined> {
     const ids = Object.entries(this.environment.tags).flatMap(([category, names]) =>
-      names.map(async (name) => {
-        const key = `env.tags.${category}`;
-        const what = `tag category "${category}"`;
-        const { id: categoryId } = await this.finder.find(
-          "getTagCategory",
-          { name: category },
-          { what, key },
-        );
-        return (await this.finder.find("getTag", { name, categoryId }, { what: `tag "${name}"`, key })).id;
-      }),
+      names.map((name) => this.tag(category, name)),
     );
     return ids.length > 0 ? Promise.all(ids) : undefined;
   }
 
+  async customAttribute(name: string): Promise<string> {
+    const subject = { what: `custom attribute "${name}"`, key: `env.customAttributes.${name}` };
+    return (await this.finder.find("getCustomAttribute", { name }, subject)).id;
+  }
+
   async customAttributes(): Promise<Record<string, string> | undefined> {
-    const entries = Object.entries(this.environment.customAttributes).map(async ([name, value]) => {
-      const subject = { what: `custom attribute "${name}"`, key: `env.customAttributes.${name}` };
-      return [(await this.finder.find("getCustomAttribute", { name }, subject)).id, value] as const;
-    });
+    const entries = Object.entries(this.environment.customAttributes).map(
+      async ([name, value]) => [await this.customAttribute(name), value] as const,
+    );
     return entries.length > 0 ? Object.fromEntries(await Promise.all(entries)) : undefined;
   }
 

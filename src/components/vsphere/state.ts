@@ -1,8 +1,14 @@
 import type { Disk } from "./resources.js";
 import type { Template } from "./template.js";
 
+/** A VM's tags and the values of its custom attributes, by id, whoever has set them. */
+export interface Tagging {
+  tags: string[];
+  customAttributes: Record<string, string>;
+}
+
 /** A VM as the stack's state has it. */
-export interface MachineState {
+export interface MachineState extends Tagging {
   id: string;
   name: string;
   extraConfig: Record<string, string>;
@@ -20,7 +26,7 @@ export interface MachineState {
   origin: Template;
 }
 
-interface Outputs {
+interface Outputs extends Partial<Tagging> {
   id?: string;
   uuid: string;
   name: string;
@@ -58,6 +64,8 @@ export function machineStateOf(outputs: Record<string, unknown>): MachineState {
     id: vm.id ?? vm.uuid,
     name: vm.name,
     extraConfig: vm.extraConfig ?? {},
+    tags: vm.tags ?? [],
+    customAttributes: vm.customAttributes ?? {},
     cpus: vm.numCpus,
     memoryMiB: vm.memory,
     diskGiB: disks[0]?.size ?? 0,

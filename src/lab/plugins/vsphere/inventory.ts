@@ -113,8 +113,8 @@ export function defaultInventory(): Inventory {
     ...plain("library", "library-", ["/Images"]),
     { ...template("kube", 4), kind: "library item", path: "/Images/kube" },
     ...plain("tag category", "category-", ["/backup"]),
-    ...plain("tag", "tag-", ["/backup/daily", "/backup/never"]),
-    ...plain("custom attribute", "10", ["/owner"]),
+    ...plain("tag", "tag-", ["/backup/daily", "/backup/never", "/backup/weekly"]),
+    ...plain("custom attribute", "10", ["/owner", "/last backup"]),
   ];
   return { items, deadHosts: [], faults: [] };
 }

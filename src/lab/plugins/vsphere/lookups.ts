@@ -36,12 +36,18 @@ function describeTemplate({ id, template }: Item): Properties {
   };
 }
 
-async function getVirtualMachine(vcenter: VCenter, { name, uuid }: Properties): Promise<Properties> {
+async function getVirtualMachine(vcenter: VCenter, args: Properties): Promise<Properties> {
+  const { name, uuid } = args;
   const { items } = vcenter.inventory();
   const id = uuid ?? vcenter.machines.named(String(name).split("/").at(-1) ?? "")?.id;
   const machine = typeof id === "string" ? await vcenter.living(id) : undefined;
   if (machine) {
-    const { guestId, firmware, scsiType, numCpus, memory } = machine.settings;
+    const { guestId, firmware, scsiType, numCpus, memory, tags, customAttributes } = machine.settings;
+    // The provider reads only those keys of extraConfig that it is given.
+    const asked = Object.entries(machine.settings.extraConfig ?? {}).filter(([key]) =>
+      Object.hasOwn(args.extraConfig ?? {}, key),
+    );
+    const extras = { tags, customAttributes, extraConfig: Object.fromEntries(asked) };
     const cards = (machine.settings.networkInterfaces ?? []) as Properties[];
     const networkInterfaces = cards.map(({ networkId, macAddress }) => ({ networkId, macAddress }));
     const disks = machine.disks.map(
@@ -53,7 +59,18 @@ async function getVirtualMachine(vcenter: VCenter, { name, uuid }: Properties): 
         eagerlyScrub,
       }),
     );
-    return { id, uuid: id, guestId, firmware, scsiType, numCpus, memory, disks, networkInterfaces };
+    return {
+      id,
+      uuid: id,
+      guestId,
+      firmware,
+      scsiType,
+      numCpus,
+      memory,
+      disks,
+      networkInterfaces,
+      ...extras,
+    };
   }
   const template = uuid
     ? items.find((item) => item.kind === "vm" && item.id === uuid)

@@ -102,3 +102,19 @@ export function needsRestart(olds: Properties, wanted: Properties, changed: stri
     cold("memory", "memoryHotAddEnabled")
   );
 }
+
+/** As the provider: it removes what the state has and the inputs lack, and leaves what the state does not know. */
+export function retagged(live: Properties, olds: Properties, wanted: Properties): Properties {
+  const tagsOf = ({ tags }: Properties): string[] => (tags ?? []) as string[];
+  const attributesOf = ({ customAttributes }: Properties): Properties =>
+    (customAttributes ?? {}) as Properties;
+  const tags = [
+    ...tagsOf(live).filter((id) => !tagsOf(olds).includes(id) || tagsOf(wanted).includes(id)),
+    ...tagsOf(wanted).filter((id) => !tagsOf(olds).includes(id)),
+  ];
+  const unknown = Object.entries(attributesOf(live)).filter(([id]) => !(id in attributesOf(olds)));
+  return {
+    tags: [...new Set(tags)],
+    customAttributes: { ...Object.fromEntries(unknown), ...attributesOf(wanted) },
+  };
+}

@@ -4,7 +4,7 @@ import type { Call, ResourceType } from "../plugin.js";
 import { holdsUnknown, type Properties, rootOf, UNKNOWN } from "../values.js";
 import type { Fault } from "./inventory.js";
 import * as checks from "./machine-checks.js";
-import { changes, DEFAULTS, desired, needsRestart } from "./machine-diff.js";
+import { changes, DEFAULTS, desired, needsRestart, retagged } from "./machine-diff.js";
 import type { DiskRecord, MachineRecord } from "./records.js";
 import { guests, type VCenter } from "./vcenter.js";
 
@@ -88,7 +88,9 @@ export class Machines implements ResourceType {
     return this.act("reconfigure", String(call.olds.name), async () => {
       const machine = await this.reach(call.id);
       checks.checkFolder(this.vcenter.inventory(), wanted.folder);
-      for (const key of changed.filter((each) => each !== "disks")) machine.settings[key] = wanted[key];
+      const tagging = retagged(machine.settings, call.olds, wanted);
+      for (const key of changed.filter((each) => each !== "disks"))
+        machine.settings[key] = tagging[key] ?? wanted[key];
       if (changed.includes("disks")) this.applyDisks(machine, disksOf(call.olds), disksOf(wanted));
       const guest = machine.booted ? await guests() : undefined;
       const apply = async () => {

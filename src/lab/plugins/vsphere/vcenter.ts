@@ -65,6 +65,19 @@ export class VCenter extends Records {
     this.forget(machine);
   }
 
+  /** As a backup product does. The attributes are by name. */
+  tagMachine(name: string, tag: string, attributes: Record<string, string>): void {
+    const machine = this.machine(name);
+    const { settings } = machine;
+    const values = Object.entries(attributes).map(([key, value]) => [
+      this.item("custom attribute", key).id,
+      value,
+    ]);
+    settings.tags = [...((settings.tags ?? []) as string[]), this.item("tag", tag).id];
+    settings.customAttributes = { ...(settings.customAttributes ?? {}), ...Object.fromEntries(values) };
+    this.machines.save(machine);
+  }
+
   /** As CSI does. Returns the disk's path. */
   attachDisk(name: string, sizeGiB = 5): string {
     const machine = this.machine(name);
