@@ -1,7 +1,9 @@
 import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync } from "node:fs";
+import { closeSync, createWriteStream, openSync } from "node:fs";
 import { Duplex } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { FullDiskError, isDiskFull } from "./disk.js";
 
 export interface ProcessResult {
   /** 124 is the deadline, 127 a program that is not on PATH, and 255 a signal. */
@@ -51,9 +53,12 @@ export function withoutLastNewline(text: string): string {
   return text.replace(/\r?\n$/, "");
 }
 
-export async function resultOf(child: ChildProcess): Promise<ProcessResult> {
+export async function resultOf(
+  child: ChildProcess,
+  streams: ("stdout" | "stderr")[] = ["stdout", "stderr"],
+): Promise<ProcessResult> {
   const output = { stdout: "", stderr: "" };
-  for (const name of ["stdout", "stderr"] as const) {
+  for (const name of streams) {
     child[name]?.setEncoding("utf8").on("data", (text: string) => {
       output[name] += text;
     });
@@ -66,25 +71,38 @@ export async function resultOf(child: ChildProcess): Promise<ProcessResult> {
   };
 }
 
+/** Resolves to the failure, if any. Left to write the file itself, ssh would tell of a full disk as of a lost connection. */
+async function saveOutput(child: ChildProcess, file: string): Promise<unknown> {
+  try {
+    await pipeline(child.stdout ?? [], createWriteStream(file));
+  } catch (error) {
+    abandon(child);
+    return isDiskFull(error) ? new FullDiskError(file) : error;
+  }
+}
+
 /** For the steps, of which each node runs three. Loading execa would cost each about 0.15 s of CPU. */
 export async function runProcess(
   file: string,
   args: string[],
   { seconds, input, inputFile, outputFile }: ProcessOptions,
 ): Promise<ProcessResult> {
-  const files = [inputFile && openSync(inputFile, "r"), outputFile && openSync(outputFile, "w")];
-  const child = spawn(file, args, { stdio: [files[0] || "pipe", files[1] || "pipe", "pipe"] });
-  for (const descriptor of files) if (descriptor) closeSync(descriptor);
-  const ended = resultOf(child);
+  const source = inputFile ? openSync(inputFile, "r") : "pipe";
+  const child = spawn(file, args, { stdio: [source, "pipe", "pipe"] });
+  if (source !== "pipe") closeSync(source);
+  const ended = resultOf(child, outputFile ? ["stderr"] : undefined);
+  const saved = outputFile ? saveOutput(child, outputFile) : undefined;
   child.stdin?.end(input);
   let timedOut = false;
   const deadline = setTimeout(() => {
     timedOut = true;
     abandon(child);
   }, seconds * 1000);
-  const result = await ended;
+  const [result, failure] = await Promise.all([ended, saved]);
   clearTimeout(deadline);
-  return timedOut ? { ...result, exitCode: 124 } : result;
+  if (timedOut) return { ...result, exitCode: 124 };
+  if (failure) throw failure;
+  return result;
 }
 
 /** A child's stdin and stdout as one stream. Each ends with the other, and the child's stderr becomes the error. */

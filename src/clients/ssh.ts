@@ -1,8 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { dirname } from "node:path";
 import type { Duplex } from "node:stream";
 import { join as shellLine } from "shlex";
 import { OperationError } from "../model/errors.js";
+import { FullDiskError } from "./disk.js";
 import { type ProcessOptions, type ProcessResult, resultOf, runProcess, streamOf } from "./process.js";
 import { Shell } from "./shell.js";
 
@@ -75,6 +77,9 @@ export class SshConnection {
     clearTimeout(deadline);
     if (!ended) return new SshConnection(args, login, ending);
     if (ended.exitCode === 127) throw new OperationError("ssh is not on PATH. Install the OpenSSH client.");
+    // An SshError would have the node taken for dead.
+    if (ended.stderr.includes("No space left on device") && ended.stderr.includes(socket))
+      throw new FullDiskError(dirname(socket));
     throw new SshError(ended.stderr.trim().split(/\r?\n/).slice(-2).join(" ") || "no answer to the login");
   }
 

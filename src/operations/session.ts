@@ -8,6 +8,7 @@ import { CommandFailure, Launcher } from "./engine/command.js";
 import { Engine } from "./engine/engine.js";
 import { throwIfCancelled } from "./errors.js";
 import type { RunOptions } from "./events.js";
+import { requireTemporaryRoom, StateFiles, withFullDiskNamed } from "./recovery/full-disk.js";
 import { resolveSource, type Source, type StackTarget } from "./source.js";
 import { type StackState, stateOf } from "./state.js";
 
@@ -27,6 +28,8 @@ function writeProject(folder: string, { project: name, dir }: Source): string {
 
 /** One operation's hold on a stack: its source, its engine, and a private folder that ends with it. */
 export class Session {
+  private readonly endings: (() => void)[] = [];
+
   private constructor(
     readonly source: Source,
     readonly options: RunOptions,
@@ -40,6 +43,7 @@ export class Session {
     work: (session: Session) => Promise<T>,
   ): Promise<T> {
     throwIfCancelled(options.signal);
+    requireTemporaryRoom();
     const source = await resolveSource(target);
     const launcher = await Launcher.find(source.envVars, options);
     const scratch = mkdtempSync(join(tmpdir(), "drover-run-"));
@@ -50,11 +54,22 @@ export class Session {
       // Config that names no secrets provider must not make the engine start a new one.
       const env = { PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER: "true", ...source.envVars };
       const engine = new Engine({ launcher, stack: source.stack, folder, scratch, env, options });
-      return await work(new Session(source, options, engine, scratch));
+      const session = new Session(source, options, engine, scratch);
+      return await work(session)
+        .catch(async (error: unknown) => {
+          throw await withFullDiskNamed(error, session);
+        })
+        .finally(() => {
+          for (const end of session.endings) end();
+        });
     } finally {
       process.off("exit", clean);
       clean();
     }
+  }
+
+  atEnd(end: () => void): void {
+    this.endings.push(end);
   }
 
   announce(title: string): void {
@@ -82,6 +97,7 @@ export class Session {
       );
     } catch (error) {
       if (error instanceof CommandFailure && /no stack named .* found/.test(error.message)) return undefined;
+      await (await StateFiles.of(this).catch(() => undefined))?.requireWhole();
       throw error;
     }
   }

@@ -8,6 +8,7 @@ import { RefusedError } from "./errors.js";
 export interface StoredResource {
   urn: string;
   type: string;
+  custom?: boolean;
   id?: string;
   parent?: string;
   provider?: string;
@@ -55,12 +56,17 @@ export interface StackState extends Partial<ClusterState> {
 /** Pulumi marks a secret value with this key and value. */
 const SIGNATURE = ["4dabf18193072939515e22adb298388d", "1b47061264138c4ac30d75fd1eb44270"] as const;
 
-function revealed<T>(value: T): T {
+export function revealed<T>(value: T): T {
   if (Array.isArray(value)) return value.map(revealed) as T;
   if (typeof value !== "object" || value === null) return value;
   const fields = value as Record<string, unknown>;
   if (fields[SIGNATURE[0]] === SIGNATURE[1]) return revealed(JSON.parse(String(fields.plaintext)));
   return Object.fromEntries(Object.entries(fields).map(([key, item]) => [key, revealed(item)])) as T;
+}
+
+/** A secret as `pulumi stack import` takes it. */
+export function asSecret(value: unknown): Record<string, string> {
+  return { [SIGNATURE[0]]: SIGNATURE[1], plaintext: JSON.stringify(value) };
 }
 
 /** Refuses a state that a newer drover wrote. */

@@ -21,6 +21,12 @@ test("files stand in for input and output, byte for byte", async () => {
   expect(readFileSync(join(folder, "out"), "utf8")).toBe("\0line\n");
 });
 
+test.runIf(process.platform === "linux")("output that meets a full disk is told as that", async () => {
+  await expect(sh("yes", { outputFile: "/dev/full" })).rejects.toThrow(
+    "The disk that holds /dev/full is full.",
+  );
+});
+
 test("a deadline ends the wait even while another process holds the pipes", async () => {
   const script = "(while echo held; do sleep 0.1; done) & wait";
   expect((await sh(script, { seconds: 0.2 })).exitCode).toBe(124);

@@ -2,14 +2,20 @@ import { randomUUID } from "node:crypto";
 import { chmod, mkdir, readdir, readFile, rename, rm, rmdir, stat, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve, sep } from "node:path";
+import { FullDiskError, isDiskFull } from "../disk.js";
 import { type Backend, safeguard } from "./store.js";
 
 /** Pulumi keeps each object's metadata in a file beside it. */
 const SIDECAR = ".attrs";
 
-export function openFolder(url: string, cwd = process.cwd()): Backend {
+/** The folder that a `file://` URL names. */
+export function folderOf(url: string, cwd: string): string {
   const given = url.slice("file://".length).replace(/\?.*/, "");
-  const root = resolve(cwd, given.replace(/^~(?=\/|$)/, homedir()));
+  return resolve(cwd, given.replace(/^~(?=\/|$)/, homedir()));
+}
+
+export function openFolder(url: string, cwd = process.cwd()): Backend {
+  const root = folderOf(url, cwd);
   const pathOf = (key: string): string => {
     if (key.split("/").includes("..")) throw new Error(`the key ${key} leads out of the folder`);
     return join(root, key);
@@ -28,7 +34,10 @@ export function openFolder(url: string, cwd = process.cwd()): Backend {
       const file = pathOf(key);
       await mkdir(dirname(file), { recursive: true, mode: 0o700 });
       const draft = `${file}.${randomUUID()}.tmp`;
-      await writeFile(draft, data, { mode: 0o600 });
+      await writeFile(draft, data, { mode: 0o600 }).catch(async (error: unknown) => {
+        await rm(draft, { force: true });
+        throw isDiskFull(error) ? new FullDiskError(root) : error;
+      });
       await rename(draft, file);
       await rm(file + SIDECAR, { force: true });
     },

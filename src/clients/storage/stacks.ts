@@ -21,9 +21,10 @@ export async function allStacks(store: Store): Promise<StoredStack[]> {
   return stacks;
 }
 
-function countResources(key: string, content: Buffer): number | undefined {
+/** Undefined where the checkpoint can't be read. */
+export function countResources(key: string, content: Buffer): number | undefined {
   try {
-    const { checkpoint } = JSON.parse((key.endsWith(".gz") ? gunzipSync(content) : content).toString());
+    const { checkpoint } = JSON.parse((/\.gz(\.bak)?$/.test(key) ? gunzipSync(content) : content).toString());
     const { resources, pending_operations } = checkpoint.latest ?? {};
     return (resources?.length ?? 0) + (pending_operations?.length ?? 0);
   } catch {

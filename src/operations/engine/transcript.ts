@@ -5,6 +5,7 @@ import { parseProgress } from "../../registration/progress.js";
 import type { Failure } from "../errors.js";
 import type { NodePhase, ProgressEvent } from "../events.js";
 import { type Drift, isMachine, nameOf, nodeOf, type Step } from "../review/steps.js";
+import type { StoredResource } from "../state.js";
 
 const OPS: Record<string, Step["op"]> = {
   create: "create",
@@ -62,6 +63,8 @@ export class Transcript {
   readonly failures: Failure[] = [];
   /** What the program printed to stderr, which is all there is to show when it crashes. */
   readonly stderr: string[] = [];
+  /** Each resource as the run means to record it, by URN. Its secrets are masked. */
+  readonly intended = new Map<string, StoredResource>();
   private readonly byUrn = new Map<string, Step>();
   private readonly refreshing = new Set<string>();
 
@@ -95,6 +98,10 @@ export class Transcript {
   private finish(metadata: StepEventMetadata): void {
     const { urn, type, op, old, new: next } = metadata;
     if (!this.refreshing.delete(urn)) {
+      if (next) {
+        const { custom, parent, provider, retainOnDelete, inputs, outputs } = next;
+        this.intended.set(urn, { urn, type, custom, parent, provider, retainOnDelete, inputs, outputs });
+      }
       if (op === "delete" && isMachine(metadata)) this.phase(metadata, "gone");
       return;
     }

@@ -31,7 +31,7 @@ export function settlePending(
 }
 
 /** Pulumi takes a state only if each resource comes after all that it refers to. */
-function inDependencyOrder(resources: StoredResource[]): StoredResource[] {
+export function inDependencyOrder(resources: StoredResource[]): StoredResource[] {
   const byUrn = new Map(resources.toReversed().map((resource) => [resource.urn, resource]));
   const seen = new Set<StoredResource>();
   const ordered: StoredResource[] = [];

@@ -7,6 +7,8 @@ import { locksOf } from "../locks.js";
 import { isMachine } from "../review/steps.js";
 import type { Session } from "../session.js";
 import type { StackState } from "../state.js";
+import { StateFiles } from "./full-disk.js";
+import { adoptLostClones } from "./lost-clones.js";
 import { findMachines } from "./machines.js";
 import { settlePending } from "./pending.js";
 import { rewriteState } from "./rewrite.js";
@@ -15,29 +17,52 @@ function isDead(lock: Lock): boolean {
   return lock.host === hostname() && isOursAndDead(lock);
 }
 
-/** Throws unless the stack is free. Only the lock of an engine that drover started here, and that died, is taken away. */
-async function requireUnlocked(session: Session): Promise<void> {
+/** The locks of engines that drover started here, and that died. Any other lock is thrown. */
+async function deadLocks(session: Session): Promise<Lock[]> {
   const locks = (await locksOf(session)) ?? [];
-  if (locks.length === 0) return;
   if (!locks.every(isDead)) throw new LockedError(session.source.stack, locks);
+  return locks;
+}
+
+/** Throws unless the stack is free, or can be freed of dead locks. */
+async function requireUnlocked(session: Session): Promise<void> {
+  const locks = await deadLocks(session);
+  if (locks.length === 0) return;
   session.warn(`The stack was locked by ${describeLocks(locks)}, and that run is dead. Clearing its lock.`);
   for (const { pid } of locks) await endOrphans(pid);
   await session.engine.clearLock();
 }
 
-/** The state for a run that will change it: unlocked, and with what a killed run left open settled. */
+/** Undoes what a full disk has done to a file backend, and says whether the state was put back from a copy. */
+async function mendFiles(session: Session): Promise<boolean> {
+  const files = await StateFiles.of(session);
+  if (!files) return false;
+  await files.requireRoom();
+  await files.deleteEmptyLocks();
+  await deadLocks(session);
+  const restored = await files.restore();
+  await files.keepSpare();
+  return restored;
+}
+
+/** The state for a run that will change it: whole, unlocked, and with what an earlier run left open settled. */
 export async function readyState(
   session: Session,
   { dryRun }: { dryRun?: boolean },
 ): Promise<StackState | undefined> {
   if (dryRun) return session.readState();
   session.useConfig(session.source.document);
+  const restored = await mendFiles(session);
   await requireUnlocked(session).catch((error: unknown) => {
     // The engine may reach a store that drover can't, as without its cloud's SDK, and refuses a locked stack itself.
     if (error instanceof LockedError || !(error instanceof DroverError)) throw error;
   });
-  const state = await session.readState();
-  if (!state || state.pending.length === 0) return state;
+  const found = await session.readState();
+  const state = found?.pending.length ? await recoverPending(session, found) : found;
+  return state && adoptLostClones(session, state, restored);
+}
+
+async function recoverPending(session: Session, state: StackState): Promise<StackState | undefined> {
   // With no lock held, these steps belong to no run, unless one has begun just now.
   await requireUnlocked(session);
 
