@@ -6,7 +6,7 @@ import { DroverError, OperationError } from "../model/errors.js";
 import { hasObjects } from "./applied-addons.js";
 import { guardUpgrade, isDue, refuseQuotedValues, render, type WantedRelease } from "./chart-checks.js";
 import type { Context } from "./context.js";
-import { refuseLosses, unreadable } from "./data-guard.js";
+import { lossesBy, refuseLosses, unreadable } from "./data-guard.js";
 import { DEFAULT_NAME } from "./names.js";
 import { after, succeeded, type Wait } from "./order.js";
 import { projectDirectory } from "./project.js";
@@ -49,7 +49,7 @@ export class AddonGates {
   private async checkRemovals(removals: Removal[]): Promise<void> {
     if (removals.length === 0 || pulumi.runtime.isDryRun()) return;
     try {
-      await refuseLosses(await this.api(), removals);
+      refuseLosses(await lossesBy(await this.api(), removals));
     } catch (error) {
       if (!(error instanceof UnreadableError)) throw error;
       const remedy =
@@ -62,11 +62,12 @@ export class AddonGates {
     const { releases, kubeconfig } = this.context.previous.addons;
     if (pulumi.runtime.isDryRun() && !kubeconfig) return;
     const applied = releases.get(wanted.name);
+    // A release that moves is uninstalled first, and until then a dry run would clash with its objects.
+    if (applied && applied.namespace !== wanted.namespace) return;
     const rendered = await render(wanted, this.provider);
     try {
       if (rendered) await refuseQuotedValues(await this.api(), wanted, rendered);
-      if (applied?.namespace === wanted.namespace && hasObjects(applied))
-        await guardUpgrade(await this.api(), applied, rendered);
+      if (applied && hasObjects(applied)) await guardUpgrade(await this.api(), applied, rendered);
     } catch (error) {
       if (!(error instanceof UnreadableError)) throw error;
       if (pulumi.runtime.isDryRun()) return;

@@ -2,6 +2,7 @@ import { addonDigests, type LoadedAddon, loadAddons } from "../config/addon-file
 import { digestOf } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
 import type { Spec } from "../model/spec.js";
+import { slowDigest } from "../plan/config-record.js";
 import { asStored } from "../render/objects.js";
 import type { AppliedAddons } from "./applied-addons.js";
 import { foreseeLosses } from "./data-guard.js";
@@ -30,7 +31,9 @@ export async function surveyAddons(
   if (heldAddons) return { addons: [], removals: [], heldAddons, warnings: [] };
 
   const addons = loadAddons(spec, projectDirectory());
-  const addonFiles = digestOf(addonDigests(addons));
+  const digest = digestOf(addonDigests(addons));
+  // A saved review is passed around, and a manifest may hold a password.
+  const addonFiles = addons.length > 0 ? slowDigest(spec, digest) : digest;
   const reviewed = isCallers ? process.env[REVIEWED_FILES] : undefined;
   if (reviewed && reviewed !== addonFiles) {
     const message = "the add-ons' files have changed since the review";

@@ -6,9 +6,9 @@ import { lossesOf, titleOf } from "../clients/kubernetes/holdings.js";
 import type { ObjectApi, Rejection } from "../clients/kubernetes/object-api.js";
 import { digestOf } from "../model/digest.js";
 import { InputError, type Problem } from "../model/errors.js";
-import { groupKindOf, identityOf, type KubeObject, onRemovalOf } from "../model/objects.js";
+import { identityOf, type KubeObject, onRemovalOf } from "../model/objects.js";
 import type { AppliedRelease } from "./applied-addons.js";
-import { problemOf } from "./data-guard.js";
+import { refuseLosses } from "./data-guard.js";
 
 /** A release as this run means to have it. */
 export type WantedRelease = Omit<AppliedRelease, "resourceNames" | "status">;
@@ -64,7 +64,7 @@ export async function guardUpgrade(
   const staying = new Set((rendered ?? objects).map(idOf));
   const dropped = objects.filter((object) => !staying.has(idOf(object))).map((object) => ({ object, cause }));
   const losses = await lossesOf(api, dropped);
-  if (losses.length > 0) throw new InputError(losses.map(problemOf));
+  refuseLosses(losses.filter(({ unread }) => !unread || !pulumi.runtime.isDryRun()));
   if (pulumi.runtime.isDryRun()) return;
 
   const all = objects.map((object) => ({ object, cause }));
@@ -96,7 +96,7 @@ export async function refuseQuotedValues(
   const problems: Problem[] = [];
   for (const object of rendered) {
     const rejection = await api.rejectionOf(object);
-    const reasons = rejection ? reasonsOf(rejection, object).join("; ") : "";
+    const reasons = rejection ? reasonsOf(rejection) : "";
     if (masked(reasons) === reasons) continue;
     const message = masked(`The API rejects ${titleOf(object)} of the chart ${name}: ${reasons}`);
     problems.push({ message, remedy: "Mend the add-on's values. Helm has not been run." });
@@ -104,12 +104,9 @@ export async function refuseQuotedValues(
   if (problems.length > 0) throw new InputError(problems);
 }
 
-/** A Service that exists holds its own address and ports, so they are no fault of its next version. */
-function reasonsOf({ message, details }: Rejection, object: KubeObject): string[] {
-  const reasons = details?.causes?.map((cause) => `${cause.field}: ${cause.message}`) ?? [message];
-  return reasons.filter(
-    (reason) => groupKindOf(object) !== "Service" || !reason.includes("already allocated"),
-  );
+/** The message itself begins with the object's name, which often comes from the values too. */
+function reasonsOf({ message, details }: Rejection): string {
+  return details?.causes?.map((cause) => `${cause.field}: ${cause.message}`).join("; ") ?? message;
 }
 
 function textsOf(value: unknown): string[] {

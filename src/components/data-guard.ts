@@ -5,7 +5,7 @@ import { InputError, type Problem } from "../model/errors.js";
 import { groupKindOf, ON_REMOVAL } from "../model/objects.js";
 import type { Removal } from "./removals.js";
 
-export function problemOf({ object, cause, reason }: Loss): Problem {
+function problemOf({ object, cause, reason }: Loss): Problem {
   const { name, namespace } = object.metadata;
   const target = `${namespace ? `-n ${namespace} ` : ""}${groupKindOf(object).toLowerCase()} ${name}`;
   return {
@@ -16,8 +16,12 @@ export function problemOf({ object, cause, reason }: Loss): Problem {
   };
 }
 
-/** Throws an InputError if the removals would delete data, and an UnreadableError if the API can't say. */
-export async function refuseLosses(api: ObjectApi, removals: Removal[]): Promise<void> {
+export function refuseLosses(losses: Loss[]): void {
+  if (losses.length > 0) throw new InputError(losses.map(problemOf));
+}
+
+/** The data that the removals would delete. Throws an UnreadableError if the API does not answer. */
+export async function lossesBy(api: ObjectApi, removals: Removal[]): Promise<Loss[]> {
   const doomed: Doomed[] = [];
   for (const removal of removals) {
     if ("object" in removal) {
@@ -27,8 +31,7 @@ export async function refuseLosses(api: ObjectApi, removals: Removal[]): Promise
     const { objects, revisions } = await readRelease(api, removal.release);
     doomed.push(...[...objects, ...revisions].map((object) => ({ object, cause: removal.cause })));
   }
-  const losses = await lossesOf(api, doomed);
-  if (losses.length > 0) throw new InputError(losses.map(problemOf));
+  return lossesOf(api, doomed);
 }
 
 /** Says what can't be checked. */
@@ -46,13 +49,13 @@ export function unreadable(removals: Removal[], { message }: UnreadableError): s
  */
 export async function foreseeLosses(removals: Removal[], kubeconfig: string | undefined): Promise<string[]> {
   if (removals.length === 0) return [];
+  const later = "The run asks again once the nodes are settled, and stops if it can't tell.";
   try {
-    await refuseLosses(await ObjectApi.open(kubeconfig ?? ""), removals);
-    return [];
+    const losses = await lossesBy(await ObjectApi.open(kubeconfig ?? ""), removals);
+    refuseLosses(losses.filter(({ unread }) => !unread));
+    return losses.map(({ object, cause, reason }) => `${titleOf(object)} ${cause}, and ${reason}. ${later}`);
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error;
-    return [
-      `${unreadable(removals, error)} The run asks again once the nodes are settled, and stops if it can't tell.`,
-    ];
+    return [`${unreadable(removals, error)} ${later}`];
   }
 }

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { HeldResource } from "../components/held-addons.js";
 import { ADDON_PREFIX, CLUSTER_TYPE, COMMAND_TYPE, HELD_ADDONS, NETWORK_READY } from "../components/names.js";
-import { isAddon, nameOf } from "./review/steps.js";
+import { nameOf } from "./review/steps.js";
 import type { Session } from "./session.js";
 import type { StackState } from "./state.js";
 
@@ -11,6 +11,11 @@ const EXCLUDED = [
   `**${CLUSTER_TYPE}$kubernetes:**::${ADDON_PREFIX}**`,
   `**${CLUSTER_TYPE}$${COMMAND_TYPE}::${NETWORK_READY}`,
 ];
+
+/** Whether it is an add-on's object or release. */
+function isAddon({ urn, type }: { urn: string; type: string }): boolean {
+  return type.startsWith("kubernetes:") && urn.includes(`${CLUSTER_TYPE}$${type}::${ADDON_PREFIX}`);
+}
 
 /**
  * The environment of a run whose review does not cover the add-ons. The engine leaves them exactly as the state

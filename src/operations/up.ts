@@ -11,7 +11,7 @@ import { readyState } from "./recovery/recover.js";
 import { spareDeletedRules } from "./recovery/rules.js";
 import { forgetVanished } from "./recovery/vanished.js";
 import type { Review } from "./review/review.js";
-import { refuseIfMoved, refuseIfOther } from "./review/saved.js";
+import { refuseIfMoved, refuseIfOutdated } from "./review/saved.js";
 import { Session } from "./session.js";
 import { documentOf, type StackTarget } from "./source.js";
 import type { StackState } from "./state.js";
@@ -42,6 +42,7 @@ export async function applyDocument(
 ): Promise<ApplyResult> {
   const { reviewed, refresh, dryRun } = options;
   document.spec();
+  if (reviewed) refuseIfOutdated(reviewed);
   if (reviewed)
     refuseIfMoved(reviewed.fingerprint, { config: document.digest(), state: found?.digest ?? "none" });
 
@@ -49,7 +50,7 @@ export async function applyDocument(
   const state = refreshed?.state ?? found;
   const review = await reviewUp(session, document, state, refresh && dryRun);
   if (refreshed) review.drift = refreshed.drift;
-  if (reviewed) refuseIfOther(reviewed, review);
+  if (reviewed) refuseIfMoved(reviewed.fingerprint, review.fingerprint ?? {});
   if (!(await approve(review, options))) return { applied: false, review };
   const gone = (review.vanished ?? []).map((name) => ({ name }));
   const prepare = (): Promise<void> => forgetVanished(session, state, gone);

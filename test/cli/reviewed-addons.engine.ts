@@ -1,5 +1,3 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { writeFiles } from "../operations/fleet/support.js";
 import { Project } from "../support/engine.js";
@@ -69,17 +67,17 @@ describeUnless(await missingPrograms("pulumi"), "add-on files that are edited af
     ]);
   });
 
-  test("can't slip through a saved review that has no digest of them, which serves where no add-on changes", async () => {
-    async function upWithOlderReview() {
-      await project.drover("preview", "--save", "review.json");
-      const review = JSON.parse(readFileSync(join(project.folder, "review.json"), "utf8"));
-      delete review.fingerprint.files;
-      write({ "review.json": JSON.stringify(review) });
-      return project.drover("up", "--yes", "--plan", "review.json");
-    }
-    expect((await upWithOlderReview()).output).toContain("did not record the add-ons' files");
-    await project.up();
-    project.configure({ cluster: { nodes: 3 } });
-    expect((await upWithOlderReview()).done).toContain("delete dev-w03");
+  test("can't slip through a review that has no record of them, as release 0.1.0 saved it", async () => {
+    const fingerprint = { config: "0123456789ab", state: "0123456789ab", steps: "0123456789ab" };
+    const review = { operation: "up", cluster: "dev", risk: "low", changes: [], resources: [], fingerprint };
+    write({ "review.json": JSON.stringify(review) });
+    const { output, done } = await project.drover("up", "--yes", "--plan", "review.json");
+    expect([done, output]).toEqual([[], expect.stringContaining("an earlier release of drover made it")]);
+  });
+
+  test("are applied by up --plan once they are as they were reviewed", async () => {
+    await project.drover("preview", "--save", "review.json");
+    const { done } = await project.drover("up", "--yes", "--plan", "review.json");
+    expect(done).toContain("update-Release addon-store");
   });
 });

@@ -29,6 +29,11 @@ const CHART = {
   "addons/store/templates/claim.yaml": unless(".Values.noClaim", documents(claim("stock", "stock"))),
   "addons/store/templates/shelves.yaml": unless(".Values.noShelves", documents(SHELVES)),
   "addons/store/templates/note.yaml": note("note", ".Values.label"),
+  // Once it exists, the API rejects it as a new object, and quotes the address.
+  "addons/store/templates/door.yaml": unless(
+    "not .Values.address",
+    "apiVersion: v1\nkind: Service\nmetadata: {name: door}\nspec: {clusterIP: {{ .Values.address }}, ports: [{port: 80}]}\n",
+  ),
   // These two differ between `helm template` and an upgrade, as a chart does that looks into the cluster.
   "addons/store/templates/spare.yaml": unless(
     "and .Release.IsUpgrade .Values.noSpare",
@@ -41,6 +46,8 @@ describeUnless(await missingRealApi(), "a chart, against a real API", () => {
   let api: RealApi;
   const configure = (more: object = {}) =>
     api.project.configure({ cluster: { addons: [{ ...STORE, ...more }] } });
+  const setSecret = (key: string, value: string) =>
+    api.project.pulumi("config", "set", "--path", "--secret", `cluster.addons[0].${key}`, value);
 
   function filesWith(text: string): string[] {
     return readdirSync(join(api.project.folder, "state"), { recursive: true, withFileTypes: true })
@@ -57,7 +64,8 @@ describeUnless(await missingRealApi(), "a chart, against a real API", () => {
   afterAll(() => api?.dispose());
 
   test("is not installed, and stores no error, if the API would quote one of its values", async () => {
-    configure({ namespace: "new", values: { label: SECRET } });
+    configure({ namespace: "new" });
+    await setSecret("values.label", SECRET);
     const { output } = await api.project.failingUp();
     expect(output).toContain('note of the chart store: metadata.labels: Invalid value: "[secret]"');
     expect(filesWith(SECRET)).toEqual([]);
@@ -87,13 +95,13 @@ describeUnless(await missingRealApi(), "a chart, against a real API", () => {
   });
 
   test("keeps such an object even where only the upgrade itself drops it", async () => {
-    configure({ values: { noSpare: true } });
+    configure({ values: { noSpare: true, address: "127.1.0.77" } });
     await api.project.up();
     const query = "get pvc spare --output jsonpath={.metadata.name}{.metadata.deletionTimestamp}";
     expect(await api.kubectl(query)).toBe("spare");
 
     await api.kubectl("annotate pvc stock drover/on-removal=delete");
-    configure({ values: { noClaim: true } });
+    configure({ values: { noClaim: true, address: "127.1.0.77" } });
     await api.project.up();
     await api.kubectl("wait --for delete --timeout 120s pvc/stock");
     expect(await api.kubectl(query)).toBe("spare");
@@ -109,18 +117,21 @@ describeUnless(await missingRealApi(), "a chart, against a real API", () => {
     onTestFinished(() => void repository.close());
     await once(repository, "listening");
     const repo = `http://puller:marked%40login@127.0.0.1:${(repository.address() as AddressInfo).port}`;
-    const remote = { chart: "store", repo, version: "1.0.0" };
+    const remote = { chart: "store", version: "1.0.0" };
     configure({ ...remote, values: { noClaim: true, noShelves: true } });
+    await setSecret("repo", repo);
     expect((await api.project.failingUp()).output).toContain(
       "shelves.shop.test is no longer in the chart store",
     );
     configure({ ...remote, values: { noClaim: true } });
+    await setSecret("repo", repo);
     await api.project.up();
     expect([...filesWith("marked%40login"), ...filesWith("marked@login")]).toEqual([]);
   });
 
   test("has an error that no dry run foresaw taken out of the state and its copies, and is tried again", async () => {
-    configure({ values: { noClaim: true, lateLabel: SECRET } });
+    configure({ values: { noClaim: true } });
+    await setSecret("values.lateLabel", SECRET);
     await api.project.failingUp();
     expect(filesWith(SECRET)).not.toEqual([]);
     const run = await api.project.drover("up", "--yes");

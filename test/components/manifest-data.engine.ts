@@ -133,6 +133,28 @@ describeUnless(await missingRealApi(), "an edit of a manifest, against a real AP
     await api.kubectl("delete --namespace stall configmap late");
   });
 
+  test("takes a Namespace to hold data while one of the API's groups is down", async () => {
+    const spec = {
+      group: "down.test",
+      version: "v1",
+      groupPriorityMinimum: 1,
+      versionPriority: 1,
+      service: { namespace: "default", name: "absent" },
+    };
+    const down = {
+      apiVersion: "apiregistration.k8s.io/v1",
+      kind: "APIService",
+      metadata: { name: "v1.down.test" },
+      spec,
+    };
+    await api.kubectl("create --filename -", documents(down));
+    const { output } = await api.project.failingUp();
+    await api.kubectl("delete apiservice v1.down.test");
+    expect(refusals(output)).toContainEqual(
+      expect.stringMatching(/^Namespace stall .* is not deleted, because the API can't say what it holds/),
+    );
+  });
+
   test("deletes what holds only the add-on's own, and what the refusal's command has given up", async () => {
     const edits = { stall: undefined, inStall: undefined, shop: undefined };
     const kept = settings({ name: "shared", annotations: { "drover/on-removal": "keep" } });
@@ -140,7 +162,7 @@ describeUnless(await missingRealApi(), "an edit of a manifest, against a real AP
     const { output } = await api.project.failingUp();
     await api.kubectl(String(/kubectl (annotate .*)$/m.exec(output)?.[1]));
     await api.project.up();
-    expect(await api.kubectl("get namespace shop stall --ignore-not-found")).toBe("");
+    await api.kubectl("wait --for delete --timeout 120s namespace/shop namespace/stall");
 
     Object.assign(OBJECTS, edits, { takenOver: undefined });
     edit();

@@ -12,10 +12,15 @@ export interface Doomed {
   successor?: KubeObject;
 }
 
-export interface Loss extends Doomed {
+interface Living extends Doomed {
   object: LiveObject;
+}
+
+export interface Loss extends Living {
   /** What would be lost, as a clause such as "it holds ConfigMap a". */
   reason: string;
+  /** The API has the object but can't list what it holds, so it is taken to hold data. */
+  unread?: boolean;
 }
 
 const CLAIM = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
@@ -30,7 +35,7 @@ export function titleOf({ kind, metadata: { name, namespace } }: KubeObject): st
 
 /** Those of `doomed` whose delete would take data that no add-on made, and that nobody has asked for. */
 export async function lossesOf(api: ObjectApi, doomed: Doomed[]): Promise<Loss[]> {
-  const living: Omit<Loss, "reason">[] = [];
+  const living: Living[] = [];
   for (const each of doomed) {
     const object = await api.get(each.object);
     if (object) living.push({ ...each, object });
@@ -45,8 +50,13 @@ export async function lossesOf(api: ObjectApi, doomed: Doomed[]): Promise<Loss[]
   const losses: Loss[] = [];
   for (const each of living) {
     if (asked.includes(each) || askedNamespaces.includes(each.object.metadata.namespace ?? "")) continue;
-    const reason = reasonOfItsOwn(each) ?? (await holdings.reasonOf(each.object));
-    if (reason) losses.push({ ...each, reason });
+    try {
+      const reason = reasonOfItsOwn(each) ?? (await holdings.reasonOf(each.object));
+      if (reason) losses.push({ ...each, reason });
+    } catch (error) {
+      if (!(error instanceof UnreadableError)) throw error;
+      losses.push({ ...each, reason: `the API can't say what it holds (${error.message})`, unread: true });
+    }
   }
   return losses;
 }
@@ -55,7 +65,7 @@ function isGivenUp(object: KubeObject): boolean {
   return onRemovalOf(object) === "delete" || Boolean((object as LiveObject).metadata.deletionTimestamp);
 }
 
-function reasonOfItsOwn({ object, takenOver, successor }: Omit<Loss, "reason">): string | undefined {
+function reasonOfItsOwn({ object, takenOver, successor }: Living): string | undefined {
   if (onRemovalOf(object) === "keep") return "it is marked to be kept";
   const spec = (object.spec ?? {}) as Record<string, unknown>;
   const kind = groupKindOf(object);

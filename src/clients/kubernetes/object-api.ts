@@ -86,7 +86,7 @@ export class ObjectApi {
     this.bodyOf(await this.send({ method: "PATCH", path, headers, body }), path);
   }
 
-  /** Has the API validate the object as a new one, and store nothing. */
+  /** Has the API validate the object, and store nothing. */
   async rejectionOf(object: KubeObject): Promise<Rejection | undefined> {
     const { namespace = "default" } = object.metadata;
     // The API validates nothing for a Namespace that is still to be made.
@@ -94,9 +94,14 @@ export class ObjectApi {
     const metadata = { ...object.metadata, namespace: exists ? namespace : "default" };
     const folder = await this.folderOf(object, metadata.namespace);
     if (!folder) return undefined;
-    const path = `${folder}?dryRun=All`;
-    const { status, body } = await this.send({ method: "POST", path, body: { ...object, metadata } });
-    return status === 400 || status === 422 ? (body as Rejection) : undefined;
+    const body = { ...object, metadata };
+    const asNew = await this.send({ method: "POST", path: `${folder}?dryRun=All`, body });
+    if (asNew.status !== 400 && asNew.status !== 422) return undefined;
+    // As a new object it may only have clashed with its present self, as a Service does over its address.
+    const path = `${await this.pathOf(body)}?dryRun=All&fieldManager=drover&force=true`;
+    const headers = { "content-type": "application/apply-patch+yaml" };
+    const { status } = await this.send({ method: "PATCH", path, headers, body });
+    return status < 300 ? undefined : (asNew.body as Rejection);
   }
 
   private async pathOf(object: KubeObject): Promise<string | undefined> {

@@ -2,7 +2,6 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { InputError, messageOf } from "../../model/errors.js";
 import { RefusedError } from "../errors.js";
 import type { Fingerprint, Review } from "./review.js";
-import { isAddon } from "./steps.js";
 
 const MOVED: Record<keyof Fingerprint, string> = {
   config: "the config has changed",
@@ -32,15 +31,11 @@ export function loadReview(file: string): Review {
   }
 }
 
-/** Refuses unless `now` is the run that was reviewed. */
-export function refuseIfOther({ fingerprint: reviewed }: Review, now: Review): void {
-  const { files, ...rest } = now.fingerprint ?? {};
-  refuseIfMoved(reviewed, reviewed?.files ? { ...rest, files } : rest);
-  // With the same steps, the files matter only where a step applies what they hold.
-  if (!reviewed?.files && now.resources.some((step) => isAddon(step) && step.op !== "delete")) {
-    const message = "the review is of a release of drover that did not record the add-ons' files";
-    throw new RefusedError(message, "Nothing was changed. Review it again.");
-  }
+/** Refuses a review that does not say all that it rested on. */
+export function refuseIfOutdated({ fingerprint }: Review): void {
+  if (fingerprint?.files) return;
+  const message = "the review has no record of the add-ons' files, as an earlier release of drover made it";
+  throw new RefusedError(message, "Nothing was changed. Review it again.");
 }
 
 /** Compares the parts that `now` has. */

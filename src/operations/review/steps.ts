@@ -1,4 +1,4 @@
-import { ADDON_PREFIX, CLUSTER_TYPE, NODE_TYPE } from "../../components/names.js";
+import { NODE_TYPE } from "../../components/names.js";
 
 /** One thing that the engine does to one resource. */
 export interface Step {
@@ -34,11 +34,6 @@ export function nodeOf(urn: string, parent = ""): string | undefined {
 
 export function isMachine({ type }: { type: string }): boolean {
   return type === "vsphere:index/virtualMachine:VirtualMachine";
-}
-
-/** Whether it is an add-on's object or release. */
-export function isAddon({ urn, type }: { urn: string; type: string }): boolean {
-  return type.startsWith("kubernetes:") && urn.includes(`${CLUSTER_TYPE}$${type}::${ADDON_PREFIX}`);
 }
 
 export function isRule({ type }: { type: string }): boolean {
