@@ -17,12 +17,12 @@ function holders({ folder }: Project, text: string): string[] {
 describeUnless(await missingPrograms("pulumi", PROVIDER), "what a run leaves in TMPDIR", () => {
   test("a failed up leaves of its briefing only how to reach the cluster", async () => {
     const env = { proxy: { https: "http://me:hunter2@proxy.example.com" } };
-    const project = await Project.create({ cluster: { nodes: 1 }, env });
+    const project = await Project.create({ env });
     onTestFinished(() => project.dispose());
     project.stepFaults({ step: "trust", mode: "hang" });
     const run = project.failingUp();
     await vi.waitFor(() => expect(holders(project, "hunter2")).toHaveLength(1), { timeout: 120_000 });
-    project.stepFaults({ step: "trust" });
+    project.stepFaults({ step: "trust", mode: "fail" });
     await run;
     expect(holders(project, "hunter2")).toEqual([]);
     expect(holders(project, "dev.lab.test")).toHaveLength(1);
@@ -31,7 +31,7 @@ describeUnless(await missingPrograms("pulumi", PROVIDER), "what a run leaves in 
   // The stand-in step's kubeconfig names a closed port, so the real provider starts and then fails.
   test("the real provider's copies of the kubeconfig go, and those of another cluster stay", async () => {
     const programs = { [PROVIDER]: [join(await ensurePrograms([PROVIDER]), PROVIDER)] };
-    const project = await Project.create({ cluster: { nodes: 2 }, programs });
+    const project = await Project.create({ programs });
     onTestFinished(() => project.dispose());
     const copies = () => holders(project, "token: stand-in");
     writeFileSync(join(project.folder, "tmp/kubeconfig1"), "server: https://other.test\ntoken: stand-in");

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import type { SshConnection } from "../../src/clients/ssh.js";
+import { registerInput } from "../../src/components/inputs.js";
 import { findOnPath } from "../../src/lab/shell.js";
 import { artifacts } from "../../src/operations/artifacts.js";
 import { withoutSecrets } from "../../src/operations/inspect.js";
@@ -89,6 +90,9 @@ test("nodes whose mirror's login is not on record as private are updated, with n
   delete roster.cluster.settings["registryMirrors.readers"];
   const { changes } = planCluster(specWith({}, env), roster);
   expect(changes.map(({ action }) => action)).toEqual(Array(6).fill("update"));
+  expect(registerInput(rosterWith({}, env), roster.nodes[5])).not.toEqual(
+    registerInput(roster, roster.nodes[5]),
+  );
 });
 
 test("what a node's programs say of a URL is shown without its login", () => {

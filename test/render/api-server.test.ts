@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { registerInput } from "../../src/components/inputs.js";
 import { planCluster } from "../../src/plan/index.js";
 import { type Job, wantedMarks } from "../../src/registration/job.js";
 import { rosterWith, specWith } from "../support/specs.js";
@@ -16,6 +17,9 @@ test("masters that lack the rules on login names get them by an update, and keep
     "update prod-m02",
     "update prod-m03",
   ]);
+  expect(registerInput(rosterWith(KEYS), roster.nodes[0])).not.toEqual(
+    registerInput(roster, roster.nodes[0]),
+  );
   const job = { briefing: { spec, roster }, record: roster.nodes[0], state: { memoryKiB: 2 ** 22 } };
   expect(wantedMarks(job as Job)["control-plane"]).toBe("e41bdfef8b7b");
 });

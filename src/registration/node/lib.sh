@@ -48,7 +48,7 @@ within() {
 }
 
 # Only root may read drover's own files and a registry's mirrors, since a URL or a flag there may hold a password.
-is_private() { [[ $1 == /etc/drover/* || $1 == */hosts.toml ]]; }
+is_private() { [[ $1 == /etc/drover/* || $1 == /etc/kubernetes/drover/* || $1 == */hosts.toml ]]; }
 
 # put PATH: writes stdin there atomically. Returns 1 if the file held that already.
 put() {

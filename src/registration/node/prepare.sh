@@ -28,6 +28,9 @@ if [[ $KEEPALIVED ]] && has selinuxenabled && selinuxenabled && [[ $(getsebool k
 fi
 
 mkdir -p /opt/cni/bin /etc/cni/net.d /etc/kubernetes/manifests
+# kubeadm leaves the kubelet's settings there readable by all, and one of them may be a secret.
+mkdir -p /var/lib/kubelet
+chmod o= /var/lib/kubelet
 for plugin in /usr/lib/cni/* /usr/libexec/cni/*; do
   [[ ! -f $plugin || -e /opt/cni/bin/${plugin##*/} ]] || ln -s "$plugin" /opt/cni/bin/
 done
