@@ -5,7 +5,7 @@ import type { NodeRecord } from "../model/roster.js";
 import { poolOf } from "../plan/index.js";
 import { serverUrl } from "../render/kubeadm.js";
 import { createAddons } from "./addons.js";
-import { createCloudProvider, createVolumeGuards } from "./cloud-provider.js";
+import { createCloudProvider } from "./cloud-provider.js";
 import { createStep } from "./commands.js";
 import { type Context, Protection } from "./context.js";
 import { createFlannel } from "./flannel.js";
@@ -13,6 +13,7 @@ import { sweepCopiesOf } from "./kubeconfig-copies.js";
 import { Node, type NodeArgs } from "./node.js";
 import { after, edgesAfter, mastersInOrder, succeeded, wavesOf } from "./order.js";
 import { isRefreshing } from "./refreshing.js";
+import { createVolumeGuards } from "./volumes.js";
 import { createAntiAffinityRules, type Rule, retireMachine, type Site } from "./vsphere/index.js";
 
 /** A cluster's children. With `bootstrap: none` it has only nodes and rules. */
@@ -54,7 +55,7 @@ export function assemble(context: Context, site: Site): ClusterResources {
   const antiAffinityRules = createRules(context, site, masters);
   const addons = api && members ? createAddons(context, api.provider, members) : [];
   const volumeGuards =
-    api && members && spec.cloudProvider
+    api && members
       ? createVolumeGuards(context, api.kubeconfig, [...everything, ...antiAffinityRules, members], addons)
       : [];
   if (spec.protect) {

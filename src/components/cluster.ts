@@ -19,6 +19,7 @@ import { readOwnStack } from "./stack-state.js";
 import { survey } from "./survey.js";
 import type { ClusterTransforms } from "./transforms.js";
 import { refusal, tellCaller } from "./verdict.js";
+import { refuseLossOfLocalVolumes } from "./volumes.js";
 import { Site } from "./vsphere/index.js";
 import { specUnder, wishesOfCaller } from "./wishes.js";
 
@@ -105,6 +106,7 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     const site = new Site(spec.environment, { parent: this });
     const addons = await surveyAddons(spec, previous.addons, this.#name === DEFAULT_NAME);
     const found = await survey(spec, previous, site, addons, extras.restore !== undefined, wishes);
+    await refuseLossOfLocalVolumes(found);
     const { plan } = found;
     tellCaller(this.#name, plan);
     this.#announce(plan);

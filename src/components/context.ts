@@ -10,6 +10,7 @@ import { type Turns, turnsOf } from "./order.js";
 import { hostKeysOf } from "./previous.js";
 import type { Survey } from "./survey.js";
 import type { ClusterTransforms } from "./transforms.js";
+import { doomedOf, expendableOf } from "./volumes.js";
 
 /**
  * Goes only when the whole cluster does. What is `deletedWith` it is then dropped without a call, so a
@@ -104,9 +105,10 @@ export function createContext(
 }
 
 function briefingOf(
-  { spec, previous, plan, machines, replaced, resized }: Survey,
+  survey: Survey,
   { restore, hasPodNetwork }: Pick<Briefing, "restore" | "hasPodNetwork">,
 ): Briefing {
+  const { spec, previous, plan, machines, resized } = survey;
   const { roster, departing } = plan;
   const contact = contactOf(spec, roster);
   const names = roster.nodes.map(({ name }) => name);
@@ -116,7 +118,10 @@ function briefingOf(
       ...contact,
       masters: [...contact.masters, ...mastersOf(departing).map(peerOf)],
       hostKeys: hostKeysOf(previous),
-      doomed: [...departing.map(({ name }) => name), ...replaced],
+      dataId: previous.dataId,
+      doomed: doomedOf(survey),
+      expendable: expendableOf(survey),
+      abandoned: roster.cluster.abandoned.map(({ name }) => name),
     },
     // No step needs these parts, and they may hold the user's secrets.
     spec: {
@@ -133,6 +138,7 @@ function briefingOf(
     uncloneable: names.filter((name) => !machines.get(name)?.needs.template),
     founder: mayFound ? contact.masters[0]?.name : undefined,
     settled: previous.settled,
+    formerKubeProxy: previous.spec?.kubeProxy ?? {},
     hasPodNetwork,
     restore,
   };

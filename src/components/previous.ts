@@ -57,6 +57,10 @@ export interface Previous {
   spec?: Spec;
   /** The digests that the roster names only by their place in this list. */
   ledger?: string[];
+  /** What tells the cluster's data from any other, once a registration has reported it. */
+  dataId?: string;
+  /** The admin's. */
+  kubeconfig?: string;
   nodes: Map<string, StoredNode>;
   /** VMs that drover no longer manages, and will never ask vCenter to delete. */
   retired: StoredMachine[];
@@ -157,7 +161,9 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
     // A run that was to make the nodes trust another CA may not have reached them all.
     const trusted = jsonOf<TrustInput>(trust, "stdin")?.userMounts;
     if (trusted) userMounts = userMounts.filter((mount) => trusted.includes(mount));
-    identity ??= jsonOf<RegisterOutput>(registration, "stdout")?.identity;
+    const reported = jsonOf<RegisterOutput>(registration, "stdout");
+    identity ??= reported?.identity;
+    previous.dataId ??= reported?.dataId;
     return [asApplied(meant, vm?.state, stale)];
   });
 
@@ -184,6 +190,7 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
     },
     spec: spec ? withDefaults(spec) : undefined,
     ledger: cluster.outputs.ledger as string[] | undefined,
+    kubeconfig: byUrn.get(child(COMMAND_TYPE, "kubeconfig"))?.outputs?.stdout as string | undefined,
     retired: machines.filter(({ urn }) => urn.startsWith(child(MACHINE_TYPE, "retired-"))).map(storedMachine),
     rules: resources.filter(({ type }) => type === RULE_TYPE).map(({ outputs }) => outputs ?? {}),
     children: new Map(children.map(({ name, type }) => [name, type])),

@@ -1,3 +1,4 @@
+import { DISKS_REFRESHED } from "../registration/input.js";
 import { type ApplyOptions, type ApplyResult, approve } from "./approval.js";
 import { RefusedError } from "./errors.js";
 import { runHook } from "./hooks.js";
@@ -9,7 +10,6 @@ import { Session } from "./session.js";
 import type { StackTarget } from "./source.js";
 import { requireStack } from "./state.js";
 import { withNodeHooks } from "./up.js";
-import { destroyKeepingVolumes } from "./volumes.js";
 
 /** Deletes everything in the stack. The empty stack and its file stay. */
 export function destroy(target: StackTarget, options: ApplyOptions = {}): Promise<ApplyResult> {
@@ -39,9 +39,10 @@ export async function destroyIn(session: Session, options: ApplyOptions): Promis
     const now = await session.readState();
     refuseIfMoved({ state: state.digest }, { state: now?.digest });
   }
-  await forgetVanished(session, state, state.living);
+  // The provider detaches, before it deletes a VM, the disks that the state lists. So the state learns them first.
+  const knowsDisks = await forgetVanished(session, state, state.living);
   session.announce("Destroying");
-  await withNodeHooks(session, spec, state, () => destroyKeepingVolumes(session, state));
+  await withNodeHooks(session, spec, state, () => session.engine.destroy(knowsDisks ? { [DISKS_REFRESHED]: "1" } : {}));
   if (spec) await runHook(session, spec, "afterDestroy");
   return { applied: true, review };
 }

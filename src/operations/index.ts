@@ -27,7 +27,7 @@ export { type KubeconfigOptions, kubeconfig } from "./live/kubeconfig.js";
 export { type LogOptions, logs, ssh } from "./live/shell.js";
 export { type ClusterStatus, type NodeStatus, status } from "./live/status.js";
 export { type PreviewOptions, preview } from "./preview.js";
-export { type RestoreOptions, restore } from "./restore.js";
+export { type RestoreOptions, type RestoreResult, restore } from "./restore.js";
 export { renderMarkdown } from "./review/markdown.js";
 export type { NodeChange, ResourceChange, Review } from "./review/review.js";
 export { loadReview, saveReview } from "./review/saved.js";

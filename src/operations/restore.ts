@@ -7,6 +7,7 @@ import type { ClusterRecord } from "../model/roster.js";
 import { planCluster } from "../plan/index.js";
 import { type ApplyOptions, type ApplyResult, approve } from "./approval.js";
 import { RefusedError } from "./errors.js";
+import { backUpBeforeRestore } from "./live/backup.js";
 import { readyState } from "./recovery/recover.js";
 import { forgetVanished } from "./recovery/vanished.js";
 import { type Review, reviewPlan } from "./review/review.js";
@@ -18,14 +19,27 @@ export interface RestoreOptions extends ApplyOptions {
   key: BackupKey;
 }
 
+export interface RestoreResult extends ApplyResult {
+  /** The backup that was taken first, under the same key. Absent if no etcd answered. */
+  wayBack?: string;
+}
+
 /** A stack with no identity, as after its state was lost, takes a backup of the cluster that it names. */
-export function mismatchesOf({ manifest, identity }: BackupContents, cluster: ClusterRecord): Problem[] {
+export function mismatchesOf(
+  { manifest, identity, dataId }: BackupContents,
+  cluster: ClusterRecord & { dataId?: string },
+): Problem[] {
   const problems: Problem[] = [];
   const { name } = cluster.fixed;
   if (cluster.identity ? cluster.identity !== identity : manifest.cluster !== name) {
     problems.push({
       message: `is a backup of another cluster: ${manifest.cluster} (${identity}), not ${name}${cluster.identity ? ` (${cluster.identity})` : ""}`,
       remedy: "Check the file and the stack.",
+    });
+  } else if (dataId && cluster.dataId && dataId !== cluster.dataId) {
+    problems.push({
+      message: `has the CA of ${name} but not its data: it was taken from a master whose etcd had started empty`,
+      remedy: "Use an earlier backup.",
     });
   }
   const [taken, wanted] = [
@@ -42,7 +56,7 @@ export function mismatchesOf({ manifest, identity }: BackupContents, cluster: Cl
 }
 
 /** Replaces every master and brings the cluster back from a backup. The workers join it again. */
-export function restore(target: StackTarget, file: string, options: RestoreOptions): Promise<ApplyResult> {
+export function restore(target: StackTarget, file: string, options: RestoreOptions): Promise<RestoreResult> {
   return Session.during(target, options, async (session) => {
     const document = documentOf(session.source);
     const spec = document.spec();
@@ -58,14 +72,14 @@ export function restore(target: StackTarget, file: string, options: RestoreOptio
     // The engine's preview would ask the dead API, so the plan alone is reviewed.
     const state = await readyState(session, options);
     const plan = located(spec, () => planCluster(spec, state?.roster, { restore: true }));
-    const problems = mismatchesOf(contents, plan.roster.cluster);
+    const problems = mismatchesOf(contents, { ...plan.roster.cluster, dataId: state?.dataId });
     if (problems.length > 0) throw new InputError(problems.map((problem) => ({ file, ...problem })));
     const review: Review = {
       ...reviewPlan(plan),
       operation: "restore",
       risk: "high",
       warnings: [
-        `All that the cluster has stored since ${contents.manifest.createdAt} is lost.`,
+        `All that the cluster has stored since ${contents.manifest.createdAt} is lost, but for a backup that is taken first if etcd answers.`,
         ...plan.warnings,
       ],
       fingerprint: { config: document.digest(), state: state?.digest ?? "none", steps: "" },
@@ -74,11 +88,14 @@ export function restore(target: StackTarget, file: string, options: RestoreOptio
     session.useConfig(document);
     const lost = new Set(spec.environment.pools.filter((pool) => pool.lost).map(({ name }) => name));
     const masters = (state?.living ?? []).filter(({ role, pool }) => role === "master" && !lost.has(pool));
-    const prepare = (): Promise<void> => forgetVanished(session, state, masters);
-    return carryOut(session, document, state, review, {
-      ...options,
-      prepare,
-      env: { DROVER_RESTORE: opened },
-    });
+    let wayBack: string | undefined;
+    const prepare = async (): Promise<void> => {
+      // Today's config says how to reach Vault, which may have moved since the last run.
+      if (state?.roster)
+        wayBack = await backUpBeforeRestore(session, { ...state, roster: state.roster, spec }, options.key);
+      await forgetVanished(session, state, masters);
+    };
+    const env = { DROVER_RESTORE: opened };
+    return { ...(await carryOut(session, document, state, review, { ...options, prepare, env })), wayBack };
   });
 }

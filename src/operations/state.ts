@@ -39,6 +39,7 @@ export interface ClusterState {
   spec: Spec;
   /** By node name. They let drover in after a host certificate has expired. */
   hostKeys?: Record<string, string>;
+  dataId?: string;
   outputs?: ClusterOutputs;
 }
 
@@ -84,6 +85,7 @@ export function stateOf(exported: StackExport): StackState {
     roster,
     spec,
     hostKeys: hostKeysOf(previous),
+    dataId: previous.dataId,
     living: roster?.nodes.filter(({ name }) => previous.nodes.get(name)?.machine) ?? [],
     outputs: names.length > 0 ? (revealed(outputs) as unknown as ClusterOutputs) : undefined,
     secretOutputs: names.filter((name) => JSON.stringify(outputs[name]).includes(SIGNATURE[1])),
@@ -104,7 +106,7 @@ export function requireStack(state: StackState | undefined, stack: string): Stac
 }
 
 export function requireCluster(state: StackState | undefined, stack: string): ClusterState {
-  const { roster, spec, hostKeys, outputs } = requireStack(state, stack);
-  if (roster?.nodes.length && spec) return { roster, spec, hostKeys, outputs };
+  const { roster, spec, hostKeys, dataId, outputs } = requireStack(state, stack);
+  if (roster?.nodes.length && spec) return { roster, spec, hostKeys, dataId, outputs };
   throw new RefusedError(`the stack ${stack} holds no cluster`, "Run `drover up` first.");
 }

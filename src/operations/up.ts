@@ -53,7 +53,7 @@ export async function applyDocument(
   if (reviewed) refuseIfMoved(reviewed.fingerprint, review.fingerprint ?? {});
   if (!(await approve(review, options))) return { applied: false, review };
   const gone = (review.vanished ?? []).map((name) => ({ name }));
-  const prepare = (): Promise<void> => forgetVanished(session, state, gone);
+  const prepare = (): Promise<unknown> => forgetVanished(session, state, gone);
   return carryOut(session, document, state, review, { ...options, prepare });
 }
 
@@ -63,7 +63,7 @@ export async function carryOut(
   document: StackDocument,
   state: StackState | undefined,
   review: Review,
-  options: ApplyOptions & { env?: Record<string, string>; prepare?: () => Promise<void> },
+  options: ApplyOptions & { env?: Record<string, string>; prepare?: () => Promise<unknown> },
 ): Promise<ApplyResult> {
   const spec = document.spec();
   await runHook(session, spec, "beforeUp");

@@ -1,22 +1,8 @@
-import { COMMAND_TYPE, VOLUME_GUARD } from "../components/names.js";
-import { DISKS_REFRESHED } from "../registration/input.js";
 import { EngineError } from "./errors.js";
-import { isMachine, nameOf } from "./review/steps.js";
 import type { Session } from "./session.js";
-import type { StackState } from "./state.js";
 
 /** The provider's words for a disk that the state lists and the VM no longer has. */
 const DETACHED_SINCE = "cannot find disk device";
-
-/** The provider detaches, before it deletes a VM, the disks that the state lists. So the state learns them first. */
-export async function destroyKeepingVolumes(session: Session, { resources }: StackState): Promise<void> {
-  const isGuarded = resources.some(({ type, urn }) => type === COMMAND_TYPE && urn.endsWith(VOLUME_GUARD));
-  const machines = resources.filter(
-    (resource) => isMachine(resource) && !nameOf(resource.urn).startsWith("retired-"),
-  );
-  if (isGuarded && machines.length > 0) await session.engine.refresh(machines.map(({ urn }) => urn));
-  await session.engine.destroy(isGuarded ? { [DISKS_REFRESHED]: "1" } : {});
-}
 
 /**
  * Any update of a VM puts its volumes into the state. When the node goes they are detached, and then the

@@ -20,7 +20,7 @@ export interface Volume {
     persistentVolumeReclaimPolicy?: string;
     local?: object;
     hostPath?: object;
-    csi?: { volumeAttributes?: Record<string, string> };
+    volumeMode?: string;
     nodeAffinity?: { required?: { nodeSelectorTerms: Term[] } };
   };
   status?: { phase?: string };
@@ -37,6 +37,11 @@ export function meets({ key, operator, values = [] }: Requirement, labels: Recor
   if (operator === "Lt") return Number(value) < Number(values[0]);
   const found = value !== undefined && (!operator.endsWith("In") || values.includes(value));
   return operator.includes("Not") ? !found : found;
+}
+
+/** As `namespace/name`. */
+export function claimOf({ spec: { claimRef } }: Volume): string | undefined {
+  return claimRef && `${claimRef.namespace}/${claimRef.name}`;
 }
 
 function isPinned({ spec }: Volume, { name, labels }: LabelledNode): boolean {
@@ -61,8 +66,8 @@ function isPinned({ spec }: Volume, { name, labels }: LabelledNode): boolean {
 export function pinnedClaims(volumes: Volume[], node: LabelledNode, mounted: string[] = []): string[] {
   return volumes.flatMap((volume) => {
     const { metadata, spec, status } = volume;
-    if (!spec.claimRef) return [];
-    const claim = `${spec.claimRef.namespace}/${spec.claimRef.name}`;
+    const claim = claimOf(volume);
+    if (!claim) return [];
     if (!isPinned(volume, node) && !(spec.hostPath && mounted.includes(claim))) return [];
     if (status?.phase === "Bound") return [`the claim ${claim} (volume ${metadata.name})`];
     const isRetained = status?.phase === "Released" && spec.persistentVolumeReclaimPolicy === "Retain";

@@ -1,8 +1,12 @@
+import { createReadStream, rmSync } from "node:fs";
+import type { BackupManifest } from "../clients/backup/archive.js";
 import { OperationError } from "../model/errors.js";
 import { FORMAT } from "../model/roster.js";
 import type { Access } from "./access.js";
 import { ControlPlane } from "./control-plane.js";
+import { etcdAnswers } from "./etcd.js";
 import type { Host } from "./host.js";
+import { type HostState, inspect, whyForeign } from "./inspect.js";
 import { clusterVersion } from "./job.js";
 
 /** Only root can read it, and the master holds the same keys and data anyway. */
@@ -10,10 +14,25 @@ export const BEFORE_UPGRADE = "/var/lib/drover/backups/before-upgrade.tar.gz";
 
 const SECONDS = 900;
 
-export async function takeBackup(plane: ControlPlane, cluster: string, TARGET: string): Promise<void> {
-  const kubernetesVersion = await clusterVersion(plane);
-  const MANIFEST = JSON.stringify({ format: FORMAT, cluster, kubernetesVersion, createdAt: new Date() });
-  await plane.host.script("backup", { TARGET, MANIFEST }, SECONDS);
+type Subject = Pick<BackupManifest, "cluster" | "kubernetesVersion">;
+
+export async function takeBackup(host: Host, subject: Subject, TARGET: string): Promise<void> {
+  const MANIFEST = JSON.stringify({ format: FORMAT, ...subject, createdAt: new Date() });
+  await host.script("backup", { TARGET, MANIFEST }, SECONDS);
+}
+
+async function copy(host: Host, path: string, outputFile: string): Promise<void> {
+  await host.run("fetching the backup", ["cat", path], { seconds: SECONDS, outputFile });
+}
+
+async function takeAndCopy(host: Host, subject: Subject, outputFile: string): Promise<void> {
+  const path = `/var/lib/drover/backups/outgoing-${Date.now()}.tar.gz`;
+  try {
+    await takeBackup(host, subject, path);
+    await copy(host, path, outputFile);
+  } finally {
+    await host.attempt(["rm", "-f", path], { seconds: 30 });
+  }
 }
 
 export interface BackupRequest {
@@ -28,20 +47,36 @@ export async function fetchBackup(
   access: Access,
   { cluster, outputFile, beforeUpgrade }: BackupRequest,
 ): Promise<void> {
-  const copy = (host: Host, path: string) =>
-    host.run("fetching the backup", ["cat", path], { seconds: SECONDS, outputFile });
-  if (beforeUpgrade) {
-    await copy(await holderOfLatest(access), BEFORE_UPGRADE);
-    return;
-  }
+  if (beforeUpgrade) return copy(await holderOfLatest(access), BEFORE_UPGRADE, outputFile);
   const plane = await ControlPlane.find(access, { seconds: 20 });
-  const path = `/var/lib/drover/backups/outgoing-${Date.now()}.tar.gz`;
-  try {
-    await takeBackup(plane, cluster, path);
-    await copy(plane.host, path);
-  } finally {
-    await plane.host.attempt(["rm", "-f", path], { seconds: 30 });
+  await takeAndCopy(plane.host, { cluster, kubernetesVersion: await clusterVersion(plane) }, outputFile);
+}
+
+/** Takes a backup from any etcd that still has the cluster's data, with or without an API. Returns whether one had. */
+export async function salvageBackup(
+  access: Access,
+  { cluster, outputFile }: BackupRequest,
+): Promise<boolean> {
+  const { inspectArchive } = await import("../clients/backup/archive.js");
+  const { contact } = access;
+  const candidates: { host: Host; state: HostState }[] = [];
+  for (const master of contact.masters) {
+    const host = await access.connectIfUp(master);
+    if (!host) continue;
+    const state = await inspect(host);
+    if (state.applied.joined && !whyForeign(state, contact) && (await etcdAnswers(host)))
+      candidates.push({ host, state });
   }
+  // One whose API is ready belongs to a quorum, so it has the latest changes.
+  for (const { host, state } of candidates.sort(
+    (a, b) => Number(b.state.apiReady) - Number(a.state.apiReady),
+  )) {
+    await takeAndCopy(host, { cluster, kubernetesVersion: state.applied.version ?? "" }, outputFile);
+    const { dataId } = await inspectArchive(createReadStream(outputFile), outputFile);
+    if (!whyForeign({ ...state, dataId }, contact)) return true;
+    rmSync(outputFile);
+  }
+  return false;
 }
 
 async function holderOfLatest(access: Access): Promise<Host> {

@@ -1,21 +1,9 @@
 import { meets, type Requirement } from "../plan/local-volumes.js";
-
-interface Metadata {
-  name: string;
-  namespace: string;
-  labels?: Record<string, string>;
-  annotations?: Record<string, string>;
-  ownerReferences?: { kind: string }[];
-  deletionTimestamp?: string;
-}
+import { type Metadata, type Pod, staysOnNode } from "./pods.js";
 
 interface Selector {
   matchLabels?: Record<string, string>;
   matchExpressions?: Requirement[];
-}
-
-export interface Pod {
-  metadata: Metadata;
 }
 
 export interface Budget {
@@ -37,10 +25,8 @@ function selects(
 /** A line for each pod that a drain should have moved, with the budget that holds it. */
 export function describeBlockers(pods: Pod[], budgets: Budget[]): string[] {
   return pods
-    .map(({ metadata }) => metadata)
-    .filter((pod) => !pod.ownerReferences?.some(({ kind }) => kind === "DaemonSet"))
-    .filter((pod) => !pod.annotations?.["kubernetes.io/config.mirror"])
-    .map((pod) => {
+    .filter((pod) => !staysOnNode(pod))
+    .map(({ metadata: pod }) => {
       const name = `Pod ${pod.namespace}/${pod.name}`;
       if (pod.deletionTimestamp) return `${name} is still terminating.`;
       const holding = budgets

@@ -29,6 +29,8 @@ export interface Briefing {
   founder?: string;
   /** The cluster has been whole once. */
   settled: boolean;
+  /** `kubeProxy` as the last run had it. */
+  formerKubeProxy: Spec["kubeProxy"];
   /** A pod network comes before any add-on of this run. Without one no Node is Ready. */
   hasPodNetwork: boolean;
   /** Path of the opened backup that this run restores. */

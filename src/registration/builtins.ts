@@ -1,7 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
 import { digestOf } from "../model/digest.js";
 import { OperationError } from "../model/errors.js";
+import type { JsonObject } from "../model/spec.js";
+import { kubeProxySettings } from "../render/kube-proxy.js";
 import { masterFiles } from "../render/kubeadm.js";
 import type { ControlPlane, LiveNode } from "./control-plane.js";
+import { keepingHandSet } from "./hand-set.js";
 import { type Job, kubeadmPhase, markShared, type SharedMarks, sharedMarks } from "./job.js";
 import { report } from "./progress.js";
 import { whyNotReady } from "./ready.js";
@@ -18,12 +22,37 @@ export function addonMarks({ briefing: { spec }, record }: Job): SharedMarks {
   return {
     addons: digestOf([record.kubernetesVersion, spec.imageRepository, spec.kubeadm.dns, spec.kubeadm.proxy]),
     "kube-proxy": digestOf(spec.kubeProxy),
+    "kube-proxy-given": JSON.stringify([spec.kubeProxy]),
   };
+}
+
+async function liveProxySettings(plane: ControlPlane): Promise<JsonObject> {
+  type ConfigMap = { data?: Record<string, string> };
+  const found = await plane.getIfAny<ConfigMap>("/api/v1/namespaces/kube-system/configmaps/kube-proxy");
+  const { parse } = await import("yaml");
+  const { clusterCIDR: _fromPodSubnet, ...settings } = parse(found?.data?.["config.conf"] ?? "{}");
+  return settings;
+}
+
+/** Has kubeadm write kube-proxy and CoreDNS, and keeps what was set in them by hand. */
+export async function writeBuiltins(plane: ControlPlane, job: Job): Promise<void> {
+  const { briefing, record, host } = job;
+  const { spec, formerKubeProxy } = briefing;
+  const recorded = (await sharedMarks(plane))["kube-proxy-given"];
+  const given: JsonObject[] = recorded ? JSON.parse(recorded) : [formerKubeProxy];
+  // Recorded first, so that a setting which fails can be taken back.
+  if (!given.some((each) => isDeepStrictEqual(each, spec.kubeProxy))) given.push(spec.kubeProxy);
+  await markShared(plane, { "kube-proxy-given": JSON.stringify(given) });
+  const kubeProxy = kubeProxySettings(await liveProxySettings(plane), spec.kubeProxy, given);
+  await host.script("files", {
+    FILES: masterFiles({ ...spec, kubeProxy }, record, record.kubernetesVersion),
+  });
+  await keepingHandSet(plane, () => kubeadmPhase(job, "addon", "all"));
 }
 
 /** Keeps kubeadm's own add-ons, kube-proxy and CoreDNS, current. They must not be newer than any master. */
 export async function updateBuiltins(plane: ControlPlane, job: Job): Promise<void> {
-  const { briefing, record, host } = job;
+  const { briefing, record } = job;
   const [wanted, applied] = [addonMarks(job), await sharedMarks(plane)];
   const proxyChanged = wanted["kube-proxy"] !== applied["kube-proxy"];
   if (!proxyChanged && wanted.addons === applied.addons) return;
@@ -34,8 +63,7 @@ export async function updateBuiltins(plane: ControlPlane, job: Job): Promise<voi
 
   report(record.name, "reconfiguring", "kube-proxy and CoreDNS");
   await markShared(plane, { addons: "changing", ...(proxyChanged && { "kube-proxy": "changing" }) });
-  await host.script("files", { FILES: masterFiles(briefing.spec, record, record.kubernetesVersion) });
-  await kubeadmPhase(job, "addon", "all");
+  await writeBuiltins(plane, job);
   // A DaemonSet's own rollout would stop for good at a dead node.
   for (const { name } of proxyChanged ? joined : []) {
     const isReady = live

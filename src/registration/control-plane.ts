@@ -5,7 +5,7 @@ import { OperationError } from "../model/errors.js";
 import type { Access } from "./access.js";
 import type { Host } from "./host.js";
 import type { Peer } from "./input.js";
-import { inspect } from "./inspect.js";
+import { inspect, whyForeign } from "./inspect.js";
 import { waitFor } from "./wait.js";
 
 export class NoMasterError extends OperationError {}
@@ -45,6 +45,7 @@ export class ControlPlane {
     readonly host: Host,
     readonly caPem: string,
     readonly identity: string,
+    readonly dataId: string,
   ) {}
 
   static async find(
@@ -85,12 +86,13 @@ export class ControlPlane {
   private static async through(access: Access, master: Peer): Promise<ControlPlane | string> {
     try {
       const host = await access.connect(master);
-      const { applied, apiReady, controlPlaneExpired, caPem, identity } = await inspect(host);
+      const state = await inspect(host);
+      const { applied, controlPlaneExpired, caPem, identity, dataId } = state;
       if (!applied.joined || !caPem || !identity) return "it has not joined the cluster";
-      const wanted = access.contact.identity;
-      if (wanted && identity !== wanted) return `it belongs to another cluster (${identity})`;
+      const foreign = whyForeign(state, access.contact);
+      if (foreign) return `it ${foreign}`;
       if (controlPlaneExpired) return "its certificates have expired; run `drover renew`";
-      return apiReady ? new ControlPlane(host, caPem, identity) : "its API server is not ready";
+      return dataId ? new ControlPlane(host, caPem, identity, dataId) : "its API server is not ready";
     } catch (error) {
       if (error instanceof SshError) return error.message;
       throw error;
@@ -123,6 +125,11 @@ export class ControlPlane {
 
   async get<T>(path: string): Promise<T> {
     return JSON.parse(await this.send("GET", path));
+  }
+
+  async getIfAny<T>(path: string): Promise<T | undefined> {
+    const answer = JSON.parse(await this.send("GET", path, undefined, 404));
+    return answer.kind === "Status" ? undefined : answer;
   }
 
   async node(name: string): Promise<LiveNode | undefined> {

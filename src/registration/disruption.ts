@@ -2,12 +2,13 @@ import { OperationError } from "../model/errors.js";
 import type { Access } from "./access.js";
 import type { Briefing } from "./briefing.js";
 import { ControlPlane } from "./control-plane.js";
-import { awaitVolumesDetached, drain, kubeletAnswers, uncordon } from "./drain.js";
+import { drain, kubeletAnswers, uncordon } from "./drain.js";
 import { awaitQuorum, etcdMembers, isMember, moveLeaderOff, removeMember } from "./etcd.js";
 import type { Host } from "./host.js";
 import type { Peer } from "./input.js";
 import { report } from "./progress.js";
 import { type Member, whyNotLeave, whyNotRestart } from "./quorum.js";
+import { awaitVolumesDetached, refuseToEraseVolumes } from "./volumes.js";
 
 /** Hands the endpoint and etcd's leadership to another master, so that clients barely notice. */
 async function stepDown(
@@ -55,11 +56,15 @@ export async function makeRoom(access: Access, { roster, unborn }: Briefing, nod
   if (plane.host.peer.name !== node.name) await stepDown(plane, await safe(), node, host);
 }
 
-/**
- * Takes a node out of the cluster through a surviving master. The node may be dead, or out already.
- * `abandoned` says that its machine is known to be dead, and that its VM will not be deleted.
- */
-export async function evict(access: Access, node: Peer, abandoned = false): Promise<void> {
+/** Asks for all the VMs that this run deletes, so that a roll which could not end does not begin. */
+export function refuseDataLoss({ contact }: Access, plane: ControlPlane, ...also: string[]): Promise<void> {
+  const { doomed = [], expendable = [] } = contact;
+  const names = [...new Set([...also, ...doomed])].filter((name) => !expendable.includes(name));
+  return refuseToEraseVolumes(plane, names);
+}
+
+/** Takes a node out of the cluster through a surviving master. The node may be dead, or out already. */
+export async function evict(access: Access, node: Peer): Promise<void> {
   const isMaster = node.role === "master";
   if (isMaster && access.contact.masters.every(({ name }) => name === node.name)) {
     throw new OperationError(
@@ -67,7 +72,16 @@ export async function evict(access: Access, node: Peer, abandoned = false): Prom
     );
   }
   const plane = await ControlPlane.find(access, { except: node.name });
-  if (!(await plane.node(node.name)) && !(isMaster && (await isMember(plane.host, node.address)))) return;
+  const settings = access.contact.drain;
+  const volumesGone = async (): Promise<void> => {
+    if (access.contact.abandoned?.includes(node.name)) return;
+    await awaitVolumesDetached(plane, node.name, settings.timeoutSeconds);
+  };
+  await refuseDataLoss(access, plane, node.name);
+  if (!(await plane.node(node.name)) && !(isMaster && (await isMember(plane.host, node.address)))) {
+    // Someone may have deleted the Node, which detaches nothing at once.
+    return volumesGone();
+  }
 
   const safe = (): Promise<Member[]> =>
     awaitQuorum(plane.host, `the removal of ${node.name}`, (members) => whyNotLeave(members, node.address));
@@ -76,7 +90,6 @@ export async function evict(access: Access, node: Peer, abandoned = false): Prom
     await safe();
   }
   const host = await access.connectIfUp(node);
-  const settings = access.contact.drain;
   const { dead } = await drain(plane, node.name, { ...settings, reachable: host !== undefined });
   try {
     if (dead && (await plane.node(node.name))) {
@@ -84,7 +97,7 @@ export async function evict(access: Access, node: Peer, abandoned = false): Prom
       const taint = "node.kubernetes.io/out-of-service=drover:NoExecute";
       await plane.kubectl(["taint", "node", node.name, taint, "--overwrite"]);
     }
-    if (!abandoned) await awaitVolumesDetached(plane, node.name, settings.timeoutSeconds);
+    await volumesGone();
     report(node.name, "leaving");
     if (isMaster) {
       await stepDown(plane, await safe(), node, host);

@@ -1,9 +1,11 @@
+import { listOf } from "../clients/kubernetes/reader.js";
+import type { SshResult } from "../clients/ssh.js";
 import { OperationError } from "../model/errors.js";
 import type { DrainSettings } from "../model/spec.js";
-import { type Budget, describeBlockers, type Pod } from "./blockers.js";
+import { type Budget, describeBlockers } from "./blockers.js";
 import type { ControlPlane, LiveNode } from "./control-plane.js";
+import { isIrreplaceable, podsOn } from "./pods.js";
 import { report } from "./progress.js";
-import { waitFor } from "./wait.js";
 
 /** Tells drover's cordon from an administrator's, which drover leaves in place. */
 const CORDONED = "drover/cordoned";
@@ -49,13 +51,40 @@ export async function drain(
   options: DrainOptions,
 ): Promise<{ dead: boolean }> {
   if (!(await cordon(plane, name))) return { dead: !options.reachable };
-  report(name, "draining");
-  const { timeoutSeconds, force, reachable } = options;
   const alive = await kubeletAnswers(plane, name);
-  const dead = !alive && !reachable;
-  const run = (seconds: number, ...flags: string[]) =>
+  const dead = !alive && !options.reachable;
+  const objections =
+    (options.force || dead ? undefined : await irreplaceablePods(plane, name)) ??
+    (await movePods(plane, name, { ...options, alive, dead }));
+  if (!objections) return { dead };
+  await uncordon(plane, name);
+  throw new OperationError(objections.join("\n  "));
+}
+
+async function irreplaceablePods(plane: ControlPlane, name: string): Promise<string[] | undefined> {
+  const pods = (await podsOn(plane, name)).filter(isIrreplaceable);
+  if (pods.length === 0) return undefined;
+  return [
+    `${name} was not drained, and takes pods again.`,
+    ...pods.map(
+      ({ metadata }) =>
+        `Pod ${metadata.namespace}/${metadata.name} has no controller, so nothing would make it again.`,
+    ),
+    "Let these pods end, delete them yourself, or set drain.force: true to have them deleted.",
+  ];
+}
+
+/** Returns the lines of an error if pods are left. */
+async function movePods(
+  plane: ControlPlane,
+  name: string,
+  { timeoutSeconds, force, alive, dead }: DrainSettings & { alive: boolean; dead: boolean },
+): Promise<string[] | undefined> {
+  report(name, "draining");
+  const run = (seconds: number, ...flags: string[]): Promise<SshResult> =>
     plane.attempt(
       [
+        // kubectl's --force takes pods with no controller, which have been judged by now.
         ...["drain", name, "--ignore-daemonsets", "--delete-emptydir-data", "--force"],
         `--timeout=${seconds}s`,
         // With no kubelet to end them, deleted pods would be waited for in vain.
@@ -64,47 +93,29 @@ export async function drain(
       ],
       seconds + 30,
     );
+  const deadline = Date.now() + timeoutSeconds * 1000;
   // A dead node's pods are down already, so deleting them takes nothing from a budget.
   let result = await run(timeoutSeconds, ...(dead ? ["--disable-eviction"] : []));
-  if (result.exitCode !== 0 && force) {
+  const timedOut = Date.now() >= deadline;
+  if (result.exitCode !== 0 && timedOut && force) {
     report(name, "warning", `not drained in ${timeoutSeconds} s, so its remaining pods are deleted`);
     result = await run(60, "--disable-eviction", "--grace-period=10", "--skip-wait-for-delete-timeout=1");
   }
-  if (result.exitCode === 0) return { dead };
+  if (result.exitCode === 0) return undefined;
 
-  const [pods, budgets] = await Promise.all([
-    plane.get<{ items: Pod[] }>(`/api/v1/pods?fieldSelector=spec.nodeName%3D${name}`),
-    plane.get<{ items: Budget[] }>("/apis/policy/v1/poddisruptionbudgets"),
-  ]);
-  await uncordon(plane, name);
-  const blockers = describeBlockers(pods.items, budgets.items);
-  throw new OperationError(
-    [
-      `${name} was not drained within ${timeoutSeconds} s, and takes pods again.`,
-      ...(blockers.length > 0 ? blockers : result.stderr.trim().split("\n").slice(-3)),
-      "Make room for these pods, raise drain.timeout, or set drain.force: true to delete them.",
-    ].join("\n  "),
-  );
-}
-
-/** vSphere deletes every disk of a VM with it, a volume that CSI attached too. Force does not skip this. */
-export async function awaitVolumesDetached(
-  plane: ControlPlane,
-  name: string,
-  seconds: number,
-): Promise<void> {
-  await waitFor(`the volumes of ${name} to detach`, seconds, async () => {
-    const { items } = await plane.get<{ items: Attachment[] }>("/apis/storage.k8s.io/v1/volumeattachments");
-    const held = items.filter(({ spec }) => spec.nodeName === name);
-    if (held.length === 0) return;
-    const volumes = held.map(({ metadata, spec }) => spec.source.persistentVolumeName ?? metadata.name);
-    throw new OperationError(
-      `${volumes.join(", ")} would be deleted with the VM.\n  Stop the pods that use them, or mend the CSI driver, and run up again.`,
-    );
-  });
-}
-
-interface Attachment {
-  metadata: { name: string };
-  spec: { nodeName: string; source: { persistentVolumeName?: string } };
+  const said = result.stderr.trim().split("\n").slice(-3);
+  if (!timedOut || force) {
+    return [
+      `${name} was not drained, and takes pods again. kubectl said:`,
+      ...said,
+      "Mend that, and run up again.",
+    ];
+  }
+  const budgets = await listOf<Budget>(plane, "/apis/policy/v1/poddisruptionbudgets");
+  const blockers = describeBlockers(await podsOn(plane, name), budgets);
+  return [
+    `${name} was not drained within ${timeoutSeconds} s, and takes pods again.`,
+    ...(blockers.length > 0 ? blockers : said),
+    "Make room for these pods, raise drain.timeout, or set drain.force: true to delete them.",
+  ];
 }

@@ -27,13 +27,8 @@ async function orUndefined<T>(work: Promise<T>): Promise<T | undefined> {
   }
 }
 
-async function list(host: Host): Promise<Omit<Member, "healthy">[]> {
-  const { members } = await call<{ members: Listed[] }>(
-    host,
-    host.peer.address,
-    "/v3/cluster/member/list",
-    {},
-  );
+async function list(host: Host, address: string = host.peer.address): Promise<Omit<Member, "healthy">[]> {
+  const { members } = await call<{ members: Listed[] }>(host, address, "/v3/cluster/member/list", {});
   return members.map(({ ID, name, peerURLs, isLearner }) => ({
     id: ID,
     name: name ?? "",
@@ -46,9 +41,21 @@ export async function etcdMembers(host: Host): Promise<Member[]> {
   return Promise.all(
     (await list(host)).map(async (member) => {
       const answer = await orUndefined(call<{ health: string }>(host, member.address, "/health"));
-      return { ...member, healthy: answer?.health === "true" };
+      return { ...member, healthy: answer?.health === "true" && (await knowsHost(host, member.address)) };
     }),
   );
+}
+
+/** An etcd that was started on an empty folder may be healthy, as a cluster of its own. */
+async function knowsHost(host: Host, address: string): Promise<boolean> {
+  if (address === host.peer.address) return true;
+  const listed = await orUndefined(list(host, address));
+  return listed?.some((member) => member.address === host.peer.address) ?? false;
+}
+
+/** It may answer without a quorum, and can then still give a snapshot. */
+export async function etcdAnswers(host: Host): Promise<boolean> {
+  return (await orUndefined(call(host, host.peer.address, "/version"))) !== undefined;
 }
 
 export async function isMember(host: Host, address: string): Promise<boolean> {

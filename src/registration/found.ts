@@ -1,13 +1,17 @@
+import { createReadStream } from "node:fs";
 import { OperationError } from "../model/errors.js";
+import { etcdFolderOf } from "../plan/data-place.js";
 import { masterFiles } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
-import { addonMarks } from "./builtins.js";
+import { addonMarks, writeBuiltins } from "./builtins.js";
 import { ControlPlane, type LiveNode } from "./control-plane.js";
+import type { Variables } from "./host.js";
 import { inspect, mark } from "./inspect.js";
 import { holdEndpoint, type Job, markShared, wantedMarks } from "./job.js";
 import { report } from "./progress.js";
 import { installPrograms } from "./provision.js";
 import { refuseIfTaken } from "./steps/gate.js";
+import { deleteUnusedToken } from "./token.js";
 
 const ARCHIVE = "/var/lib/drover/restore.tar.gz";
 
@@ -37,7 +41,8 @@ export async function found(job: Job): Promise<void> {
   const FILES = [...masterFiles(spec, record, version), ...kubeletFiles(spec, record, state.memoryKiB)];
   report(record.name, restore ? "restoring" : "initialising");
   await installPrograms(host, spec, version);
-  await host.script("reset", {}, seconds);
+  const ETCD_FOLDER = etcdFolderOf(spec);
+  await host.script("reset", { ETCD_FOLDER }, seconds);
   // The gates of a first run have asked already.
   if (spec.endpoint && !restore && briefing.unborn.length < briefing.roster.nodes.length) {
     await refuseIfTaken(
@@ -46,30 +51,52 @@ export async function found(job: Job): Promise<void> {
       "Free it, or destroy this stack and choose another endpoint.",
     );
   }
-  if (restore) {
-    const upload = ["install", "-D", "-m", "600", "/dev/stdin", ARCHIVE];
-    await host.run("copying the backup", upload, { seconds, inputFile: restore });
-    await host.script("restore", { FILES, ARCHIVE, NAME: record.name, ADDRESS: record.address }, seconds);
-    const { identity } = await inspect(host);
-    if (access.contact.identity && identity !== access.contact.identity) {
-      throw new OperationError(
-        `The backup is of another cluster (${identity}).\n  Restore from one of this cluster.`,
-      );
-    }
-  }
+  if (restore) await layBackup(job, restore, { FILES, ETCD_FOLDER });
   await holdEndpoint(job);
-  await host.script("init", { FILES, RESTORED: restore !== undefined, ENDPOINT: spec.endpoint }, seconds);
+  const RESTORED = restore !== undefined;
+  await host.script("init", { FILES, RESTORED, ENDPOINT: spec.endpoint, ETCD_FOLDER }, seconds);
   const { disk: _, ...marks } = wantedMarks(job);
   await mark(host, { ...marks, joined: "yes" });
 
   const plane = await ControlPlane.find(access, { first: record.name });
+  await mark(host, { data: plane.dataId });
+  await deleteUnusedToken(plane);
   await markShared(plane, {
     "control-plane": marks["control-plane"],
     etcd: marks.etcd,
-    ...addonMarks(job),
+    ...(!restore && addonMarks(job)),
   });
   if (restore) await dropStaleNodes(plane, job);
   if (spec.endpoint) await host.script("endpoint", { ENDPOINT: spec.endpoint });
+  // The backup's kube-proxy may know the API by another address.
+  if (restore) await writeBuiltins(plane, job);
+}
+
+async function layBackup(
+  { access, briefing, record, host }: Job,
+  file: string,
+  shared: Variables,
+): Promise<void> {
+  const { inspectArchive } = await import("../clients/backup/archive.js");
+  const backup = await inspectArchive(createReadStream(file), file);
+  const { identity = backup.identity, dataId = backup.dataId } = access.contact;
+  if (identity !== backup.identity || dataId !== (backup.dataId ?? dataId)) {
+    throw new OperationError(
+      "The backup has another cluster's CA or data.\n  Restore from one of this cluster.",
+    );
+  }
+  const seconds = briefing.spec.timeouts.joinSeconds;
+  const upload = ["install", "-D", "-m", "600", "/dev/stdin", ARCHIVE];
+  await host.run("copying the backup", upload, { seconds, inputFile: file });
+  // No etcd makes a million changes a second, so the time in microseconds is above every earlier revision.
+  const REVISION = Date.now() * 1000;
+  await host.script(
+    "restore",
+    { ...shared, ARCHIVE, NAME: record.name, ADDRESS: record.address, REVISION },
+    seconds,
+  );
+  // From here on the master neither holds the endpoint nor is trusted unless it serves this data.
+  await mark(host, { data: dataId });
 }
 
 /** A backup lists nodes that have gone since, and masters that are yet to join. */

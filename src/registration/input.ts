@@ -18,11 +18,18 @@ export interface Contact {
   /** In the order in which to try them. */
   masters: Peer[];
   drain: DrainSettings;
+  /** The hash of the cluster's CA. */
   identity?: string;
+  /** The uid of the cluster's kube-system namespace. A restore keeps it, and an empty etcd makes another. */
+  dataId?: string;
   /** Recorded host keys by node name. They let drover in after a host certificate has expired. */
   hostKeys?: Record<string, string>;
   /** Nodes that go, or whose VM is replaced, in this run. */
   doomed?: string[];
+  /** Nodes that may go whatever local volumes they hold. */
+  expendable?: string[];
+  /** Nodes of lost pools: their machines are known to be dead, and their VMs are not deleted. */
+  abandoned?: string[];
 }
 
 export interface GateInput {
@@ -108,6 +115,7 @@ export interface TrustOutput {
 
 export interface RegisterOutput {
   identity: string;
+  dataId?: string;
 }
 
 /** The names in a command's stored environment. */

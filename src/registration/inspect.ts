@@ -1,9 +1,19 @@
 import { identityOf } from "../model/identity.js";
 import type { Host } from "./host.js";
+import type { Contact } from "./input.js";
 
 /** What drover marks on a node once it has been applied there. */
 export type Mark =
-  "joined" | "version" | "runtime" | "kubelet" | "control-plane" | "etcd" | "renew" | "epoch" | "disk";
+  | "joined"
+  | "data"
+  | "version"
+  | "runtime"
+  | "kubelet"
+  | "control-plane"
+  | "etcd"
+  | "renew"
+  | "epoch"
+  | "disk";
 
 export interface HostState {
   applied: Partial<Record<Mark, string>>;
@@ -17,6 +27,9 @@ export interface HostState {
   kubeletExpired: boolean;
   caPem?: string;
   identity?: string;
+  /** Which data its API server has, if that is ready. The mark `data` says which it joined. */
+  dataId?: string;
+  etcdFolder?: string;
 }
 
 export async function inspect(host: Host): Promise<HostState> {
@@ -35,7 +48,21 @@ export async function inspect(host: Host): Promise<HostState> {
     kubeletExpired: facts.has("kubeletExpired"),
     caPem,
     identity: caPem && identityOf(caPem),
+    dataId: facts.get("dataId") || undefined,
+    etcdFolder: facts.get("etcdFolder")?.replace(/\/+$/, ""),
   };
+}
+
+/** A cluster is its CA and its data. Says what a joined node has of another, as far as that can be seen. */
+export function whyForeign(
+  state: HostState,
+  wanted: Pick<Contact, "identity" | "dataId">,
+): string | undefined {
+  if (wanted.identity && state.identity !== wanted.identity)
+    return `belongs to another cluster (${state.identity})`;
+  const { dataId, applied, etcdFolder } = state;
+  if (!dataId || [wanted.dataId, applied.data].every((each) => !each || each === dataId)) return undefined;
+  return `has the cluster's CA but not its data: its etcd was started on an empty or another ${etcdFolder}`;
 }
 
 export async function mark(host: Host, marks: HostState["applied"]): Promise<void> {

@@ -1,13 +1,13 @@
 import { digestOf } from "../model/digest.js";
 import type { NodeRecord } from "../model/roster.js";
 import { apiServerDefaults } from "../render/api-server.js";
-import { keepalivedFile } from "../render/keepalived.js";
+import { ENDPOINT_CHECK, keepalivedFile } from "../render/keepalived.js";
 import { clusterConfiguration } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
 import type { Access } from "./access.js";
 import type { Briefing } from "./briefing.js";
 import type { ControlPlane } from "./control-plane.js";
-import type { Host } from "./host.js";
+import { type Host, scriptText } from "./host.js";
 import type { HostState, Mark } from "./inspect.js";
 import { runtimeDigest } from "./provision.js";
 
@@ -20,7 +20,7 @@ export interface Job {
   state: HostState;
 }
 
-export type Marks = Record<Exclude<Mark, "joined">, string | undefined>;
+export type Marks = Record<Exclude<Mark, "joined" | "data">, string | undefined>;
 
 /** The marks that the node will bear once it is as the stack file says. */
 export function wantedMarks({ briefing: { spec, roster }, record, state }: Job): Marks {
@@ -41,8 +41,17 @@ export function wantedMarks({ briefing: { spec, roster }, record, state }: Job):
   };
 }
 
-/** What the cluster as a whole was last configured with. A joining master gets that, not today's. */
-export type SharedMarks = Partial<Record<"control-plane" | "etcd" | "addons" | "kube-proxy", string>>;
+export interface SharedMarks {
+  /** Digests of what the cluster as a whole was last configured with. A joining master gets that, not today's. */
+  "control-plane"?: string;
+  etcd?: string;
+  addons?: string;
+  "kube-proxy"?: string;
+  /** The values of `kubeProxy` that may be in kube-proxy's settings, as a JSON list. */
+  "kube-proxy-given"?: string;
+  /** The version from which an unfinished upgrade started, once its backup has been taken. */
+  "upgrading-from"?: string;
+}
 
 export async function sharedMarks(plane: ControlPlane): Promise<SharedMarks> {
   const { metadata } = await plane.get<{ metadata: { annotations?: Record<string, string> } }>(
@@ -52,9 +61,10 @@ export async function sharedMarks(plane: ControlPlane): Promise<SharedMarks> {
   return Object.fromEntries(ours.map(([key, value]) => [key.slice("drover/".length), value]));
 }
 
+/** An undefined value takes the mark away. */
 export async function markShared(plane: ControlPlane, marks: SharedMarks): Promise<void> {
   const annotations = Object.fromEntries(
-    Object.entries(marks).map(([key, value]) => [`drover/${key}`, value]),
+    Object.entries(marks).map(([key, value]) => [`drover/${key}`, value ?? null]),
   );
   await plane.send("PATCH", "/api/v1/namespaces/kube-system", { metadata: { annotations } });
 }
@@ -75,6 +85,10 @@ export async function kubeadmPhase({ host }: Job, ...phase: string[]): Promise<v
 export async function holdEndpoint({ briefing: { spec }, record, host, state }: Job): Promise<void> {
   if (record.role !== "master" || !spec.endpoint) return;
   await host.script("keepalived", {
-    FILES: [keepalivedFile(spec.endpoint, state.networkInterface, spec.routerId)],
+    FILES: [
+      { path: ENDPOINT_CHECK, content: `#!/bin/bash\n${scriptText("may-serve", {})}` },
+      keepalivedFile(spec.endpoint, state.networkInterface, spec.routerId),
+    ],
+    CHECK: ENDPOINT_CHECK,
   });
 }

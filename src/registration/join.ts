@@ -1,5 +1,6 @@
 import { registerNode } from "../clients/kubernetes/node.js";
 import { OperationError } from "../model/errors.js";
+import { etcdFolderOf } from "../plan/data-place.js";
 import { overridesAddresses } from "../plan/lookup.js";
 import { joinConfiguration, masterFiles } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
@@ -24,7 +25,8 @@ export async function join(job: Job): Promise<void> {
   const version = await clusterVersion(plane);
   await installPrograms(host, spec, version);
   if (isMaster) await makeRoomInEtcd(plane, job);
-  await host.script("reset", {}, spec.timeouts.joinSeconds);
+  const ETCD_FOLDER = etcdFolderOf(spec);
+  await host.script("reset", { ETCD_FOLDER }, spec.timeouts.joinSeconds);
   await claimNode(plane, job);
 
   const shared = isMaster ? await sharedMarks(plane) : {};
@@ -35,7 +37,7 @@ export async function join(job: Job): Promise<void> {
   ];
   const JOIN_CONFIG = joinConfiguration(record);
   await withJoinToken(plane, briefing, (DISCOVERY) =>
-    host.script("join", { FILES, JOIN_CONFIG, DISCOVERY, SHARED }, spec.timeouts.joinSeconds),
+    host.script("join", { FILES, JOIN_CONFIG, DISCOVERY, SHARED, ETCD_FOLDER }, spec.timeouts.joinSeconds),
   );
   const { kubelet, renew } = wantedMarks(job);
   await mark(host, {
@@ -44,6 +46,7 @@ export async function join(job: Job): Promise<void> {
     renew,
     "control-plane": shared["control-plane"],
     etcd: shared.etcd,
+    data: isMaster ? plane.dataId : undefined,
     joined: "yes",
   });
 }

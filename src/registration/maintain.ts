@@ -1,15 +1,27 @@
 import isNewer from "semver/functions/gt.js";
 import { OperationError } from "../model/errors.js";
 import { apiServerDefaults } from "../render/api-server.js";
+import { etcdFolderOf } from "../plan/data-place.js";
 import { masterFiles } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
 import { BEFORE_UPGRADE, takeBackup } from "./backup.js";
 import { ControlPlane } from "./control-plane.js";
 import { makeRoom } from "./disruption.js";
+import { keepingHandSet } from "./hand-set.js";
 import { type Mark, mark } from "./inspect.js";
-import { clusterVersion, holdEndpoint, type Job, kubeadmPhase, markShared, wantedMarks } from "./job.js";
+import {
+  clusterVersion,
+  holdEndpoint,
+  type Job,
+  kubeadmPhase,
+  type Marks,
+  markShared,
+  sharedMarks,
+  wantedMarks,
+} from "./job.js";
 import { report } from "./progress.js";
 import { growDisk, installPrograms, prepareSystem, supplySite } from "./provision.js";
+import { dropNodeOfEarlierMachine } from "./stale-node.js";
 import { withJoinToken } from "./token.js";
 
 /** Brings a member in line with the stack file. Each part skips itself when its mark says that it is done. */
@@ -17,7 +29,7 @@ export async function maintain(job: Job, justJoined: boolean): Promise<void> {
   const { access, briefing, record, host, state } = job;
   const { spec } = briefing;
   const wanted = wantedMarks(job);
-  const due = (name: Exclude<Mark, "joined">): boolean =>
+  const due = (name: keyof Marks): boolean =>
     wanted[name] !== undefined && wanted[name] !== state.applied[name];
   const controlPlane = {
     RECONFIGURE: due("control-plane"),
@@ -26,6 +38,8 @@ export async function maintain(job: Job, justJoined: boolean): Promise<void> {
   };
   const restartsControlPlane = Object.values(controlPlane).includes(true);
 
+  if (controlPlane.ETCD) refuseToMoveEtcd(job);
+  if (!state.applied.data) await mark(host, { data: state.dataId });
   // A download that fails must fail before the node is drained.
   if (due("version")) await installPrograms(host, spec, record.kubernetesVersion, { stageOnly: true });
   try {
@@ -47,12 +61,29 @@ export async function maintain(job: Job, justJoined: boolean): Promise<void> {
   }
   // A new epoch follows a restore, after which the kubelet's view is ahead of the cluster's.
   const isStale = due("epoch") && !justJoined;
+  if (isStale && record.role === "worker") await dropNodeOfEarlierMachine(job);
   if (due("version") || due("kubelet") || due("renew") || state.kubeletExpired || isStale) {
     await restartKubelet(job, { REWRITE: due("kubelet"), RENEW: due("renew") });
   }
   if (due("disk")) await growDisk(host, spec);
   const changed = Object.entries(wanted).filter(([name, value]) => value !== state.applied[name as Mark]);
   await mark(host, Object.fromEntries(changed));
+}
+
+function refuseToMoveEtcd({ briefing: { spec }, state: { etcdFolder } }: Job): void {
+  const wanted = etcdFolderOf(spec);
+  if (!etcdFolder || etcdFolder === wanted) return;
+  throw new OperationError(
+    `Its etcd keeps the cluster's data in ${etcdFolder}, and would start empty in ${wanted}.\n` +
+      "  Only `drover restore` moves the data.",
+  );
+}
+
+/** A resumed upgrade keeps the backup of its first attempt, as the cluster is half upgraded by now. */
+async function backUpOnce(plane: ControlPlane, cluster: string, present: string): Promise<void> {
+  if ((await sharedMarks(plane))["upgrading-from"] === present) return;
+  await takeBackup(plane.host, { cluster, kubernetesVersion: present }, BEFORE_UPGRADE);
+  await markShared(plane, { "upgrading-from": present });
 }
 
 async function upgrade({ access, briefing: { spec }, record, host }: Job): Promise<void> {
@@ -66,9 +97,11 @@ async function upgrade({ access, briefing: { spec }, record, host }: Job): Promi
     );
   }
   const FIRST = record.role === "master" && present !== version;
-  if (FIRST) await takeBackup(plane, spec.name, BEFORE_UPGRADE);
+  if (FIRST) await backUpOnce(plane, spec.name, present);
   await installPrograms(host, spec, version, { names: ["kubeadm"] });
-  await host.script("upgrade", { VERSION: version, FIRST }, spec.timeouts.joinSeconds);
+  const run = (): Promise<string> =>
+    host.script("upgrade", { VERSION: version, FIRST }, spec.timeouts.joinSeconds);
+  await (record.role === "master" ? keepingHandSet(plane, run) : run());
   await installPrograms(host, spec, version);
 }
 

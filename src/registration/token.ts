@@ -1,7 +1,11 @@
 import { randomInt } from "node:crypto";
-import { bootstrapKubeconfig, serverUrl } from "../render/kubeadm.js";
+import { listOf } from "../clients/kubernetes/reader.js";
+import { bootstrapKubeconfig, serverUrl, UNUSED_TOKEN } from "../render/kubeadm.js";
 import type { Briefing } from "./briefing.js";
 import type { ControlPlane } from "./control-plane.js";
+
+const SECRETS = "/api/v1/namespaces/kube-system/secrets";
+const TOKEN_TYPE = "bootstrap.kubernetes.io/token";
 
 /** Runs `work` with a kubeconfig whose token is minted just before and deleted just after. */
 export async function withJoinToken(
@@ -14,7 +18,7 @@ export async function withJoinToken(
   const manifest = {
     apiVersion: "v1",
     kind: "Secret",
-    type: "bootstrap.kubernetes.io/token",
+    type: TOKEN_TYPE,
     metadata: { name: `bootstrap-token-${id}` },
     stringData: {
       "token-id": id,
@@ -24,13 +28,23 @@ export async function withJoinToken(
       "auth-extra-groups": "system:bootstrappers:kubeadm:default-node-token",
     },
   };
-  const path = "/api/v1/namespaces/kube-system/secrets";
-  await plane.send("POST", path, manifest, 409);
+  await plane.send("POST", SECRETS, manifest, 409);
   try {
     await work(bootstrapKubeconfig(serverUrl(spec, roster), plane.caPem, `${id}.${secret}`));
   } finally {
     // One that can't be deleted expires.
-    await plane.call("DELETE", `${path}/bootstrap-token-${id}`).catch(() => {});
+    await plane.call("DELETE", `${SECRETS}/bootstrap-token-${id}`).catch(() => {});
+  }
+}
+
+export async function deleteUnusedToken(plane: ControlPlane): Promise<void> {
+  type Token = { metadata: { name: string }; data: { description?: string } };
+  for (const { metadata, data } of await listOf<Token>(
+    plane,
+    `${SECRETS}?fieldSelector=type%3D${TOKEN_TYPE}`,
+  )) {
+    if (data.description === btoa(UNUSED_TOKEN))
+      await plane.send("DELETE", `${SECRETS}/${metadata.name}`, undefined, 404);
   }
 }
 

@@ -7,9 +7,12 @@ export function routerIdOf(endpoint: string): number {
   return (addressNumber(endpoint) % 255) + 1;
 }
 
+/** Where SELinux lets keepalived run a script that reads the control plane's files. */
+export const ENDPOINT_CHECK = "/usr/libexec/keepalived/drover-may-serve";
+
 /**
- * A master may hold the endpoint only while its own API server is ready. Nobody takes the address
- * from a healthy holder, as every move breaks connections.
+ * A master may hold the endpoint only while it passes the check. Nobody takes the address from a
+ * healthy holder, as every move breaks connections.
  */
 export function keepalivedFile(
   endpoint: string,
@@ -24,7 +27,7 @@ export function keepalivedFile(
       "  script_user root",
       "}",
       "vrrp_script api {",
-      '  script "/usr/bin/curl -fsk -m 5 -o /dev/null https://127.0.0.1:6443/readyz"',
+      `  script "${ENDPOINT_CHECK}"`,
       "  interval 1",
       "  timeout 6",
       "  fall 3",

@@ -8,6 +8,9 @@ import { merge, section } from "./merge.js";
 const API = "kubeadm.k8s.io/v1beta4";
 export const API_PORT = 6443;
 
+/** Describes the token that `kubeadm init` insists on making. Each join gets its own, so this one is deleted. */
+export const UNUSED_TOKEN = "Made by kubeadm init, and not used";
+
 function sharedEndpoint(spec: Spec): string | undefined {
   return spec.externalEndpoint ?? (spec.endpoint && `${spec.endpoint}:${API_PORT}`);
 }
@@ -77,8 +80,7 @@ export function masterFiles(spec: Spec, record: NodeRecord, version: string): No
       apiVersion: API,
       kind: "InitConfiguration",
       localAPIEndpoint: { advertiseAddress: record.address },
-      // kubeadm insists on making one. Each join gets its own.
-      bootstrapTokens: [{ ttl: "1m" }],
+      bootstrapTokens: [{ ttl: "1m", description: UNUSED_TOKEN }],
       ...nodeSettings(record),
     },
     clusterConfiguration(spec, version),

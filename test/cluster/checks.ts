@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import type { LabProject, TestLab } from "../support/lab.js";
@@ -17,7 +18,7 @@ export async function nodesOf(project: LabProject) {
 }
 
 export function isReady(node): boolean {
-  return node.status.conditions.some(({ type, status }) => type === "Ready" && status === "True");
+  return (node.status.conditions ?? []).some(({ type, status }) => type === "Ready" && status === "True");
 }
 
 export async function etcdMemberNames(lab: TestLab, master: string): Promise<string[]> {
@@ -87,4 +88,43 @@ export async function holderOfEndpoint(lab: TestLab, masters: string[]): Promise
 
 export function bootIdsOf(nodes) {
   return Object.fromEntries(Object.entries(nodes).map(([name, node]) => [name, node.status.nodeInfo.bootID]));
+}
+
+/** The ids and process ids of every container that runs on these guests. A restart changes both. */
+export async function containersOn(lab: TestLab, guests: string[]): Promise<string[]> {
+  const lists = await Promise.all(
+    guests.map((name) => lab.console(name, "ctr -n k8s.io tasks ls | grep RUNNING")),
+  );
+  return lists.flatMap((list) => list.split("\n").map((line) => line.replace(/\s+/g, " "))).sort();
+}
+
+/** Waits until every pod is Ready, so that what runs now stays as it is. */
+export async function awaitPods(project: LabProject) {
+  const waiting = async () =>
+    (await get(project, "pods", "-A")).items
+      .filter((pod) => !isReady(pod))
+      .map(({ metadata }) => metadata.name);
+  await expect.poll(waiting, PATIENCE).toEqual([]);
+}
+
+export async function apply(project: LabProject, ...items: object[]) {
+  const file = join(project.folder, "objects.json");
+  writeFileSync(file, JSON.stringify({ apiVersion: "v1", kind: "List", items }));
+  await project.kubectl("apply", "-f", file);
+}
+
+/** Runs a plain `pulumi up` that must fail before it has done anything to a VM, and returns what it said. */
+export async function refusedUp(project: LabProject, ...flags: string[]): Promise<string> {
+  const { exitCode, output, done } = await project.pulumi("up", "--yes", "--skip-preview", ...flags);
+  expect([exitCode === 0, done], output).toEqual([false, []]);
+  return output;
+}
+
+/** New pods start on that node, and find a new Service by its name. */
+export async function expectNewPodsToWork(project: LabProject, node: string, name: string) {
+  await Promise.all([startPod(project, name, node), startPod(project, `${name}-client`, node)]);
+  await project.kubectl("expose", "pod", name, "--port=80");
+  const host = `${name}.default.svc.cluster.local`;
+  await expect.poll(() => fetchFrom(project, `${name}-client`, host), PATIENCE).toBe(name);
+  await project.kubectl("delete", "pod", name, `${name}-client`);
 }

@@ -8,7 +8,10 @@ import { checkLiveVerbs } from "../operations/live-verbs.js";
 import { type LabProject, missingLab, TestLab } from "../support/lab.js";
 import { describeUnless } from "../support/needs.js";
 import {
+  awaitPods,
   bootIdsOf,
+  containersOn,
+  drover,
   ENDPOINT,
   expectSettled,
   fetchFrom,
@@ -17,6 +20,7 @@ import {
   isReady,
   nodesOf,
   PATIENCE,
+  refusedUp,
   startPod,
 } from "./checks.js";
 import { Operator } from "./operator.js";
@@ -183,7 +187,11 @@ describeUnless(await missingLab(), "pulumi up makes a highly available cluster",
   test("labels, annotations and taints change with no restart, and other owners' stay", async () => {
     await project.kubectl("label", "node", "dev-w01", "theirs=1");
     await project.kubectl("taint", "node", "dev-w01", "theirs=1:PreferNoSchedule");
-    const before = bootIdsOf(await nodesOf(project));
+    await project.kubectl("delete", "pod", "b", "c");
+    await awaitPods(project);
+    const before = await containersOn(lab, [...MASTERS, ...WORKERS]);
+    const kubelet = () => lab.console("dev-w01", "systemctl show --property=MainPID kubelet containerd");
+    const services = await kubelet();
     project.configure({
       cluster: { worker: { labels: { stage: "2" }, taints: ["stage=2:PreferNoSchedule"] } },
     });
@@ -193,7 +201,8 @@ describeUnless(await missingLab(), "pulumi up makes a highly available cluster",
     expect(metadata.labels).toMatchObject({ stage: "2", theirs: "1" });
     expect([metadata.labels.tier, metadata.annotations.owner]).toEqual([undefined, undefined]);
     expect(spec.taints.map(({ key }) => key).sort()).toEqual(["stage", "theirs"]);
-    expect(bootIdsOf(nodes)).toEqual(before);
+    expect(await containersOn(lab, [...MASTERS, ...WORKERS])).toEqual(before);
+    expect(await kubelet()).toBe(services);
   });
 
   test("nothing is cloned onto an address that answers", async () => {
@@ -206,9 +215,30 @@ describeUnless(await missingLab(), "pulumi up makes a highly available cluster",
     expect([run.exitCode === 0, run.done]).toEqual([false, []]);
   });
 
-  test("a budget that blocks a drain is named with its pod, and force gets past it", async () => {
-    await project.kubectl("create", "poddisruptionbudget", "keep-a", "--selector=run=a", "--min-available=1");
+  test("a pod that nothing would make again stops a drain before any pod moves", async () => {
     project.configure({ cluster: { nodes: 5, remove: ["dev-w01.lab.test"], drain: { timeout: "8s" } } });
+    const before = await containersOn(lab, ["dev-w01"]);
+    expect(await refusedUp(project)).toContain("Pod default/a has no controller");
+    expect(await containersOn(lab, ["dev-w01"])).toEqual(before);
+    expect((await get(project, "node", "dev-w01")).spec.unschedulable).toBeUndefined();
+  });
+
+  test("force does not get past two budgets on one pod, which kubectl gives up on at once", async () => {
+    for (const name of ["keep-a", "twice"])
+      await project.kubectl("create", "poddisruptionbudget", name, "--selector=run=a", "--min-available=1");
+    project.configure({ cluster: { drain: { force: true } } });
+    const output = await refusedUp(project);
+    expect(output).toContain("more than one PodDisruptionBudget");
+    expect(output).not.toContain("600 s");
+    expect((await get(project, "pod", "a")).metadata.deletionTimestamp).toBeUndefined();
+    await project.kubectl("delete", "poddisruptionbudget", "twice");
+  });
+
+  test("a budget that blocks a drain is named with its pod, and force gets past it", async () => {
+    const { uid } = (await get(project, "service", "a")).metadata;
+    const ownerReferences = [{ apiVersion: "v1", kind: "Service", name: "a", uid, controller: true }];
+    await project.kubectl("patch", "pod", "a", "--patch", JSON.stringify({ metadata: { ownerReferences } }));
+    project.configure({ cluster: { drain: { timeout: "8s" } } });
     const { output, done } = await project.pulumi("up", "--yes", "--skip-preview");
     expect(output).toContain("Pod default/a is held by the disruption budget keep-a");
     expect(output).toContain("drain.force: true");
@@ -244,10 +274,15 @@ describeUnless(await missingLab(), "pulumi up makes a highly available cluster",
     await expectSettled(lab, project, "m01", "m02", "m03", "w02");
   });
 
-  test("destroy needs neither nodes nor Vault, and with lab down leaves nothing behind", async () => {
+  test("drover destroy needs neither nodes nor Vault, and with lab down leaves nothing behind", async () => {
     for (const name of MASTERS) await lab.kill(name);
     await lab.run(["vault", "operator", "seal"], { env: { VAULT_TOKEN: lab.rootToken } });
-    expect((await project.destroy()).output).not.toContain("draining");
+    lab.vcenter.attachDisk("dev-w02");
+    const plain = await project.pulumi("destroy", "--yes", "--skip-preview");
+    expect([plain.output, plain.done]).toEqual([expect.stringContaining("use `drover destroy`"), []]);
+    const { output, done } = await drover(project, "destroy", "--yes");
+    expect(output).not.toContain("draining");
+    expect(done.filter((line) => line.endsWith("dev-w02"))).toEqual(["detach dev-w02", "delete dev-w02"]);
     expect(lab.guests()).toEqual([]);
     await lab.down();
     expect(await lab.leftovers()).toEqual([]);

@@ -348,7 +348,7 @@ describeUnless(
         "detach work-w01",
         "delete work-w01",
       ]);
-      await plain.destroy();
+      await drover(plain, "destroy", "--yes");
       expect(lab.guests()).toEqual(["jump"]);
     });
   },

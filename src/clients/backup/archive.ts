@@ -3,6 +3,7 @@ import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import { Parser, type ReadEntry } from "tar";
 import { DroverError, InputError, messageOf } from "../../model/errors.js";
+import { DataIdSearch } from "./data-id.js";
 import { checkPki } from "./pki.js";
 
 export interface BackupManifest {
@@ -16,12 +17,15 @@ export interface BackupContents {
   manifest: BackupManifest;
   /** `sha256:` and the hash of the cluster CA's public key, as kubeadm's discovery uses it. */
   identity: string;
+  /** The uid of its kube-system namespace, which tells this cluster's data from any other. */
+  dataId?: string;
 }
 
 interface Entries {
   /** The manifest and the PKI, by path. */
   files: Map<string, Buffer>;
   snapshot?: SnapshotHash;
+  dataId: DataIdSearch;
   /** Held back until the format is known: a later format may allow what this one does not. */
   faults: string[];
 }
@@ -36,12 +40,12 @@ export async function inspectArchive(
   file: string,
 ): Promise<BackupContents> {
   try {
-    const { files, snapshot, faults } = await readEntries(content);
+    const { files, snapshot, dataId, faults } = await readEntries(content);
     const manifest = readManifest(files.get("manifest.json"), file);
     if (faults.length > 0) throw new Error(faults[0]);
     if (!snapshot) throw new Error("snapshot.db is missing");
     if (!snapshot.holds()) throw new Error("snapshot.db does not match the SHA-256 at its end");
-    return { manifest, identity: checkPki(files) };
+    return { manifest, identity: checkPki(files), ...(dataId.found && { dataId: dataId.found }) };
   } catch (error) {
     if (error instanceof DroverError) throw error;
     const message = `is not a sound backup: ${messageOf(error)}`;
@@ -50,7 +54,7 @@ export async function inspectArchive(
 }
 
 async function readEntries(content: AsyncIterable<Uint8Array>): Promise<Entries> {
-  const entries: Entries = { files: new Map(), faults: [] };
+  const entries: Entries = { files: new Map(), dataId: new DataIdSearch(), faults: [] };
   const seen = new Set<string>();
   const onReadEntry = (entry: ReadEntry) => {
     const path = entry.path.replace(/^\.\//, "").replace(/\/$/, "");
@@ -62,6 +66,7 @@ async function readEntries(content: AsyncIterable<Uint8Array>): Promise<Entries>
       const snapshot = new SnapshotHash();
       entries.snapshot = snapshot;
       entry.on("data", (chunk) => snapshot.add(chunk));
+      entry.on("data", (chunk) => entries.dataId.add(chunk));
     } else if (entry.type === "File" && isSmallFile(path)) {
       const chunks: Buffer[] = [];
       entry.on("data", (chunk) => chunks.push(chunk));

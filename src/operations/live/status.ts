@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
-import { DroverError } from "../../model/errors.js";
+import { DroverError, OperationError } from "../../model/errors.js";
 import type { NodeRecord, Roster } from "../../model/roster.js";
 import { type Spread, spreadOf } from "../../plan/index.js";
 import type { Access } from "../../registration/access.js";
 import { ControlPlane, type LiveNode } from "../../registration/control-plane.js";
 import { etcdMembers } from "../../registration/etcd.js";
+import { inspect, whyForeign } from "../../registration/inspect.js";
 import type { Member } from "../../registration/quorum.js";
 import { throwIfCancelled } from "../errors.js";
 import type { RunOptions } from "../events.js";
@@ -63,6 +64,12 @@ async function expiryOf(access: Access, node: NodeRecord): Promise<Expiry> {
   );
 }
 
+async function refuseIfForeign(access: Access, master: NodeRecord): Promise<void> {
+  const state = await inspect(await access.connect(master));
+  const foreign = state.applied.joined && whyForeign(state, access.contact);
+  if (foreign) throw new OperationError(`It ${foreign}.`);
+}
+
 async function look(access: Access, roster: Roster, seen: Sightings, signal?: AbortSignal): Promise<void> {
   const noting = (subject: string) => (error: unknown) => {
     if (!(error instanceof DroverError)) throw error;
@@ -78,8 +85,9 @@ async function look(access: Access, roster: Roster, seen: Sightings, signal?: Ab
   };
   await Promise.all(Array.from({ length: LOGINS_AT_ONCE }, visitNodes));
   if (roster.cluster.fixed.bootstrap === "none" || signal?.aborted) return;
-  const first = roster.nodes.find(({ name, role }) => role === "master" && seen.expiry.has(name))?.name;
-  const plane = await ControlPlane.find(access, { first, seconds: 0 }).catch(noting("API"));
+  const masters = roster.nodes.filter(({ name, role }) => role === "master" && seen.expiry.has(name));
+  for (const master of masters) await refuseIfForeign(access, master).catch(noting(master.name));
+  const plane = await ControlPlane.find(access, { first: masters[0]?.name, seconds: 0 }).catch(noting("API"));
   if (!plane) return;
   seen.nodes = (await plane.get<{ items: LiveNode[] }>("/api/v1/nodes").catch(noting("API")))?.items;
   seen.etcd = (await etcdMembers(plane.host).catch(noting("etcd"))) ?? [];

@@ -41,8 +41,8 @@ export function withCluster<T>(
 }
 
 export function withAccess<T>(
-  { spec, roster, hostKeys }: ClusterState,
+  { spec, roster, hostKeys, dataId }: ClusterState,
   work: (access: Access) => Promise<T>,
 ): Promise<T> {
-  return Access.during({ ...contactOf(spec, roster), hostKeys }, work);
+  return Access.during({ ...contactOf(spec, roster), hostKeys, dataId }, work);
 }

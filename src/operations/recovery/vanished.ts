@@ -4,25 +4,32 @@ import { isMachine, isRule, nodeOf } from "../review/steps.js";
 import type { Session } from "../session.js";
 import type { StackState } from "../state.js";
 
-/** The provider fails to delete a VM that is gone, or to edit a rule that went with it, so the state must learn of it first. */
+/**
+ * The provider fails to delete a VM that is gone, or to edit a rule that went with it, so the state must learn of it first.
+ * It also learns which disks each VM has. Returns whether all of them could be read.
+ */
 export async function forgetVanished(
   session: Session,
   state: StackState | undefined,
   nodes: Pick<NodeRecord, "name">[],
-): Promise<void> {
+): Promise<boolean> {
   const names = new Set(nodes.map(({ name }) => name));
   const resources = state?.resources ?? [];
   const machines = resources
     .filter((resource) => isMachine(resource) && names.has(nodeOf(resource.urn, resource.parent) ?? ""))
     .map(({ urn }) => urn);
-  if (machines.length === 0) return;
+  if (machines.length === 0) return true;
   const rules = resources
     .filter((resource) => isRule(resource) && resource.dependencies?.some((urn) => machines.includes(urn)))
     .map(({ urn }) => urn);
   session.announce("Checking which VMs still exist");
-  await session.engine.refresh([...machines, ...rules]).catch((error: unknown) => {
+  try {
+    await session.engine.refresh([...machines, ...rules]);
+    return true;
+  } catch (error) {
     // A VM on a dead host can't be read. What the refresh learnt of the others is kept.
     if (!(error instanceof EngineError)) throw error;
     session.warn(error.message);
-  });
+    return false;
+  }
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Starts the cluster on its first master. In: FILES, RESTORED, ENDPOINT.
+# Starts the cluster on its first master. In: FILES, RESTORED, ENDPOINT, ETCD_FOLDER.
 exclusive
 put_files "$FILES"
 
@@ -24,6 +24,7 @@ if [[ $ENDPOINT ]]; then
   ip route replace local "$ENDPOINT" dev lo
 fi
 
-options=(--config /etc/drover/kubeadm.yaml --skip-token-print)
-[[ -z $RESTORED ]] || options+=(--ignore-preflight-errors DirAvailable--var-lib-etcd)
+options=(--config /etc/drover/kubeadm.yaml --skip-token-print --ignore-preflight-errors "$(folder_check "$ETCD_FOLDER")")
+# A restored cluster has kube-proxy and CoreDNS, and kubeadm would reset what was set in them by hand.
+if [[ $RESTORED ]]; then options+=(--skip-phases addon); else refuse_other_data "$ETCD_FOLDER"; fi
 quietly kubeadm init "${options[@]}" || die_with_kubelet_log "kubeadm init failed."

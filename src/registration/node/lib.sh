@@ -84,6 +84,20 @@ has() { command -v "$1" >/dev/null; }
 
 answers() { curl -fsk --noproxy '*' -m 3 -o /dev/null "$1"; }
 
+# The uid of the kube-system namespace in this master's API server. Even an empty cluster shows it to the controller manager.
+served_data() (
+  login=$(mktemp -p /run)
+  trap 'rm -f "$login"' EXIT
+  awk '$1 ~ /^client-(certificate|key)-data:$/ { print $2 }' /etc/kubernetes/controller-manager.conf | base64 -d >"$login"
+  curl -fsk --noproxy '*' -m 3 --cert "$login" https://127.0.0.1:6443/api/v1/namespaces/kube-system |
+    sed -nE 's/.*"uid": *"([^"]+)".*/\1/p'
+)
+
+# folder_check FOLDER: the name of kubeadm's check that etcd's folder is empty. A disk of its own has lost+found there.
+folder_check() { echo "DirAvailable-${1//\//-}"; }
+
+refuse_other_data() { [[ ! -e $1/member ]] || die "$1 holds another etcd's data. Move it away, and run up again."; }
+
 # with_proxy COMMAND...: kubeadm must not see the proxy, or it writes it into the control plane's pods.
 with_proxy() (
   set -a

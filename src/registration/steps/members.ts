@@ -2,7 +2,7 @@ import type { NodeRef } from "../../model/roster.js";
 import { Access } from "../access.js";
 import type { Briefing } from "../briefing.js";
 import { ControlPlane } from "../control-plane.js";
-import { evict } from "../disruption.js";
+import { evict, refuseDataLoss } from "../disruption.js";
 import { cordon, kubeletAnswers, uncordon } from "../drain.js";
 import { report } from "../progress.js";
 import { awaitReady } from "../ready.js";
@@ -21,11 +21,8 @@ export async function members(briefing: Briefing): Promise<void> {
   });
 }
 
-async function evictAll(
-  access: Access,
-  plane: ControlPlane,
-  { spec, roster, departing }: Briefing,
-): Promise<void> {
+async function evictAll(access: Access, plane: ControlPlane, { spec, departing }: Briefing): Promise<void> {
+  await refuseDataLoss(access, plane);
   // All are cordoned first, so that no pod moves twice. The dead go first: they hold quorum and budgets down.
   const dead: NodeRef[] = [];
   const living: NodeRef[] = [];
@@ -37,10 +34,8 @@ async function evictAll(
   const workers = living.filter(({ role }) => role === "worker");
   while (workers.length > 0) waves.push(workers.splice(0, spec.maxUnavailable));
 
-  const isAbandoned = (node: NodeRef): boolean =>
-    roster.cluster.abandoned.some(({ serial }) => serial === node.serial);
   for (const wave of waves) {
-    const results = await Promise.allSettled(wave.map((node) => evict(access, node, isAbandoned(node))));
+    const results = await Promise.allSettled(wave.map((node) => evict(access, node)));
     const failure = results.find((result) => result.status === "rejected");
     if (!failure) continue;
     for (const { name } of living) await uncordon(plane, name);

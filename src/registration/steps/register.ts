@@ -9,13 +9,14 @@ import { isCordonedByDrover, uncordon } from "../drain.js";
 import { isMember } from "../etcd.js";
 import { found, mayFound } from "../found.js";
 import type { RegisterInput, RegisterOutput } from "../input.js";
-import { inspect, mark } from "../inspect.js";
-import { type Job, wantedMarks } from "../job.js";
+import { inspect, mark, whyForeign } from "../inspect.js";
+import { type Job, markShared, wantedMarks } from "../job.js";
 import { join } from "../join.js";
 import { maintain } from "../maintain.js";
 import { report } from "../progress.js";
 import { prepareSystem } from "../provision.js";
 import { awaitReady, watching } from "../ready.js";
+import { followPodRange } from "../stale-node.js";
 
 /** Makes the node a Ready member with today's settings, from whatever state it is in. */
 export function register({ node }: RegisterInput, briefing: Briefing): Promise<RegisterOutput> {
@@ -43,10 +44,10 @@ export function register({ node }: RegisterInput, briefing: Briefing): Promise<R
 
 async function hasJoined({ access, record, state }: Job): Promise<boolean> {
   if (!state.applied.joined) return false;
-  const { identity } = access.contact;
-  if (identity && state.identity !== identity) {
+  const foreign = whyForeign(state, access.contact);
+  if (foreign) {
     throw new OperationError(
-      `It belongs to another cluster (${state.identity}).\n  Replace it, or remove it.`,
+      `It ${foreign}.\n  Replace it, or remove it. If no master is left, use \`drover restore\`.`,
     );
   }
   if (record.role === "worker" || state.apiReady) return true;
@@ -92,8 +93,13 @@ async function finish(job: Job, isNew: boolean): Promise<RegisterOutput> {
   report(record.name, "waiting");
   await awaitReady(access, plane, [{ ...record, bootId: state.bootId }], { seconds, needsNetwork });
   await describeNode(plane, job, isNew);
+  if (record.role === "worker" && !isNew) await followPodRange(plane, job);
   await uncordon(plane, record.name);
-  if (record.role === "master") await updateBuiltins(plane, job);
+  if (record.role === "master") {
+    // An upgrade has got through this master, or was taken back. The next one needs a backup of its own.
+    await markShared(plane, { "upgrading-from": undefined });
+    await updateBuiltins(plane, job);
+  }
   if (needsNetwork) report(record.name, "ready");
-  return { identity: plane.identity };
+  return { identity: plane.identity, dataId: plane.dataId };
 }

@@ -1,0 +1,69 @@
+/** Keeps a run from deleting the data of volumes with a VM. */
+import type { Command } from "@pulumi/command/local/command.js";
+import type * as pulumi from "@pulumi/pulumi";
+import { readerOf } from "../clients/kubernetes/reader.js";
+import { InputError } from "../model/errors.js";
+import { ENV, RUN_STEP } from "../registration/input.js";
+import { describeLocalVolumes, KEEP_OR_DISCARD } from "../registration/volumes.js";
+import { createStep } from "./commands.js";
+import type { Context } from "./context.js";
+import { VOLUME_GUARD } from "./names.js";
+import type { Survey } from "./survey.js";
+
+/** Nodes that go, or whose VM is replaced, in this run. */
+export function doomedOf({ plan, replaced }: Survey): string[] {
+  return [...plan.departing.map(({ name }) => name), ...replaced];
+}
+
+/** Nodes that may go whatever volumes they hold: their group says so, or there is no VM to delete. */
+export function expendableOf({ spec, previous, plan, retiring }: Survey): string[] {
+  // A group that is taken out of the file goes as it was last configured.
+  const groups = [...spec.groups, ...(previous.spec?.groups ?? [])];
+  return (previous.roster?.nodes ?? [])
+    .filter(({ name, group }) => {
+      const machine = previous.nodes.get(name)?.machine;
+      if (!machine || retiring.includes(machine) || plan.vanished?.includes(name)) return true;
+      return groups.find((each) => each.name === group)?.localVolumes === "discard";
+    })
+    .map(({ name }) => name);
+}
+
+/** Refuses in the preview, before anything is stored, what the steps would refuse halfway through the run. */
+export async function refuseLossOfLocalVolumes(survey: Survey): Promise<void> {
+  const { kubeconfig } = survey.previous;
+  if (!kubeconfig) return;
+  const expendable = expendableOf(survey);
+  const names = doomedOf(survey).filter((name) => !expendable.includes(name));
+  const ask = async (): Promise<string[]> => describeLocalVolumes(readerOf(kubeconfig), names);
+  // A repair must be possible with the API down. Each node's eviction asks again, and needs an answer.
+  const sentences = await ask().catch(() => []);
+  if (sentences.length > 0)
+    throw new InputError(sentences.map((message) => ({ message, remedy: KEEP_OR_DISCARD })));
+}
+
+/**
+ * vSphere deletes a VM with every disk that is attached to it. A guard does nothing until it is deleted,
+ * which is before all that it depends on, and then fails while a volume is attached. The first is there
+ * even if an add-on fails. The second keeps a refused destroy from dropping the add-ons from the state.
+ */
+export function createVolumeGuards(
+  { parent, run, nameOf }: Context,
+  kubeconfig: Command,
+  cluster: pulumi.Resource[],
+  addons: pulumi.Resource[],
+): Command[] {
+  const guard = (name: string, dependsOn: pulumi.Resource[]): Command =>
+    createStep(
+      nameOf(name),
+      {
+        input: { step: "volumes" },
+        run,
+        create: undefined,
+        delete: RUN_STEP,
+        environment: { [ENV.kubeconfig]: kubeconfig.stdout },
+      },
+      { parent, dependsOn, additionalSecretOutputs: ["environment"] },
+    );
+  const first = guard(VOLUME_GUARD, cluster);
+  return [first, guard(`last-${VOLUME_GUARD}`, [first, ...addons])];
+}

@@ -1,0 +1,49 @@
+import { type ApiReader, listOf } from "../clients/kubernetes/reader.js";
+
+export interface Metadata {
+  name: string;
+  namespace: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  ownerReferences?: { kind: string; controller?: boolean }[];
+  deletionTimestamp?: string;
+}
+
+export interface Pod {
+  metadata: Metadata;
+  spec?: { volumes?: { name: string; persistentVolumeClaim?: { claimName: string }; ephemeral?: object }[] };
+  status?: { phase?: string };
+}
+
+export function podsOn(api: ApiReader, node: string): Promise<Pod[]> {
+  return listOf(api, `/api/v1/pods?fieldSelector=spec.nodeName%3D${node}`);
+}
+
+/** A drain leaves the pods of DaemonSets and static pods where they are. */
+export function staysOnNode({ metadata }: Pod): boolean {
+  return Boolean(
+    metadata.ownerReferences?.some(({ kind }) => kind === "DaemonSet") ||
+      metadata.annotations?.["kubernetes.io/config.mirror"],
+  );
+}
+
+/** Whether the pod still has work to do, and nothing would make it again once it is deleted. */
+export function isIrreplaceable(pod: Pod): boolean {
+  const { ownerReferences = [], deletionTimestamp } = pod.metadata;
+  const isOver = deletionTimestamp !== undefined || ["Succeeded", "Failed"].includes(pod.status?.phase ?? "");
+  return !isOver && !staysOnNode(pod) && !ownerReferences.some(({ controller }) => controller);
+}
+
+/** The claims that a pod mounts, each as `namespace/name`. */
+export function claimsOf({ metadata, spec }: Pod): string[] {
+  return (spec?.volumes ?? []).flatMap(({ persistentVolumeClaim: claim }) =>
+    claim ? [`${metadata.namespace}/${claim.claimName}`] : [],
+  );
+}
+
+/** The claims that were made for this pod alone, and are deleted with it. */
+export function scratchClaimsOf({ metadata, spec }: Pod): string[] {
+  return (spec?.volumes ?? []).flatMap(({ name, ephemeral }) =>
+    ephemeral ? [`${metadata.namespace}/${metadata.name}-${name}`] : [],
+  );
+}
