@@ -42,7 +42,9 @@ export async function destroyIn(session: Session, options: ApplyOptions): Promis
   // The provider detaches, before it deletes a VM, the disks that the state lists. So the state learns them first.
   const knowsDisks = await forgetVanished(session, state, state.living);
   session.announce("Destroying");
-  await withNodeHooks(session, spec, state, () => session.engine.destroy(knowsDisks ? { [DISKS_REFRESHED]: "1" } : {}));
+  await withNodeHooks(session, spec, state, () =>
+    session.engine.destroy(knowsDisks ? { [DISKS_REFRESHED]: "1" } : {}),
+  );
   if (spec) await runHook(session, spec, "afterDestroy");
   return { applied: true, review };
 }

@@ -3,7 +3,7 @@ import semver from "semver";
 import { type BackupContents, type BackupKey, openBackup } from "../clients/backup/index.js";
 import { located } from "../config/index.js";
 import { InputError, type Problem } from "../model/errors.js";
-import type { ClusterRecord } from "../model/roster.js";
+import type { ClusterRecord, NodeRecord } from "../model/roster.js";
 import { planCluster } from "../plan/index.js";
 import { type ApplyOptions, type ApplyResult, approve } from "./approval.js";
 import { RefusedError } from "./errors.js";
@@ -13,6 +13,7 @@ import { forgetVanished } from "./recovery/vanished.js";
 import { type Review, reviewPlan } from "./review/review.js";
 import { Session } from "./session.js";
 import { documentOf, type StackTarget } from "./source.js";
+import type { StackState } from "./state.js";
 import { carryOut } from "./up.js";
 
 export interface RestoreOptions extends ApplyOptions {
@@ -87,13 +88,16 @@ export function restore(target: StackTarget, file: string, options: RestoreOptio
     if (!(await approve(review, options))) return { applied: false, review };
     session.useConfig(document);
     const lost = new Set(spec.environment.pools.filter((pool) => pool.lost).map(({ name }) => name));
-    const masters = (state?.living ?? []).filter(({ role, pool }) => role === "master" && !lost.has(pool));
+    const mastersIn = (found: StackState | undefined): NodeRecord[] =>
+      (found?.living ?? []).filter(({ role, pool }) => role === "master" && !lost.has(pool));
     let wayBack: string | undefined;
     const prepare = async (): Promise<void> => {
+      await forgetVanished(session, state, mastersIn(state));
+      const nodes = mastersIn(await session.readState());
+      if (!state?.roster || nodes.length === 0) return;
       // Today's config says how to reach Vault, which may have moved since the last run.
-      if (state?.roster)
-        wayBack = await backUpBeforeRestore(session, { ...state, roster: state.roster, spec }, options.key);
-      await forgetVanished(session, state, masters);
+      const cluster = { ...state, roster: { ...state.roster, nodes }, spec };
+      wayBack = await backUpBeforeRestore(session, cluster, options.key);
     };
     const env = { DROVER_RESTORE: opened };
     return { ...(await carryOut(session, document, state, review, { ...options, prepare, env })), wayBack };

@@ -52,7 +52,10 @@ export async function applyDocument(
   if (refreshed) review.drift = refreshed.drift;
   if (reviewed) refuseIfMoved(reviewed.fingerprint, review.fingerprint ?? {});
   if (!(await approve(review, options))) return { applied: false, review };
-  const gone = (review.vanished ?? []).map((name) => ({ name }));
+  // With no API to say which volumes are attached, vCenter is asked, and the provider then detaches them.
+  const unguarded = document.spec().bootstrap === "none" ? review.changes : [];
+  const going = unguarded.filter(({ action }) => action === "delete" || action === "replace");
+  const gone = [...(review.vanished ?? []), ...going.map(({ node }) => node)].map((name) => ({ name }));
   const prepare = (): Promise<unknown> => forgetVanished(session, state, gone);
   return carryOut(session, document, state, review, { ...options, prepare });
 }

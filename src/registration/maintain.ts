@@ -1,7 +1,7 @@
 import isNewer from "semver/functions/gt.js";
 import { OperationError } from "../model/errors.js";
-import { apiServerDefaults } from "../render/api-server.js";
 import { etcdFolderOf } from "../plan/data-place.js";
+import { apiServerDefaults } from "../render/api-server.js";
 import { masterFiles } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
 import { BEFORE_UPGRADE, takeBackup } from "./backup.js";

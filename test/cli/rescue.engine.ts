@@ -105,6 +105,13 @@ describeUnless(obstacle, "the verbs for when things go wrong", () => {
     writeFileSync(state, readFileSync(state, "utf8").replaceAll(`sha256:${"1".repeat(64)}`, identity));
     expect((await restore("--max-risk", "medium")).output).toContain("the risk is high");
 
+    // A master that may still have data is not replaced unless drover could look.
+    const blind = await restore();
+    expect([blind.output, blind.done]).toEqual([
+      expect.stringContaining("could not be backed up before the restore"),
+      [],
+    ]);
+
     // The run before it failed, and the master's VM has vanished since.
     project.stepFaults({ step: "register", mode: "fail" });
     project.configure({ cluster: { renew: 1 } });

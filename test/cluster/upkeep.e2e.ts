@@ -146,7 +146,8 @@ describeUnless(await missingLab(), "a cluster with etcd in a folder of its own, 
   });
 
   test("a restore, with the API down, first saves what etcd holds, and fills that folder", async () => {
-    await drover(project, "backup", "good.age");
+    const { stdout } = await drover(project, "backup", "good.age", "--json");
+    expect(JSON.parse(stdout).dataId).toBe(firstDataId);
     await lab.console(
       "dev-m01",
       "rm /etc/kubernetes/manifests/kube-apiserver.yaml; kill -9 $(pidof kube-apiserver)",

@@ -195,15 +195,17 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
     expect([run.changes, run.output]).toEqual([[], expect.stringMatching(/format.*99/)]);
   });
 
-  test("protect makes plain destroy refuse before it deletes anything; without it, destroy runs no step", async () => {
+  test("protect makes plain destroy refuse before it deletes anything; without it, destroy runs only the volume guards", async () => {
     project.configure({ cluster: { protect: true } });
     await project.up();
     const refused = await project.pulumi("destroy", "--yes", "--skip-preview");
     expect([refused.exitCode === 0, refused.done]).toEqual([false, []]);
     project.configure({ cluster: { protect: false } });
     await project.up();
-    expect(withoutRules(await project.destroy()).map((line) => line.split(" ")[0])).toEqual(
-      Array(7).fill("delete"),
-    );
+    expect(withoutRules(await project.destroy()).map((line) => line.split(" ")[0])).toEqual([
+      "volumes",
+      "volumes",
+      ...Array(7).fill("delete"),
+    ]);
   });
 });

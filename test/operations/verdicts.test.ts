@@ -23,6 +23,13 @@ describe("a backup fits a cluster", () => {
     expect(mismatchesOf(backup(version), cluster)).toHaveLength(count);
   });
 
+  it("by its data, where that is known of both", () => {
+    const empty = { ...backup("1.34.3"), dataId: "uid-2" };
+    expect(mismatchesOf(empty, { ...cluster, dataId: "uid-1" })[0].message).toContain("but not its data");
+    expect(mismatchesOf(empty, { ...cluster, dataId: "uid-2" })).toEqual([]);
+    expect(mismatchesOf(empty, cluster)).toEqual([]);
+  });
+
   it("by identity, and by name only where the stack has none", () => {
     expect(mismatchesOf(backup("1.34.3", "sha256:b"), cluster)[0].message).toContain("another cluster");
     const blank = { ...cluster, identity: undefined };
