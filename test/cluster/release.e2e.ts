@@ -7,7 +7,7 @@ import { buildRelease, FORMAT_1, installIn } from "../support/release.js";
 import { awaitPods, containersOn, drover, expectNewPodsToWork, expectSettled, get } from "./checks.js";
 import { expectHandSetKept, setByHand } from "./hand-set.js";
 
-const NODES = ["dev-m01", "dev-w01"];
+const NODES = ["dev-m01", "dev-w01", "dev-w02"];
 
 describeUnless(await missingLab(), "a cluster and a backup that the release of format 1 made", () => {
   let lab: TestLab;
@@ -27,7 +27,7 @@ describeUnless(await missingLab(), "a cluster and a backup that the release of f
     lab = await TestLab.up();
     const release = lab.folder.path("release");
     await buildRelease(FORMAT_1, release);
-    project = await lab.project({ cluster: { masters: 1, nodes: 2 } });
+    project = await lab.project({ cluster: { masters: 1, nodes: 3 } });
     installIn(project.folder, release);
     await project.up();
     await project.kubectl("create", "configmap", "before");
@@ -61,7 +61,7 @@ describeUnless(await missingLab(), "a cluster and a backup that the release of f
     expect(done).toEqual([]);
     expect((await worker()).metadata.labels.tier).toBe("web");
     expect([await containersOn(lab, NODES), await services()]).toEqual(before);
-    await expectSettled(lab, project, "m01", "w01");
+    await expectSettled(lab, project, "m01", "w01", "w02");
   });
 
   test("has its worker replaced through the leave that the release stored", async () => {
@@ -81,7 +81,7 @@ describeUnless(await missingLab(), "a cluster and a backup that the release of f
     expect(await configMaps()).toEqual(["before", "kube-root-ca.crt"]);
     await expectHandSetKept(project);
     await expectNewPodsToWork(project, "dev-w01", "restored");
-    await expectSettled(lab, project, "m01", "w01");
+    await expectSettled(lab, project, "m01", "w01", "w02");
   });
 
   test("is restored from it again, and its revision does not go back", async () => {

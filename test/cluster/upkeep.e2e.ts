@@ -34,7 +34,7 @@ describeUnless(await missingLab(), "a cluster with etcd in a folder of its own, 
     const master = { cloudInit: { bootcmd: [`mkdir -p ${FOLDER}/lost+found`] } };
     const kubeProxy = { conntrack: { maxPerCore: 0 }, oomScoreAdj: -500 };
     project = await lab.project({
-      cluster: { masters: 1, nodes: 2, kubernetesVersion: "1.33.4", kubeadm, master, kubeProxy },
+      cluster: { masters: 1, nodes: 3, kubernetesVersion: "1.33.4", kubeadm, master, kubeProxy },
     });
     await project.up();
     firstDataId = await dataId();
@@ -47,7 +47,7 @@ describeUnless(await missingLab(), "a cluster with etcd in a folder of its own, 
     project.configure({ cluster: { kubeadm: undefined } });
     expect(await refusedUp(project)).toContain("says where the cluster's data lies");
     project.configure({ cluster: { kubeadm } });
-    await expectSettled(lab, project, "m01", "w01");
+    await expectSettled(lab, project, "m01", "w01", "w02");
   });
 
   test("a master that boots without its data holds no endpoint and is not backed up", async () => {
@@ -118,7 +118,7 @@ describeUnless(await missingLab(), "a cluster with etcd in a folder of its own, 
     const versions = Object.values(await nodesOf(project)).map(
       ({ status }) => status.nodeInfo.kubeletVersion,
     );
-    expect(versions).toEqual(["v1.34.3", "v1.34.3"]);
+    expect(versions).toEqual(Array(3).fill("v1.34.3"));
     expect(
       await project.kubectl("get", "daemonset", "kube-proxy", "-n", "kube-system", "-o", "wide"),
     ).toContain(":v1.34.3");
@@ -168,7 +168,7 @@ describeUnless(await missingLab(), "a cluster with etcd in a folder of its own, 
       firstDataId,
       onWorker,
     ]);
-    await expectSettled(lab, project, "m01", "m02", "w01");
+    await expectSettled(lab, project, "m01", "m02", "w01", "w02");
     await expectNewPodsToWork(project, "dev-w01", "last");
   });
 });

@@ -4,7 +4,7 @@ import { describeUnless } from "../support/needs.js";
 import { apply, drover, expectSettled, get, nodesOf, PATIENCE, refusedUp } from "./checks.js";
 
 const DRIVER = "csi.vsphere.vmware.com";
-const HELD = "dev-w02 holds the claim default/db (volume db)";
+const HELD = "dev-w03 holds the claim default/db (volume db)";
 const machineUrn = (name) =>
   `urn:pulumi:dev::drover::drover:index:Cluster$drover:index:Node$vsphere:index/virtualMachine:VirtualMachine::${name}`;
 
@@ -29,16 +29,16 @@ const attached = (name, accessMode, nodeName) => [
 describeUnless(await missingLab(), "volumes outlive edits, with no cloudProvider", () => {
   let lab: TestLab;
   let project: LabProject;
-  const stored = () => lab.console("dev-w02", "cat /srv/db/rows");
+  const stored = () => lab.console("dev-w03", "cat /srv/db/rows");
   const cordoned = async () => Object.values(await nodesOf(project)).filter(({ spec }) => spec.unschedulable);
 
   beforeAll(async () => {
     lab = await TestLab.up();
-    project = await lab.project({ cluster: { masters: 1, nodes: 3, drain: { timeout: "20s" } } });
+    project = await lab.project({ cluster: { masters: 1, nodes: 4, drain: { timeout: "20s" } } });
     await project.up();
-    await lab.console("dev-w02", "mkdir -p /srv/db; echo orders > /srv/db/rows");
+    await lab.console("dev-w03", "mkdir -p /srv/db; echo orders > /srv/db/rows");
     const term = {
-      matchExpressions: [{ key: "kubernetes.io/hostname", operator: "In", values: ["dev-w02"] }],
+      matchExpressions: [{ key: "kubernetes.io/hostname", operator: "In", values: ["dev-w03"] }],
     };
     const onNode = { local: { path: "/srv/db" }, nodeAffinity: { required: { nodeSelectorTerms: [term] } } };
     const spec = {
@@ -54,7 +54,7 @@ describeUnless(await missingLab(), "volumes outlive edits, with no cloudProvider
 
   test.each([
     ["a roll", { roll: { worker: 1 } }, { roll: undefined }],
-    ["a smaller count", { nodes: 2 }, { nodes: 3 }],
+    ["a smaller count", { nodes: 3 }, { nodes: 4 }],
   ])(
     "%s that would erase a local volume is refused at once, and can be taken back",
     async (_, edit, undo) => {
@@ -63,27 +63,27 @@ describeUnless(await missingLab(), "volumes outlive edits, with no cloudProvider
       const output = await refusedUp(project);
       expect([output.includes(HELD), output.includes("draining")]).toEqual([true, false]);
       project.configure({ cluster: undo });
-      await expectSettled(lab, project, "m01", "w01", "w02");
+      await expectSettled(lab, project, "m01", "w01", "w02", "w03");
     },
   );
 
   test("so is drover replace, with the VM powered off", async () => {
-    await lab.powerOff("dev-w02");
-    const { output, done } = await project.drover("replace", "dev-w02", "--yes");
+    await lab.powerOff("dev-w03");
+    const { output, done } = await project.drover("replace", "dev-w03", "--yes");
     expect([output, done]).toEqual([expect.stringContaining(HELD), []]);
-    await lab.powerOn("dev-w02");
+    await lab.powerOn("dev-w03");
     await expect.poll(() => stored().catch(String), PATIENCE).toBe("orders");
   });
 
   test("and the engine's own --replace, which no plan sees", async () => {
-    expect(await refusedUp(project, "--replace", machineUrn("dev-w02"))).toContain(HELD);
+    expect(await refusedUp(project, "--replace", machineUrn("dev-w03"))).toContain(HELD);
     expect([await stored(), await cordoned()]).toEqual(["orders", []]);
   });
 
   test("localVolumes: discard lets the node go, and a shared volume does not hold it", async () => {
-    await apply(project, ...attached("share", "ReadWriteMany", "dev-w02"));
-    project.configure({ cluster: { nodes: 2, worker: { localVolumes: "discard" } } });
-    expect((await project.up()).done).toEqual(["delete dev-w02"]);
+    await apply(project, ...attached("share", "ReadWriteMany", "dev-w03"));
+    project.configure({ cluster: { nodes: 3, worker: { localVolumes: "discard" } } });
+    expect((await project.up()).done).toEqual(["delete dev-w03"]);
   });
 
   test("an attached disk stops a destroy", async () => {
@@ -95,7 +95,7 @@ describeUnless(await missingLab(), "volumes outlive edits, with no cloudProvider
 
   test("and the removal of a VM whose Node was deleted by hand", async () => {
     await project.kubectl("delete", "node", "dev-w01");
-    project.configure({ cluster: { nodes: 1, drain: { timeout: "5s" } } });
+    project.configure({ cluster: { replace: { "dev-w01": 1 }, drain: { timeout: "5s" } } });
     expect(await refusedUp(project)).toContain("archive would be deleted with the VM");
   });
 
