@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { type LabProject, missingLab, TestLab } from "../support/lab.js";
 import { describeUnless } from "../support/needs.js";
-import { apply, drover, expectSettled, get, nodesOf, PATIENCE, refusedUp } from "./checks.js";
+import { apply, drover, expectSettled, nodesOf, PATIENCE, refusedUp } from "./checks.js";
 
 const DRIVER = "csi.vsphere.vmware.com";
 const HELD = "dev-w03 holds the claim default/db (volume db)";
@@ -48,7 +48,7 @@ describeUnless(await missingLab(), "volumes outlive edits, with no cloudProvider
     };
     const claim = { apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { name: "db" }, spec };
     await apply(project, volume("db", "ReadWriteOnce", onNode), claim);
-    await expect.poll(async () => (await get(project, "pv", "db")).status.phase, PATIENCE).toBe("Bound");
+    await project.kubectl("wait", "pv/db", "--for=jsonpath={.status.phase}=Bound", "--timeout=120s");
   });
   afterAll(() => lab?.down());
 

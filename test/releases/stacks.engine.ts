@@ -64,7 +64,7 @@ function runStoredDelete(project: Project, { interpreter, delete: command, stdin
 
 describeUnless(await missingPrograms("pulumi"), "a stack of an earlier release", () => {
   test.each(readdirSync(FIXTURES))(
-    "previews with no change, and its stored deletes run: %s",
+    "has no node touched, and its stored deletes run: %s",
     async (name) => {
       const { settings, state, roster, machines, rules } = JSON.parse(
         readFileSync(join(FIXTURES, name), "utf8"),
@@ -82,6 +82,10 @@ describeUnless(await missingPrograms("pulumi"), "a stack of an earlier release",
 
       const plan = await project.drover("plan", "-f", project.stackFile, "--roster", "roster.json", "--json");
       expect(JSON.parse(plan.stdout).changes).toEqual([]);
+      // A stack with no cloudProvider gains the guards of its volumes, which run only in a destroy.
+      const gained = ["create Command last-volume-guard", "create Command volume-guard"];
+      expect((await project.preview()).changes.sort()).toEqual(gained);
+      expect((await project.up()).done).toEqual([]);
       expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
       const review = await project.drover("preview", "--json");
       expect(JSON.parse(review.stdout), review.output).toMatchObject({ changes: [], resources: [] });
