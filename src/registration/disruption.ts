@@ -56,10 +56,9 @@ export async function makeRoom(access: Access, { roster, unborn }: Briefing, nod
   if (plane.host.peer.name !== node.name) await stepDown(plane, await safe(), node, host);
 }
 
-/** Asks for all the VMs that this run deletes, so that a roll which could not end does not begin. */
-export function refuseDataLoss({ contact }: Access, plane: ControlPlane, ...also: string[]): Promise<void> {
-  const { doomed = [], expendable = [] } = contact;
-  const names = [...new Set([...also, ...doomed])].filter((name) => !expendable.includes(name));
+/** The program has asked before the run, if it could reach the API. A claim may have been bound since. */
+export function refuseDataLoss({ contact }: Access, plane: ControlPlane, nodes: Peer[]): Promise<void> {
+  const names = nodes.map(({ name }) => name).filter((name) => !contact.expendable?.includes(name));
   return refuseToEraseVolumes(plane, names);
 }
 
@@ -77,7 +76,7 @@ export async function evict(access: Access, node: Peer): Promise<void> {
     if (access.contact.abandoned?.includes(node.name)) return;
     await awaitVolumesDetached(plane, node.name, settings.timeoutSeconds);
   };
-  await refuseDataLoss(access, plane, node.name);
+  await refuseDataLoss(access, plane, [node]);
   if (!(await plane.node(node.name)) && !(isMaster && (await isMember(plane.host, node.address)))) {
     // Someone may have deleted the Node, which detaches nothing at once.
     return volumesGone();

@@ -63,43 +63,40 @@ function runStoredDelete(project: Project, { interpreter, delete: command, stdin
 }
 
 describeUnless(await missingPrograms("pulumi"), "a stack of an earlier release", () => {
-  test.each(readdirSync(FIXTURES))(
-    "has no node touched, and its stored deletes run: %s",
-    async (name) => {
-      const { settings, state, roster, machines, rules } = JSON.parse(
-        readFileSync(join(FIXTURES, name), "utf8"),
-      );
-      const project = await Project.create({
-        ...settings,
-        cluster: { nodes: undefined, ...settings.cluster },
-      });
-      onTestFinished(() => project.dispose());
-      for (const machine of machines) project.vcenter.machines.save(machine);
-      for (const rule of rules) project.vcenter.rules.save(rule);
-      writeFileSync(join(project.folder, "state.json"), JSON.stringify(state));
-      writeFileSync(join(project.folder, "roster.json"), JSON.stringify(roster));
-      expect((await project.pulumi("stack", "import", "--file", "state.json")).exitCode).toBe(0);
+  test.each(readdirSync(FIXTURES))("has no node touched, and its stored deletes run: %s", async (name) => {
+    const { settings, state, roster, machines, rules } = JSON.parse(
+      readFileSync(join(FIXTURES, name), "utf8"),
+    );
+    const project = await Project.create({
+      ...settings,
+      cluster: { nodes: undefined, ...settings.cluster },
+    });
+    onTestFinished(() => project.dispose());
+    for (const machine of machines) project.vcenter.machines.save(machine);
+    for (const rule of rules) project.vcenter.rules.save(rule);
+    writeFileSync(join(project.folder, "state.json"), JSON.stringify(state));
+    writeFileSync(join(project.folder, "roster.json"), JSON.stringify(roster));
+    expect((await project.pulumi("stack", "import", "--file", "state.json")).exitCode).toBe(0);
 
-      const plan = await project.drover("plan", "-f", project.stackFile, "--roster", "roster.json", "--json");
-      expect(JSON.parse(plan.stdout).changes).toEqual([]);
-      // A stack with no cloudProvider gains the guards of its volumes, which run only in a destroy.
-      const gained = ["create Command last-volume-guard", "create Command volume-guard"];
-      expect((await project.preview()).changes.sort()).toEqual(gained);
-      expect((await project.up()).done).toEqual([]);
-      expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
-      const review = await project.drover("preview", "--json");
-      expect(JSON.parse(review.stdout), review.output).toMatchObject({ changes: [], resources: [] });
+    const plan = await project.drover("plan", "-f", project.stackFile, "--roster", "roster.json", "--json");
+    expect(JSON.parse(plan.stdout).changes).toEqual([]);
+    // A stack with no cloudProvider gains the guards of its volumes, which run only in a destroy.
+    const gained = ["create Command last-volume-guard", "create Command volume-guard"];
+    expect((await project.preview()).changes.sort()).toEqual(gained);
+    expect((await project.up()).done).toEqual([]);
+    expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
+    const review = await project.drover("preview", "--json");
+    expect(JSON.parse(review.stdout), review.output).toMatchObject({ changes: [], resources: [] });
 
-      // The stand-in for Vault signs nothing, so the leave ends where it would log in to a master.
-      const { inputs } = state.deployment.resources.find(({ urn }) => urn.endsWith("::dev-w02-join"));
-      const { stderr } = await runStoredDelete(project, inputs);
-      expect(stderr).toMatch(/^dev-w02: leaving the cluster failed: /);
-      expect(project.vault.requests, stderr).toContainEqual(
-        expect.stringContaining("/drover-ssh-user/sign/drover"),
-      );
+    // The stand-in for Vault signs nothing, so the leave ends where it would log in to a master.
+    const { inputs } = state.deployment.resources.find(({ urn }) => urn.endsWith("::dev-w02-join"));
+    const { stderr } = await runStoredDelete(project, inputs);
+    expect(stderr).toMatch(/^dev-w02: leaving the cluster failed: /);
+    expect(project.vault.requests, stderr).toContainEqual(
+      expect.stringContaining("/drover-ssh-user/sign/drover"),
+    );
 
-      project.configure({ cluster: { replace: { "dev-w02": "once more" } } });
-      expect((await project.up()).done.slice(0, 2)).toEqual(["leave dev-w02", "delete dev-w02"]);
-    },
-  );
+    project.configure({ cluster: { replace: { "dev-w02": "once more" } } });
+    expect((await project.up()).done.slice(0, 2)).toEqual(["leave dev-w02", "delete dev-w02"]);
+  });
 });

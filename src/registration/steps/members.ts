@@ -22,7 +22,7 @@ export async function members(briefing: Briefing): Promise<void> {
 }
 
 async function evictAll(access: Access, plane: ControlPlane, { spec, departing }: Briefing): Promise<void> {
-  await refuseDataLoss(access, plane);
+  await refuseDataLoss(access, plane, departing);
   // All are cordoned first, so that no pod moves twice. The dead go first: they hold quorum and budgets down.
   const dead: NodeRef[] = [];
   const living: NodeRef[] = [];
