@@ -1,20 +1,17 @@
 import { existsSync, mkdtempSync, symlinkSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { execa } from "execa";
 import { stringify } from "yaml";
 import { isEncrypted } from "../../config/secrets.js";
 import { isMap } from "../../config/spelling.js";
 import { configOf, readSource } from "../../config/stack-file.js";
-import { OperationError } from "../../model/errors.js";
 import type { Json, JsonObject } from "../../model/spec.js";
 import { StackDocument } from "../document.js";
 import type { Engine } from "../engine/engine.js";
 import type { Session } from "../session.js";
 import type { Source } from "../source.js";
+import { encrypt } from "./encryption.js";
 import { type Inputs, SecretSlot, substitute } from "./references.js";
-
-const SECRET_KEY = "drover-fleet:secret";
 
 export function stackFileOf({ file }: Source): string | undefined {
   return file && existsSync(file) ? file : undefined;
@@ -54,20 +51,6 @@ export function isCluster(source: Source, config: JsonObject): boolean {
   } catch {
     return false;
   }
-}
-
-/** Has Pulumi encrypt a value for the stack. The value travels on stdin, and only its ciphertext is written. */
-async function encrypt({ setup }: Engine, file: string, value: string): Promise<JsonObject> {
-  const flags = ["--secret", "--raw", "--config-file", file, "--stack", setup.stack, "--non-interactive"];
-  const { failed, stderr } = await execa("pulumi", ["config", "set", SECRET_KEY, ...flags], {
-    cwd: setup.folder,
-    env: setup.env,
-    input: value,
-    reject: false,
-  });
-  if (failed)
-    throw new OperationError(`Pulumi could not encrypt a value for the stack ${setup.stack}: ${stderr}`);
-  return configOf(readSource(file))[SECRET_KEY] as JsonObject;
 }
 
 /**

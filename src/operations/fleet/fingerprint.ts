@@ -70,7 +70,7 @@ export async function fingerprintOf(
 ): Promise<Fingerprint> {
   const source = stackFile === undefined ? undefined : readSource(stackFile);
   const imports = isMap(source?.value) ? source.value.environment : undefined;
-  // Records are not encrypted, so a password must be slow to guess from its digest.
+  // Records of release 0.1.0 hold this digest unencrypted, and are compared with it.
   const secrets =
     inputs.secrets.length > 0 &&
     ((await promisify(scrypt)(JSON.stringify(inputs.secrets), member.id, 16)) as Buffer).toString("hex");

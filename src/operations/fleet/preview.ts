@@ -1,6 +1,7 @@
 import { reviewUp } from "../preview.js";
 import { reportOf } from "../review/report.js";
 import { configure, isCluster, stackFileOf } from "./configure.js";
+import { opened } from "./encryption.js";
 import { type Member, select, withDependencies } from "./file.js";
 import { fingerprintOf, reasonToRun } from "./fingerprint.js";
 import { inOrder } from "./order.js";
@@ -56,7 +57,7 @@ function previewMember(runner: Runner, member: Member): Promise<Verdict> {
     const inputs = await inputsOf(fleet, member, envVars, outputs);
     const now = await fingerprintOf(member, fleet.file, stackFileOf(session.source), inputs);
     const reason =
-      reasonToRun((await ledger.read(member.id))?.applied, now) ??
+      reasonToRun(await opened(session, (await ledger.read(member.id))?.applied), now) ??
       (state?.resources.length ? undefined : "it is empty") ??
       (options.refresh ? "a refresh is asked for" : undefined);
     if (!reason) {

@@ -7,6 +7,7 @@ import type { Session } from "../session.js";
 import { applyDocument } from "../up.js";
 import { configure, isCluster, stackFileOf } from "./configure.js";
 import { destroyStacks, doomedOf } from "./destroy.js";
+import { isSealed, opened, sealed } from "./encryption.js";
 import { type Member, select, withDependencies } from "./file.js";
 import { fingerprintOf, reasonToRun } from "./fingerprint.js";
 import type { StackRecord } from "./ledger.js";
@@ -105,12 +106,15 @@ function takeTurn(runner: Runner, member: Member, seen: StackRecord | undefined)
     const dependsOn = idsOf(fleet, member.dependsOn);
     const ranMeanwhile = record.generation > (seen?.generation ?? 0);
     const reason =
-      reasonToRun(record.applied, now) ??
+      reasonToRun(await opened(session, record.applied), now) ??
       (state?.resources.length ? undefined : "it is empty") ??
       (options.refresh && !ranMeanwhile ? "a refresh is asked for" : undefined);
+    const forRecord = async () =>
+      inputs.secrets.length > 0 ? sealed(session, stackFileOf(session.source), now) : now;
     if (!reason) {
+      const applied = record.applied && isSealed(record.applied) ? record.applied : await forRecord();
       const message = record.status === "completed" ? record.message : "up to date";
-      await ledger.write(id, { ...record, dependsOn, status: "completed", message });
+      await ledger.write(id, { ...record, dependsOn, status: "completed", message, applied });
       outputs.set(name, outputsOf(state));
       return { outcome: "unchanged", message: `generation ${record.generation} is up to date` };
     }
@@ -129,7 +133,7 @@ function takeTurn(runner: Runner, member: Member, seen: StackRecord | undefined)
         exists = true;
         const message = await apply(runner, session, inputs);
         outputs.set(name, outputsOf(await session.readState()));
-        return { status: "completed", message, dependsOn, applied: now };
+        return { status: "completed", message, dependsOn, applied: await forRecord() };
       }),
     );
     return { outcome: "applied", message };

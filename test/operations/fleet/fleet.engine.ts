@@ -1,7 +1,9 @@
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
+import type { Member } from "../../../src/operations/fleet/file.js";
+import { fingerprintOf } from "../../../src/operations/fleet/fingerprint.js";
 import { Project } from "../../support/engine.js";
 import { describeUnless, missingPrograms } from "../../support/needs.js";
 import { addLightProject, byName, writeFiles } from "./support.js";
@@ -53,6 +55,20 @@ describeUnless(await missingPrograms("pulumi"), "drover fleet", () => {
     expect([leaks.stdout, leaks.exitCode, mended.output.includes("hush")]).toEqual(["", 1, false]);
     expect(readFileSync(join(project.folder, "light/Pulumi.top.yaml"), "utf8")).not.toContain("word");
 
+    // The digest of a secret input is encrypted, also in a record that release 0.1.0 wrote without.
+    const records = join(project.folder, "state/.pulumi/drover/fleets");
+    const recordFile = (await execa("grep", ["-rl", '"stack": *"top"', records])).stdout;
+    const record = JSON.parse(readFileSync(recordFile, "utf8"));
+    const secretInputs = {
+      config: { ...config, word: { secure: 0 }, more: { from: "from base", no: "no" } },
+      secrets: ["hush of base\n"],
+    };
+    const member = { id: "light/top", sources: [] } as unknown as Member;
+    const { inputs } = await fingerprintOf(member, "", undefined, secretInputs);
+    expect(JSON.stringify(record)).not.toContain(inputs);
+    expect(byName((await fleet("preview", "top")).stdout, "outcome")).toMatchObject({ top: "unchanged" });
+    writeFileSync(recordFile, JSON.stringify({ ...record, applied: { ...record.applied, inputs } }));
+
     writeFiles(project.folder, { "fleet.yaml": { stacks } });
     expect(byName((await fleet("up", "--yes")).stdout, "outcome")).toEqual({
       base: "unchanged",
@@ -60,6 +76,7 @@ describeUnless(await missingPrograms("pulumi"), "drover fleet", () => {
       side: "dropped",
     });
     expect(runs()).toEqual([]);
+    expect(readFileSync(recordFile, "utf8")).not.toContain(inputs);
     const pruned = await fleet("up", "base", "--yes", "--prune", "--refresh");
     expect(byName(pruned.stdout, "outcome")).toEqual({ base: "applied", side: "deleted" });
 
