@@ -8,8 +8,14 @@ import type { ClusterKeys } from "./schema/cluster.js";
 // A key with no value counts as left out. It is as often a variable that was not set or an edit that was not
 // finished, so it is refused wherever the default would take something away.
 
-/** Settings that a running cluster relies on, although no node restarts without them. */
-const RELIED_ON = /^(protect|addons|podNetwork|taints|autoscale|hooks|before(Up|Destroy)|csi)$/;
+/** Settings that a running cluster relies on, although no node changes without them. */
+const RELIED_ON = /^(protect|addons|values|valuesFiles|manifests|hooks|before(Up|Destroy))$/;
+
+/** Of the settings that change a node, those that a group or an override holds. */
+const NODE_SETTINGS = /^(cpus|memory|kubelet|taints|autoscale|allocatable|addresses)$/;
+
+/** Taking out the last of these leaves their key empty, and disturbs no pod. */
+const HARMLESS = /^(labels|annotations|customAttributes)$/;
 
 export function emptyCounts(empty: string[], { nodes, groups }: ClusterKeys): Problem[] {
   const counts = nodes === undefined && groups === undefined ? ["masters", "nodes", "groups"] : ["masters"];
@@ -34,10 +40,16 @@ function bearsOn(key: string, { name, role, group }: NodeRecord): boolean {
 /** The settings that an empty key may have changed. One that holds node keys stands for all of them. */
 function covers(key: string, setting: string): boolean {
   const holdsNodeKeys = /^(cluster\.(master|worker|overrides(\.[^.]+)?)|env\.node(\.\w+)?)$/.test(key);
-  return holdsNodeKeys || key.split(".").slice(1).includes(setting);
+  if (holdsNodeKeys) return NODE_SETTINGS.test(setting);
+  return !HARMLESS.test(setting) && key.split(".").slice(1).includes(setting);
 }
 
-function harmOf(key: string, previous: Roster, { changes, edits, roster }: Plan): string | undefined {
+function harmOf(
+  key: string,
+  spec: Spec,
+  previous: Roster,
+  { changes, edits, roster }: Plan,
+): string | undefined {
   const last = key.split(".").at(-1) ?? "";
   const nodes = new Map(previous.nodes.map((node) => [node.name, node]));
   for (const { node, action, values = {}, reason } of changes) {
@@ -46,12 +58,14 @@ function harmOf(key: string, previous: Roster, { changes, edits, roster }: Plan)
     const settings = Object.keys(values).map((setting) => setting.split(".")[0] ?? "");
     const wasScaled = previous.cluster.scaling?.[record.group] && !roster.cluster.scaling?.[record.group];
     const isHarmed =
-      (action === "restart" && settings.some((setting) => covers(key, setting))) ||
-      (action === "delete" && wasScaled && covers(key, "autoscale")) ||
-      (RELIED_ON.test(last) && settings.includes(last));
+      action === "delete"
+        ? wasScaled && covers(key, "autoscale")
+        : settings.some((setting) => covers(key, setting));
     if (isHarmed) return `${action} ${node} (${reason})`;
   }
-  const setting = key.replace(/^cluster\./, "");
+  const setting = key
+    .replace(/^cluster\./, "")
+    .replace(/^addons\.(\d+)\..*/, (_, place) => `addons.${spec.addons[place]?.name}`);
   const edit = edits.find((each) => each.key === setting || each.key.startsWith(`${setting}.`));
   return edit && RELIED_ON.test(last) ? `change the cluster (${edit.reason})` : undefined;
 }
@@ -59,7 +73,7 @@ function harmOf(key: string, previous: Roster, { changes, edits, roster }: Plan)
 /** Throws if the plan disturbs a living cluster over a key that the spec's files leave empty. */
 export function refuseEmptyKeys(spec: Spec, previous: Roster | undefined, plan: Plan): void {
   const problems = (originOf(spec)?.empty ?? []).flatMap((key) => {
-    const harm = previous && harmOf(key, previous, plan);
+    const harm = previous && harmOf(key, spec, previous, plan);
     const remedy = "Give it its value back, or take the line out if that is what you want.";
     return harm ? [{ key, message: `is empty, and this run would ${harm}`, remedy }] : [];
   });

@@ -48,10 +48,10 @@ function listed(key: string, fields: object): [string, Setting][] {
 
 /**
  * Every setting that is in use, by its config key. A key that is added to the Spec is in here by itself.
- * Counts, requests, removals and the version are not: the roster holds what came of them.
+ * Counts, requests and the version are not: the roster holds what came of them.
  */
 export function settingsOf(spec: Spec): Map<string, Setting> {
-  const { requests, remove, release, kubernetesVersion, secrets, ...recorded } = spec;
+  const { requests, kubernetesVersion, secrets, ...recorded } = spec;
   const { environment, groups, addons, overrides, cloudProvider, drain, timeouts, hooks, ...cluster } =
     recorded;
   const { supply, pools, network, vault, ssh, ...site } = environment;

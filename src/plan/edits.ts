@@ -89,6 +89,7 @@ function toldBy(changes: Change[], nodes: NodeRecord[]): (key: string) => boolea
   for (const { node, action, values = {} } of changes) {
     const group = groups.get(node) ?? "";
     if (action === "create" || action === "delete") told.add(group);
+    if (action === "delete") told.add("remove");
     for (const key of Object.keys(values)) {
       const name = key.replace(/^(labels|annotations|taints)\..*/, "$1");
       told.add(`overrides.${node}`);

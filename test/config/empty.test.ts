@@ -27,6 +27,8 @@ describe("a key with no value", () => {
     ["worker.taints", "db:NoSchedule"],
     ["kubelet", { maxPods: 200 }],
     ["certSANs", "api.example.com"],
+    ["worker", { taints: "db:NoSchedule" }],
+    ["kubeProxy", { mode: "ipvs" }],
     ["protect", true],
     ["podNetwork", "none"],
     ["hooks.beforeDestroy", "false"],
@@ -60,6 +62,20 @@ describe("a key with no value", () => {
   it("stands in the way of no edit to other keys or other nodes", () => {
     const edited = stackOf({ master: { cpus: null }, oidc: null, worker: { cpus: 8, memory: null } });
     expect(actions(edited.plan(stackOf().plan().roster))).toHaveLength(3);
+  });
+
+  it("is refused where a chart would lose its values", () => {
+    const chart = (values: unknown) =>
+      stackOf({ addons: [{ name: "db", chart: "oci://example.com/db", version: "1.0.0", values }] });
+    expect(problemsOf(() => chart(null).plan(chart({ replicas: 3 }).plan().roster))).toMatchObject([
+      { key: "cluster.addons.0.values" },
+    ]);
+  });
+
+  it("stands in the way of no edit to the site, and lets the last label go", () => {
+    const { roster } = stackOf({ master: { labels: { a: "b" } } }).plan();
+    const edited = stackOf({ worker: null, master: { labels: null } }, { proxy: { http: "http://proxy" } });
+    expect(edited.plan(roster).changes).toHaveLength(6);
   });
 
   it("is left out of free-form fields, where empty text and an empty map stay", () => {

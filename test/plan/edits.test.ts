@@ -24,6 +24,7 @@ describe("an edited setting that touches no node", () => {
       "low",
       { groups: { worker: { count: 3 }, spare: { count: 0, networkOffset: 90 } } },
     ],
+    ["remove is set", "low", { remove: "prod-w09" }],
     ["antiAffinity true -> false", "low", { antiAffinity: false }],
     ["placement weighted -> roundRobin", "low", { placement: "roundRobin" }],
     ["maxUnavailable 1 -> 3", "low", { maxUnavailable: 3 }],
