@@ -112,7 +112,14 @@ function translatedIn(values: Fingerprints, group: string, translate: Translate)
   );
 }
 
-function translated({ format, cluster, nodes }: Roster, translate: Translate): Roster {
+function translated({ format, cluster, nodes }: Roster, translateOne: Translate): Roster {
+  // A group's nodes share their fingerprints, and there may be thousands.
+  const done = new Map<string, string>();
+  const translate: Translate = (key, fingerprint) => {
+    const result = done.get(`${key} ${fingerprint}`) ?? translateOne(key, fingerprint);
+    done.set(`${key} ${fingerprint}`, result);
+    return result;
+  };
   const ofNode = (node: NodeRecord): NodeRecord => ({
     ...node,
     boot: translatedIn(node.boot, node.group, translate),

@@ -42,6 +42,10 @@ function settingsIn(prefix: string, fields: object): [string, Setting][] {
   });
 }
 
+function isInUse(value: unknown): boolean {
+  return value !== undefined && value !== false && !["{}", "[]"].includes(JSON.stringify(value));
+}
+
 function listed(key: string, fields: object): [string, Setting][] {
   return [[key, { value: LISTED, shown: LISTED }], ...settingsIn(`${key}.`, fields)];
 }
@@ -72,7 +76,7 @@ export function settingsOf(spec: Spec): Map<string, Setting> {
       }),
     ),
   ];
-  return new Map(entries.filter(([, { value }]) => value !== false && digest(value) !== undefined));
+  return new Map(entries.filter(([, { value }]) => isInUse(value)));
 }
 
 export function slowDigest({ name, environment }: Spec, fast: string): string {
