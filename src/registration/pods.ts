@@ -27,9 +27,13 @@ export function staysOnNode({ metadata }: Pod): boolean {
   );
 }
 
-/** Whether the pod still has work to do, and nothing would make it again once it is deleted. */
+/** By the cluster autoscaler's convention, a pod's owner says with this that it may be lost. */
+export const SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+
+/** Whether the pod still has work to do, nothing would make it again once it is deleted, and its owner minds. */
 export function isIrreplaceable(pod: Pod): boolean {
-  const { ownerReferences = [], deletionTimestamp } = pod.metadata;
+  const { ownerReferences = [], deletionTimestamp, annotations } = pod.metadata;
+  if (annotations?.[SAFE_TO_EVICT] === "true") return false;
   const isOver = deletionTimestamp !== undefined || ["Succeeded", "Failed"].includes(pod.status?.phase ?? "");
   return !isOver && !staysOnNode(pod) && !ownerReferences.some(({ controller }) => controller);
 }

@@ -1,7 +1,7 @@
 // What Kubernetes' cluster autoscaler documents as keeping a node. Its names are used, since charts already set them.
 import type { V1Node, V1Pod, V1PodDisruptionBudget, V1Volume } from "@kubernetes/client-node";
+import { SAFE_TO_EVICT } from "../../registration/pods.js";
 
-const SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 const SAFE_VOLUMES = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
 const SCALE_DOWN_DISABLED = "cluster-autoscaler.kubernetes.io/scale-down-disabled";
 

@@ -2,6 +2,7 @@ import type { V1Pod } from "@kubernetes/client-node";
 import { describe, expect, test } from "vitest";
 import { describeDecision } from "../../../src/operations/watch/decide.js";
 import { podOf, snapshotOf } from "../../../src/operations/watch/snapshot.js";
+import { isIrreplaceable } from "../../../src/registration/pods.js";
 import { RULE, World } from "./world.js";
 
 const PREFIX = "cluster-autoscaler.kubernetes.io";
@@ -167,6 +168,11 @@ describe("the cluster autoscaler's conventions", () => {
     ["is a system pod whose budget allows it", read({}, system, [1])],
   ])("a pod may move if it %s", (_, pod) => {
     expect(pod).toMatchObject({ objection: undefined, pinned: false });
+  });
+
+  test("the drain lets a pod with no controller go where watch does", () => {
+    const bare = (more: object) => isIrreplaceable({ metadata: { name: "p", namespace: "shop", ...more } });
+    expect([bare({}), bare(safe)]).toEqual([true, false]);
   });
 
   test("a DaemonSet's local storage keeps no node", () => {
