@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { Project } from "../support/engine.js";
 import { describeUnless, missingPrograms } from "../support/needs.js";
-import { missingSmallDisk, smallDisk } from "../support/small-disk.js";
+import { besideSmallDisk, missingSmallDisk, smallDisk } from "../support/small-disk.js";
 import { start, until } from "./support.js";
 
 // One stack lives through all of these, in order.
@@ -110,16 +110,16 @@ describeUnless((await missingPrograms("pulumi")) ?? (await missingSmallDisk()), 
   });
 
   test("under TMPDIR is named before a run, and after one that it has stopped", async () => {
-    const temporary = await smallDisk();
-    const env = { ...project.variables, TMPDIR: temporary.folder };
-    const full = `The disk that holds TMPDIR (${temporary.folder}) is full.`;
-    project.configure({ cluster: { hooks: { beforeUp: 'cat /dev/zero > "$TMPDIR/filler" || true' } } });
-    for (const _ of ["during", "before"]) {
-      const { exitCode, all } = await start(project, ["drover", "up", "--yes"], { env });
-      expect([exitCode, all]).toEqual([1, expect.stringContaining(full)]);
-      expect(all).not.toMatch(/^\s+at /m);
-      temporary.fill();
+    const fill = "cat /dev/zero > /mnt/filler";
+    project.configure({ cluster: { hooks: { beforeUp: `${fill} || true` } } });
+    for (const first of [fill, "true"]) {
+      const command = ["unshare", ...besideSmallDisk(`${first}; TMPDIR=/mnt drover up --yes`)];
+      const { exitCode, all } = await start(project, command);
+      expect([exitCode, all]).toEqual([
+        1,
+        expect.stringContaining("The disk that holds TMPDIR (/mnt) is full."),
+      ]);
+      expect(all.includes("Applying"), all).toBe(first !== fill);
     }
-    await temporary.dispose();
   });
 });

@@ -5,16 +5,24 @@ import { execa } from "execa";
 import { messageOf } from "../../src/model/errors.js";
 import type { Obstacle } from "./needs.js";
 
-const UNSHARE = ["--map-root-user", "--mount", "sh", "-c"];
-
-export function missingSmallDisk(): Promise<Obstacle> {
-  return execa("unshare", [...UNSHARE, "mount -t tmpfs tmpfs /mnt"]).then(() => undefined, messageOf);
+/** The arguments for `unshare` that run a script with a real file system of 16 MiB at /mnt, which only it sees. */
+export function besideSmallDisk(script: string): string[] {
+  return [
+    "--map-root-user",
+    "--mount",
+    "sh",
+    "-c",
+    `mount -t tmpfs -o size=16m tmpfs /mnt && { ${script}; }`,
+  ];
 }
 
-/** A real file system of 16 MiB, mounted in a namespace of its own and reached through the process that holds it. */
+export function missingSmallDisk(): Promise<Obstacle> {
+  return execa("unshare", besideSmallDisk("true")).then(() => undefined, messageOf);
+}
+
+/** Such a disk, reached through the process that holds it. */
 export async function smallDisk() {
-  const script = "mount -t tmpfs -o size=16m tmpfs /mnt && echo && exec cat";
-  const holder = execa("unshare", [...UNSHARE, script], { reject: false });
+  const holder = execa("unshare", besideSmallDisk("echo; exec cat"), { reject: false });
   await once(holder.stdout, "data");
   const folder = `/proc/${holder.pid}/root/mnt`;
   const filler = join(folder, "filler");
