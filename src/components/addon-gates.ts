@@ -7,6 +7,7 @@ import { hasObjects } from "./applied-addons.js";
 import { guardUpgrade, isDue, refuseQuotedValues, render, type WantedRelease } from "./chart-checks.js";
 import type { Context } from "./context.js";
 import { lossesBy, refuseLosses, unreadable } from "./data-guard.js";
+import { sharedAndEdited, spareForeignKeys } from "./foreign-keys.js";
 import { DEFAULT_NAME } from "./names.js";
 import { after, succeeded, type Wait } from "./order.js";
 import { projectDirectory } from "./project.js";
@@ -26,11 +27,13 @@ export class AddonGates {
     const { removals, previous } = this.context;
     const own = removals.filter(({ by }) => by === addon.name);
     const due = release && isDue(release, previous.addons.releases.get(addon.name)) ? release : undefined;
-    if (own.length === 0 && !due && !addon.chartDigest) return edges;
+    const shared = pulumi.runtime.isDryRun() ? [] : sharedAndEdited(previous.addons, addon.objects);
+    if (own.length + shared.length === 0 && !due && !addon.chartDigest) return edges;
     // What is before it may have made its CRDs, and the engine applies it no sooner.
     await succeeded(edges as pulumi.CustomResource[]);
     await this.checking(async () => {
       await this.checkRemovals(own);
+      for (const object of shared) await spareForeignKeys(await this.api(), object);
       if (due) await this.checkChart(due);
       refuseEditedChart(addon);
     });

@@ -21,6 +21,7 @@ export interface Rejection {
 export class UnreadableError extends OperationError {}
 
 const PATIENCE_SECONDS = 10;
+const APPLY = { "content-type": "application/apply-patch+yaml" };
 const ONLY_METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 function rootOf(apiVersion: string): string {
@@ -86,6 +87,12 @@ export class ObjectApi {
     this.bodyOf(await this.send({ method: "PATCH", path, headers, body }), path);
   }
 
+  /** Makes drover an owner of the fields that `object` has. */
+  async apply(object: KubeObject): Promise<void> {
+    const path = `${await this.pathOf(object)}?fieldManager=drover`;
+    this.bodyOf(await this.send({ method: "PATCH", path, headers: APPLY, body: object }), path);
+  }
+
   /** Has the API validate the object, and store nothing. */
   async rejectionOf(object: KubeObject): Promise<Rejection | undefined> {
     const { namespace = "default" } = object.metadata;
@@ -99,8 +106,7 @@ export class ObjectApi {
     if (asNew.status !== 400 && asNew.status !== 422) return undefined;
     // As a new object it may only have clashed with its present self, as a Service does over its address.
     const path = `${await this.pathOf(body)}?dryRun=All&fieldManager=drover&force=true`;
-    const headers = { "content-type": "application/apply-patch+yaml" };
-    const { status } = await this.send({ method: "PATCH", path, headers, body });
+    const { status } = await this.send({ method: "PATCH", path, headers: APPLY, body });
     return status < 300 ? undefined : (asNew.body as Rejection);
   }
 
@@ -134,12 +140,12 @@ export class ObjectApi {
 
   private bodyOf({ status, body }: Answer, path: string): object {
     if (status < 300 && body.kind) return body;
-    throw new UnreadableError(`it answered ${status} for ${path.replace(/\?.*/, "")}`);
+    throw new UnreadableError(`the API answered ${status} for ${path.replace(/\?.*/, "")}`);
   }
 
   private send(asked: ApiRequest): Promise<Answer> {
     return request(this.config, asked, PATIENCE_SECONDS).catch((error) => {
-      throw new UnreadableError(messageOf(error));
+      throw new UnreadableError(`the API can't be reached: ${messageOf(error)}`);
     });
   }
 }

@@ -1,9 +1,10 @@
-import { expect, onTestFinished, test } from "vitest";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { until } from "../../cli/support.js";
 import { freePorts } from "../../clients/ports.js";
-import { documents, missingRealApi, startRealApi } from "../../components/real-api.js";
+import { documents, missingRealApi, type RealApi, startRealApi } from "../../components/real-api.js";
 import { describeUnless } from "../../support/needs.js";
-import { scratchWith, writeFiles } from "../fleet/support.js";
+import { writeFiles } from "../fleet/support.js";
 import { missingPrometheus, startPrometheus } from "./prometheus.js";
 import { startWatch } from "./start.js";
 
@@ -15,16 +16,19 @@ const settings = (labels: object) => ({
 });
 
 describeUnless((await missingRealApi()) ?? (await missingPrometheus()), "drover watch", () => {
-  test("scales, and leaves add-ons as they are: edited, broken or failed", async () => {
-    const prometheus = await startPrometheus(scratchWith({}), await freePorts(2));
-    onTestFinished(prometheus.stop);
-    prometheus.expose("wanted 3");
-    const { project, kubectl, dispose } = await startRealApi([
+  let api: RealApi;
+  let prometheus: Awaited<ReturnType<typeof startPrometheus>>;
+
+  beforeAll(async () => {
+    api = await startRealApi([
       { name: "net", manifests: "addons/net.yaml", podNetwork: true },
       { name: "shop", manifests: "addons/shop.yaml" },
       { name: "store", chart: "addons/store" },
     ]);
-    onTestFinished(dispose);
+    const { project } = api;
+    writeFiles(project.folder, { "prometheus/.keep": "" });
+    prometheus = await startPrometheus(join(project.folder, "prometheus"), await freePorts(2));
+    prometheus.expose("wanted 3");
     const autoscale = {
       pods: false,
       prometheus: prometheus.url,
@@ -46,8 +50,14 @@ describeUnless((await missingRealApi()) ?? (await missingPrometheus()), "drover 
     await project.up();
     writeFiles(project.folder, { "addons/store/templates/a.yaml": settings({ a: "not a label" }) });
     await project.failingUp();
-    await project.failingUp();
+  });
+  afterAll(async () => {
+    await prometheus?.stop();
+    await api?.dispose();
+  });
 
+  test("scales, and leaves add-ons as they are: edited, broken or failed", async () => {
+    const { project, kubectl } = api;
     const addons = async () =>
       (await project.resources("--show-secrets")).filter(({ urn }) => /::(addon-|pod-network)/.test(urn));
     const before = await addons();
