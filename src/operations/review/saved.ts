@@ -6,8 +6,8 @@ import type { Fingerprint, Review } from "./review.js";
 const MOVED: Record<keyof Fingerprint, string> = {
   config: "the config has changed",
   state: "the stack's state has changed",
-  steps: "the engine would now take other steps",
   files: "the add-ons' files have changed",
+  steps: "the engine would now take other steps",
 };
 
 export function saveReview(file: string, review: Review): void {
