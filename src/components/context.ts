@@ -10,6 +10,7 @@ import { type Turns, turnsOf } from "./order.js";
 import { hostKeysOf } from "./previous.js";
 import type { Survey } from "./survey.js";
 import type { ClusterTransforms } from "./transforms.js";
+import { writingTemporary } from "./verdict.js";
 import { doomedOf, expendableOf } from "./volumes.js";
 
 /**
@@ -83,7 +84,7 @@ export function createContext(
   const run = pulumi.unsecret(
     secret.apply((value) => {
       const id = derive(value, "briefing", 8).toString("hex");
-      if (!pulumi.runtime.isDryRun()) writeBriefing(id, briefing);
+      if (!pulumi.runtime.isDryRun()) writingTemporary(() => writeBriefing(id, briefing));
       return id;
     }),
   );

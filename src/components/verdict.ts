@@ -1,6 +1,8 @@
 import { writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { inspect } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
+import { FullDiskError, isDiskFull } from "../clients/disk.js";
 import { DroverError, InputError, type Problem } from "../model/errors.js";
 import type { Plan } from "../model/plan.js";
 import { DEFAULT_NAME } from "./names.js";
@@ -8,7 +10,7 @@ import { DEFAULT_NAME } from "./names.js";
 /** The CLI learns the plan, or the refusal, from the program itself. */
 export function tellCaller(cluster: string, verdict: Plan | { problems: Problem[] }): void {
   const file = process.env.DROVER_PLAN_FILE;
-  if (file && cluster === DEFAULT_NAME) writeFileSync(file, JSON.stringify(verdict));
+  if (file && cluster === DEFAULT_NAME) writingTemporary(() => writeFileSync(file, JSON.stringify(verdict)));
 }
 
 /**
@@ -17,6 +19,15 @@ export function tellCaller(cluster: string, verdict: Plan | { problems: Problem[
  */
 export function runError(message: string, cause?: unknown): pulumi.RunError {
   return Object.assign(new pulumi.RunError(message), { cause, [inspect.custom]: () => message });
+}
+
+/** Does a write to TMPDIR. Thrown as it is, the error of a full disk would keep the SDK busy for minutes. */
+export function writingTemporary(write: () => void): void {
+  try {
+    write();
+  } catch (error) {
+    throw isDiskFull(error) ? runError(new FullDiskError(`TMPDIR (${tmpdir()})`).message) : error;
+  }
 }
 
 /** The error to throw in a program. Its `cause` is drover's own. */

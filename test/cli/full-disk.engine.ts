@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { Project } from "../support/engine.js";
 import { describeUnless, missingPrograms } from "../support/needs.js";
 import { besideSmallDisk, missingSmallDisk, smallDisk } from "../support/small-disk.js";
@@ -111,10 +111,12 @@ describeUnless((await missingPrograms("pulumi")) ?? (await missingSmallDisk()), 
 
   test("under TMPDIR is named before a run, and after one that it has stopped", async () => {
     const fill = "cat /dev/zero > /mnt/filler";
-    project.configure({ cluster: { hooks: { beforeUp: `${fill} || true` } } });
+    // From a namespace of its own, the command could not reach the other tests' disk.
+    const own = await Project.create({ cluster: { hooks: { beforeUp: `${fill} || true` } } });
+    onTestFinished(() => own.dispose());
     for (const first of [fill, "true"]) {
       const command = ["unshare", ...besideSmallDisk(`${first}; TMPDIR=/mnt drover up --yes`)];
-      const { exitCode, all } = await start(project, command);
+      const { exitCode, all } = await start(own, command);
       expect([exitCode, all]).toEqual([
         1,
         expect.stringContaining("The disk that holds TMPDIR (/mnt) is full."),

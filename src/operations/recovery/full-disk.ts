@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { FullDiskError, isDiskFull, LEAST_ROOM, roomIn } from "../../clients/disk.js";
+import { FullDiskError, LEAST_ROOM, roomIn } from "../../clients/disk.js";
 import {
   type Checkpoint,
   copiesOf,
@@ -13,7 +13,7 @@ import { folderOf, openFolder } from "../../clients/storage/file.js";
 import type { Store } from "../../clients/storage/index.js";
 import { keepSpare } from "../../clients/storage/spare.js";
 import { STACKS } from "../../clients/storage/stacks.js";
-import { DroverError, OperationError } from "../../model/errors.js";
+import { DroverError, InputError, OperationError } from "../../model/errors.js";
 import { backendUrl } from "../locks.js";
 import type { Session } from "../session.js";
 
@@ -110,7 +110,7 @@ export function requireTemporaryRoom(): void {
 
 /** The engine, its plugins and ssh each tell of a full disk in words of their own, or not at all. */
 export async function withFullDiskNamed(error: unknown, session: Session): Promise<unknown> {
-  if (error instanceof FullDiskError || !(error instanceof OperationError || isDiskFull(error))) return error;
+  if (error instanceof FullDiskError || error instanceof InputError) return error;
   const files = await StateFiles.of(session).catch(() => undefined);
   const folders = [["TMPDIR", tmpdir()], ...(files ? [["the state", files.folder]] : [])];
   const full = folders.filter(([, folder = ""]) => roomIn(folder) < LEAST_ROOM);
