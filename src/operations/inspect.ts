@@ -28,10 +28,26 @@ function withEachText(value: object, edit: (text: string) => string): object {
 /** Pulumi does not say which values were secret, so the free-form keys, where they belong, are all hidden. */
 export function withoutSecrets(spec: Spec): Spec {
   const hide = (value: object): object => withEachText(value, () => "[secret]");
-  const groups = spec.groups.map((group) => ({ ...group, cloudInit: hide(group.cloudInit) }));
+  const groups = spec.groups.map((group) => ({
+    ...group,
+    cloudInit: hide(group.cloudInit),
+    kubelet: hide(group.kubelet),
+  }));
   const addons = spec.addons.map((addon) => ({ ...addon, values: hide(addon.values) }));
-  const cloudProvider = spec.cloudProvider && { ...spec.cloudProvider, password: "[secret]" };
-  const hidden = { groups, addons, cloudProvider, kubeadm: hide(spec.kubeadm), hooks: hide(spec.hooks) };
+  const cloudProvider = spec.cloudProvider && {
+    ...spec.cloudProvider,
+    user: "[secret]",
+    password: "[secret]",
+  };
+  const hidden = {
+    groups,
+    addons,
+    cloudProvider,
+    kubeadm: hide(spec.kubeadm),
+    kubeProxy: hide(spec.kubeProxy),
+    oidc: spec.oidc && hide(spec.oidc),
+    hooks: hide(spec.hooks),
+  };
   return withEachText({ ...spec, ...hidden }, hideLogins) as Spec;
 }
 

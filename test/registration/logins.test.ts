@@ -114,6 +114,16 @@ test("config show and artifacts print no URL's login", async () => {
   }
 });
 
+test("config show hides the other settings that may be secrets", () => {
+  const spec = specWith({
+    kubelet: { staticPodURLHeader: { Token: ["hunter2"] } },
+    kubeProxy: { winkernel: { networkName: "hunter2" } },
+    oidc: { issuerUrl: "https://id.example.com", clientId: "hunter2" },
+    cloudProvider: { server: "vcenter.example.com", user: "hunter2@vsphere.local", password: "hunter2" },
+  });
+  expect(JSON.stringify(withoutSecrets(spec))).not.toContain("hunter2");
+});
+
 test.each([
   ["vaultAddress", {}, { vaultAddress: `https://${LOGIN}@vault.example.com` }],
   ["issuerUrl", { oidc: { issuerUrl: `https://${LOGIN}@id.example.com`, clientId: "k8s" } }, {}],
