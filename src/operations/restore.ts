@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import semver from "semver";
 import { type BackupContents, type BackupKey, openBackup } from "../clients/backup/index.js";
+import { withImports } from "../config/imports.js";
 import { located } from "../config/index.js";
 import { InputError, type Problem } from "../model/errors.js";
 import type { ClusterRecord, NodeRecord } from "../model/roster.js";
@@ -72,7 +73,7 @@ export function restore(target: StackTarget, file: string, options: RestoreOptio
 
     // The engine's preview would ask the dead API, so the plan alone is reviewed.
     const state = await readyState(session, options);
-    const plan = located(spec, () => planCluster(spec, state?.roster, { restore: true }));
+    const plan = located(spec, () => withImports(spec, planCluster(spec, state?.roster, { restore: true })));
     const problems = mismatchesOf(contents, { ...plan.roster.cluster, dataId: state?.dataId });
     if (problems.length > 0) throw new InputError(problems.map((problem) => ({ file, ...problem })));
     const review: Review = {

@@ -105,6 +105,13 @@ describeUnless(obstacle, "the verbs for when things go wrong", () => {
     writeFileSync(state, readFileSync(state, "utf8").replaceAll(`sha256:${"1".repeat(64)}`, identity));
     expect((await restore("--max-risk", "medium")).output).toContain("the risk is high");
 
+    // Its review can't see an ESC environment, and must not announce that the workers go.
+    const saved = readFileSync(project.stackFile, "utf8");
+    const uncounted = saved.replace("masters: 1", "masters: 3").replace(/ +nodes: 3\n/, "");
+    writeFileSync(project.stackFile, `environment: [sizes]\n${uncounted}`);
+    expect((await restore()).output).toContain("this file gives no count for dev-w01, dev-w02");
+    writeFileSync(project.stackFile, saved);
+
     // A master that may still have data is not replaced unless drover could look.
     const blind = await restore();
     expect([blind.output, blind.done]).toEqual([
