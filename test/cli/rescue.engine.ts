@@ -69,9 +69,16 @@ describeUnless(obstacle, "the verbs for when things go wrong", () => {
   let project: Project;
   const restore = (...flags: string[]) =>
     project.drover("restore", "backup.age", "--identity", "key.txt", "--yes", ...flags);
+  const writeNote = (word: string) => {
+    const note = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "note" }, data: { word } };
+    writeFileSync(join(project.folder, "addons/note.yaml"), JSON.stringify(note));
+  };
 
   beforeAll(async () => {
-    project = await Project.create({ cluster: { kubernetesVersion: "1.34.3" } });
+    const addons = [{ name: "note", manifests: "addons/note.yaml" }];
+    project = await Project.create({ cluster: { kubernetesVersion: "1.34.3", addons } });
+    mkdirSync(join(project.folder, "addons"));
+    writeNote("reviewed");
     await project.up();
   });
   afterAll(() => project.dispose());
@@ -126,11 +133,14 @@ describeUnless(obstacle, "the verbs for when things go wrong", () => {
     project.stepFaults();
     await project.vcenter.deleteMachine("dev-m01");
 
+    writeNote("unreviewed");
     const run = await restore();
     expect(run.exitCode, run.output).toBe(0);
     expect(run.stdout).toContain("since 2026-01-01T00:00:00Z is lost");
     expect(run.done.filter((line) => line.startsWith("clone"))).toEqual(["clone dev-m01"]);
     expect(run.done).toContain("register dev-w02");
+    const note = (await project.resources()).find(({ urn }) => /addon.*note/.test(urn));
+    expect(note.inputs.data).toEqual({ word: "reviewed" });
     expect(readdirSync(join(project.folder, "tmp"), { recursive: true }).join()).not.toContain("tar.gz");
   });
 
