@@ -108,6 +108,8 @@ export async function runProcess(
 /** A child's stdin and stdout as one stream. Each ends with the other, and the child's stderr becomes the error. */
 export function streamOf(child: ChildProcessWithoutNullStreams): Duplex {
   const stream = new Duplex({
+    // TLS takes this over. A connection that stayed half open would be used again, and never answer.
+    allowHalfOpen: false,
     read: () => child.stdout.resume(),
     write: (bytes, _encoding, done) => child.stdin.write(bytes, () => done()),
     destroy(error, done) {

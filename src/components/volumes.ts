@@ -8,6 +8,7 @@ import { describeLocalVolumes, KEEP_OR_DISCARD } from "../registration/volumes.j
 import { createStep } from "./commands.js";
 import type { Context } from "./context.js";
 import { VOLUME_GUARD } from "./names.js";
+import { after, edgesAfter } from "./order.js";
 import type { Survey } from "./survey.js";
 
 /** Nodes that go, or whose VM is replaced, in this run. */
@@ -49,10 +50,12 @@ export async function refuseLossOfLocalVolumes(survey: Survey): Promise<void> {
 export function createVolumeGuards(
   { parent, run, nameOf }: Context,
   kubeconfig: Command,
-  cluster: pulumi.Resource[],
-  addons: pulumi.Resource[],
+  cluster: pulumi.CustomResource[],
+  addons: pulumi.CustomResource[],
 ): Command[] {
-  const guard = (name: string, dependsOn: pulumi.Resource[]): Command =>
+  // Under `--continue-on-error` the engine would skip a guard and yet delete what it depends on, which breaks the
+  // state. Waiting with `after` fails the program instead, and then nothing is deleted.
+  const guard = (name: string, guarded: pulumi.CustomResource[]): Command =>
     createStep(
       nameOf(name),
       {
@@ -62,7 +65,7 @@ export function createVolumeGuards(
         delete: RUN_STEP,
         environment: { [ENV.kubeconfig]: kubeconfig.stdout },
       },
-      { parent, dependsOn, additionalSecretOutputs: ["environment"] },
+      { parent, dependsOn: edgesAfter(after(guarded), guarded), additionalSecretOutputs: ["environment"] },
     );
   const first = guard(VOLUME_GUARD, cluster);
   return [first, guard(`last-${VOLUME_GUARD}`, [first, ...addons])];

@@ -77,3 +77,13 @@ test("a server of another CA, or of another address, is not spoken to", async ()
     await expect(channel.call("GET", "/")).rejects.toThrow(/self-signed|does not match certificate/);
   }
 });
+
+test("a connection that the server has closed while it was idle is not used again", async () => {
+  const { channel, server, pipes } = await open();
+  const connected = once(server, "secureConnection");
+  await channel.call("GET", "/");
+  (await connected)[0].end();
+  await once(pipes[0], "close");
+  await new Promise((resolve) => setTimeout(resolve, 200));
+  expect((await channel.call("DELETE", "/", undefined, 5)).status).toBe(200);
+});
