@@ -53,7 +53,11 @@ describeUnless(await missingLab(), "volumes outlive edits, with no cloudProvider
   afterAll(() => lab?.down());
 
   test.each([
-    ["a roll", { roll: { worker: 1 } }, { roll: undefined }],
+    [
+      "a roll",
+      { worker: { template: "kube-next" }, roll: { worker: 1 } },
+      { worker: undefined, roll: undefined },
+    ],
     ["a smaller count", { nodes: 3 }, { nodes: 4 }],
   ])(
     "%s that would erase a local volume is refused at once, and can be taken back",
