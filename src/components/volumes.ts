@@ -46,9 +46,10 @@ export async function refuseLossOfLocalVolumes(survey: Survey): Promise<void> {
  * vSphere deletes a VM with every disk that is attached to it. A guard does nothing until it is deleted,
  * which is before all that it depends on, and then fails while a volume is attached. The first is there
  * even if an add-on fails. The second keeps a refused destroy from dropping the add-ons from the state.
+ * A third goes with `cloudProvider`, whose driver must not be taken out while it has volumes attached.
  */
 export function createVolumeGuards(
-  { parent, run, nameOf }: Context,
+  { spec, parent, run, nameOf }: Context,
   kubeconfig: Command,
   cluster: pulumi.CustomResource[],
   addons: pulumi.CustomResource[],
@@ -67,6 +68,7 @@ export function createVolumeGuards(
       },
       { parent, dependsOn: edgesAfter(after(guarded), guarded), additionalSecretOutputs: ["environment"] },
     );
-  const first = guard(VOLUME_GUARD, cluster);
-  return [first, guard(`last-${VOLUME_GUARD}`, [first, ...addons])];
+  const names = spec.cloudProvider ? [VOLUME_GUARD, `driver-${VOLUME_GUARD}`] : [VOLUME_GUARD];
+  const first = names.map((name) => guard(name, cluster));
+  return [...first, guard(`last-${VOLUME_GUARD}`, [...first, ...addons])];
 }

@@ -64,11 +64,18 @@ async function cleanCopies(session: Session): Promise<void> {
 }
 
 /** Undefined if the file needs no change. */
-function withoutErrors(content: Buffer | undefined): Buffer | undefined {
+export function withoutErrors(content: Buffer | undefined): Buffer | undefined {
   const isZipped = content?.[0] === 0x1f;
   const text = String(content && isZipped ? gunzipSync(content) : content);
-  if (!text.includes('"initErrors"')) return undefined;
-  const stored: { checkpoint?: { latest?: Deployment } } = JSON.parse(text);
+  const firstError = text.indexOf('"initErrors"');
+  if (firstError < 0) return undefined;
+  let stored: { checkpoint?: { latest?: Deployment } };
+  try {
+    stored = JSON.parse(text);
+  } catch {
+    // A full disk has cut this copy short. It is of no use, and may still hold the error.
+    return Buffer.from(text.slice(0, firstError));
+  }
   if (!withhold(stored.checkpoint?.latest ?? {})) return undefined;
   const mended = Buffer.from(JSON.stringify(stored));
   return isZipped ? gzipSync(mended) : mended;

@@ -116,6 +116,17 @@ describeUnless(await missingPrograms("pulumi"), "a cluster with add-ons and the 
     expect(await project.resources()).toHaveLength(before);
   });
 
+  test("keeps its CSI driver while a guard finds a volume attached, and then lets it go", async () => {
+    const hasDriver = async () => (await project.resources()).some(({ urn }) => urn.includes("::cloud-"));
+    project.configure({ cluster: { cloudProvider: undefined } });
+    project.stepFaults({ step: "volumes", mode: "fail" });
+    expect((await project.failingUp()).output).toContain("injected fault: volumes");
+    project.stepFaults();
+    expect(await hasDriver()).toBe(true);
+    await project.up();
+    expect(await hasDriver()).toBe(false);
+  });
+
   test("is destroyed with no call to Kubernetes, and a disk that the state never saw is detached", async () => {
     project.vcenter.attachDisk("dev-w01");
     const { done, exitCode, output } = await project.drover("destroy", "--yes");

@@ -151,7 +151,7 @@ describe("drover's program with the real vsphere and command plugins", () => {
   });
 
   test("destroy leaves no VM and no rule, and drains nothing", async () => {
-    expect((await project.destroy()).done).toEqual([]);
+    expect((await project.destroy()).done).toEqual(["volumes", "volumes"]);
     expect([await simulator.machines(), await rules()]).toEqual([[], []]);
   });
 });
