@@ -1,13 +1,14 @@
-/** Each folder of src/, and the others that it may import. Data flows one way: config, plan, render, components. */
+/** Each folder of src/, and the others that it may import. Data flows one way: config and state, plan, components. */
 const LAYERS = {
   model: [],
-  plan: ["model"],
-  config: ["model", "plan"],
-  render: ["model", "plan"],
+  render: ["model"],
+  plan: ["model", "render"],
+  state: ["model", "plan"],
+  config: ["model", "plan", "state"],
   clients: ["model"],
   registration: ["model", "plan", "render", "clients"],
-  components: ["model", "config", "plan", "render", "clients", "registration"],
-  operations: ["model", "config", "plan", "render", "clients", "registration", "components"],
+  components: ["model", "config", "state", "plan", "render", "clients", "registration"],
+  operations: ["model", "config", "state", "plan", "render", "clients", "registration", "components"],
 };
 
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
@@ -24,12 +25,12 @@ module.exports = {
     rule("only-the-cli-imports-the-lab", { pathNot: "^src/(cli|lab)/" }, { path: "^src/lab/" }),
     rule(
       "no-pulumi",
-      { path: "^src/(model|config|plan|render|clients|registration)/" },
+      { path: "^src/(model|config|state|plan|render|clients|registration)/" },
       { path: "@pulumi/" },
     ),
     rule(
       "no-io",
-      { path: "^src/(model|plan|render)/" },
+      { path: "^src/(model|state|plan|render)/" },
       { path: "^(node:)?(fs|net|tls|dns|os|process|child_process|https?)(/|$)|/(execa|node-vault)/" },
     ),
     rule("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),

@@ -3,10 +3,10 @@ import { setFlagsFromString } from "node:v8";
 import * as pulumi from "@pulumi/pulumi";
 import { Cluster } from "./components/cluster.js";
 import { stackOptions } from "./components/config.js";
-import { DEFAULT_NAME } from "./components/names.js";
 import { refusal } from "./components/verdict.js";
 import { resolveSpec } from "./config/index.js";
 import type { Spec } from "./model/spec.js";
+import { DEFAULT_NAME } from "./state/names.js";
 
 // Left to itself, V8 lets the heap of a large cluster's run grow to several times what is in use.
 setFlagsFromString("--heap-growing-percent=30");

@@ -4,10 +4,10 @@ import { InputError } from "../model/errors.js";
 import type { Spec } from "../model/spec.js";
 import { slowDigest } from "../plan/config-record.js";
 import { asStored } from "../render/objects.js";
+import { REVIEWED_FILES } from "../state/names.js";
 import type { AppliedAddons } from "./applied-addons.js";
 import { foreseeLosses } from "./data-guard.js";
 import { type HeldResource, heldAddonsOfCaller } from "./held-addons.js";
-import { REVIEWED_FILES } from "./names.js";
 import { projectDirectory } from "./project.js";
 import { type Removal, removalsOf } from "./removals.js";
 

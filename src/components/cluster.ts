@@ -6,13 +6,13 @@ import type { Plan } from "../model/plan.js";
 import { FORMAT } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import { principalOf } from "../registration/contact.js";
+import { CLUSTER_TYPE, DEFAULT_NAME } from "../state/names.js";
 import { surveyAddons } from "./addon-survey.js";
 import { originsOf } from "./applied-addons.js";
 import { assemble, type ClusterResources } from "./assemble.js";
 import { stackOptions } from "./config.js";
 import { createContext } from "./context.js";
 import { sweepStoredCopies } from "./kubeconfig-copies.js";
-import { CLUSTER_TYPE, DEFAULT_NAME } from "./names.js";
 import { type ClusterOutputs, outputsOf, type Pending } from "./outputs.js";
 import { readPrevious } from "./previous.js";
 import { readOwnStack } from "./stack-state.js";
@@ -21,7 +21,7 @@ import type { ClusterTransforms } from "./transforms.js";
 import { refusal, tellCaller } from "./verdict.js";
 import { refuseLossOfLocalVolumes } from "./volumes.js";
 import { Site } from "./vsphere/index.js";
-import { specUnder, wishesOfCaller } from "./wishes.js";
+import { specUnder, watchRequestOfCaller } from "./watch-request.js";
 
 interface Extras {
   transform?: ClusterTransforms;
@@ -101,11 +101,11 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     ]);
     sweepStoredCopies(stored, this.#name);
     const previous = readPrevious(stored, { urn, principal: principalFor(given) });
-    const wishes = this.#name === DEFAULT_NAME ? wishesOfCaller() : undefined;
-    const spec = wishes ? specUnder(wishes, previous) : given;
+    const watchRequest = this.#name === DEFAULT_NAME ? watchRequestOfCaller() : undefined;
+    const spec = watchRequest ? specUnder(watchRequest, previous) : given;
     const site = new Site(spec.environment, { parent: this });
     const addons = await surveyAddons(spec, previous.addons, this.#name === DEFAULT_NAME);
-    const found = await survey(spec, previous, site, addons, extras.restore !== undefined, wishes);
+    const found = await survey(spec, previous, site, addons, extras.restore !== undefined, watchRequest);
     await refuseLossOfLocalVolumes(found);
     const { plan } = found;
     tellCaller(this.#name, plan);
@@ -121,7 +121,7 @@ export class Cluster extends pulumi.ComponentResource<Built> {
       origins: originsOf(previous.addons),
       runs: previous.runs + 1,
       unlisted: found.unlisted,
-      wished: wishes !== undefined,
+      wished: watchRequest !== undefined,
     });
     const resources = assemble(createContext(found, { name: this.#name, parent: this, ...extras }), site);
     return { plan, resources, outputs: outputsOf(found, resources) };

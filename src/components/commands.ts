@@ -1,7 +1,7 @@
 import { Command, type CommandArgs } from "@pulumi/command/local/command.js";
 import type * as pulumi from "@pulumi/pulumi";
 import { FORMAT } from "../model/roster.js";
-import { ENV, RUN_STEP, type StepInput } from "../registration/input.js";
+import { ENV, RUN_STEP, type StepInput } from "../model/steps.js";
 import { untraced } from "./untraced.js";
 import type { Transform } from "./vsphere/index.js";
 

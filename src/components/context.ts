@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
+import type { Contact } from "../model/steps.js";
 import { type Briefing, writeBriefing } from "../registration/briefing.js";
 import { contactOf, mastersOf, peerOf } from "../registration/contact.js";
-import type { Contact } from "../registration/input.js";
 import { derive } from "../render/first-contact.js";
+import { childName, LIFETIME_TYPE, PROTECTION_TYPE } from "../state/names.js";
 import { hasPodNetwork } from "./addons.js";
-import { childName, LIFETIME_TYPE, PROTECTION_TYPE } from "./names.js";
 import { type Turns, turnsOf } from "./order.js";
 import { hostKeysOf } from "./previous.js";
 import type { Survey } from "./survey.js";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
-import { HELD_ADDONS } from "./names.js";
+import { HELD_ADDONS } from "../state/names.js";
 
 /** A resource of the add-ons that is in the state. */
 export interface HeldResource {

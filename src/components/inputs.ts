@@ -1,8 +1,8 @@
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
+import type { GateInput, RegisterInput, TrustInput } from "../model/steps.js";
 import { liveKeysOf } from "../plan/settings.js";
 import { peerOf } from "../registration/contact.js";
-import type { GateInput, RegisterInput, TrustInput } from "../registration/input.js";
 import type { Survey } from "./survey.js";
 
 /** Of the cluster's live settings, those that a step applies on a node. Other resources see to the rest. */

@@ -1,6 +1,6 @@
 import { parse } from "yaml";
 import { sweepAfterExit } from "../registration/sweeper.js";
-import { COMMAND_TYPE, childName } from "./names.js";
+import { COMMAND_TYPE, childName } from "../state/names.js";
 import type { StoredResource } from "./previous.js";
 
 /** Each Kubernetes provider that is given this kubeconfig copies it to TMPDIR. The copies go when the program ends. */

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Roster } from "../model/roster.js";
-import type { RegisterOutput } from "../registration/input.js";
+import type { RegisterOutput } from "../model/steps.js";
 import { serverUrl } from "../render/kubeadm.js";
 import { type DnsRecord, dnsRecords, fqdns, inventory, knownHosts } from "../render/outputs.js";
 import type { ClusterResources } from "./assemble.js";

@@ -3,15 +3,8 @@ import { digestOf } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
 import { FORMAT, type NodeRecord, type Roster } from "../model/roster.js";
 import { DEFAULT_PARALLELISM, type Spec } from "../model/spec.js";
+import type { GateInput, RegisterInput, RegisterOutput, TrustInput, TrustOutput } from "../model/steps.js";
 import { dataPlaceOf } from "../plan/data-place.js";
-import type {
-  GateInput,
-  RegisterInput,
-  RegisterOutput,
-  TrustInput,
-  TrustOutput,
-} from "../registration/input.js";
-import { type AppliedAddons, type Origins, readAppliedAddons } from "./applied-addons.js";
 import {
   BOOT_KEY,
   CLUSTER_TYPE,
@@ -20,7 +13,8 @@ import {
   LIFETIME_TYPE,
   NODE_TYPE,
   SUCCESSOR,
-} from "./names.js";
+} from "../state/names.js";
+import { type AppliedAddons, type Origins, readAppliedAddons } from "./applied-addons.js";
 import { MACHINE_TYPE, RULE_TYPE } from "./vsphere/resources.js";
 import { type MachineState, machineStateOf } from "./vsphere/state.js";
 import { NOTHING_UNLISTED, type Unlisted } from "./vsphere/tags.js";

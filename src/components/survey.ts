@@ -2,7 +2,7 @@ import { type CaKeys, readCaKeys } from "../clients/vault/index.js";
 import { addonDigests } from "../config/addon-files.js";
 import { refuseEmptyKeys } from "../config/empty.js";
 import { InputError, type Problem } from "../model/errors.js";
-import type { Change, Plan, Wishes } from "../model/plan.js";
+import type { Change, Plan, WatchRequest } from "../model/plan.js";
 import type { Boot, NodeRecord } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import {
@@ -16,8 +16,8 @@ import {
   riskOf,
   templateOf,
 } from "../plan/index.js";
+import { SUCCESSOR } from "../state/names.js";
 import type { AddonSurvey } from "./addon-survey.js";
-import { SUCCESSOR } from "./names.js";
 import { isCurrent, type Previous, type StoredMachine } from "./previous.js";
 import { findRetiring, findVanished, warnOfDeletedRule } from "./vanished.js";
 import {
@@ -63,7 +63,7 @@ export async function survey(
   site: Site,
   { warnings, ...addons }: AddonSurvey,
   restore: boolean,
-  wishes?: Wishes,
+  watchRequest?: WatchRequest,
 ): Promise<Survey> {
   // A master that was never trusted can't have been initialised.
   const trusted = previous.roster?.nodes.some(
@@ -72,7 +72,7 @@ export async function survey(
   const ledger = ledgerOf(spec, previous.roster, previous.ledger);
   const facts = {
     restore,
-    wishes,
+    watchRequest,
     neverInitialised: !trusted && !previous.roster?.cluster.identity,
     applied: previous.spec,
     ledger,

@@ -1,6 +1,6 @@
 import type { Plan } from "../model/plan.js";
 import type { NodeRecord } from "../model/roster.js";
-import { SEEK_VANISHED } from "./names.js";
+import { SEEK_VANISHED } from "../state/names.js";
 import type { Previous, StoredMachine } from "./previous.js";
 import { isRefreshing } from "./refreshing.js";
 import type { Site } from "./vsphere/index.js";

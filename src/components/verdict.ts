@@ -5,7 +5,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { FullDiskError, isDiskFull } from "../clients/disk.js";
 import { DroverError, InputError, type Problem } from "../model/errors.js";
 import type { Plan } from "../model/plan.js";
-import { DEFAULT_NAME } from "./names.js";
+import { DEFAULT_NAME } from "../state/names.js";
 
 /** The CLI learns the plan, or the refusal, from the program itself. */
 export function tellCaller(cluster: string, verdict: Plan | { problems: Problem[] }): void {

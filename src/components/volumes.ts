@@ -3,11 +3,11 @@ import type { Command } from "@pulumi/command/local/command.js";
 import type * as pulumi from "@pulumi/pulumi";
 import { readerOf } from "../clients/kubernetes/reader.js";
 import { InputError } from "../model/errors.js";
-import { ENV, RUN_STEP } from "../registration/input.js";
+import { ENV, RUN_STEP } from "../model/steps.js";
 import { describeLocalVolumes, KEEP_OR_DISCARD } from "../registration/volumes.js";
+import { VOLUME_GUARD } from "../state/names.js";
 import { createStep } from "./commands.js";
 import type { Context } from "./context.js";
-import { VOLUME_GUARD } from "./names.js";
 import { after, edgesAfter } from "./order.js";
 import type { Survey } from "./survey.js";
 

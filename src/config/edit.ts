@@ -1,7 +1,7 @@
 import { InputError } from "../model/errors.js";
+import { aliasesOf, groupBy, isListed } from "../model/lookup.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import { MASTER_GROUP } from "../model/spec.js";
-import { aliasesOf, groupBy, isListed } from "../plan/lookup.js";
 import { spentOf } from "../plan/requests.js";
 import { DEFAULT_GROUP } from "./groups.js";
 import { kubernetesVersion } from "./schema/amounts.js";

@@ -1,8 +1,8 @@
 import type { Environment } from "../model/environment.js";
 import type { Problem } from "../model/errors.js";
+import { groupKey } from "../model/lookup.js";
 import { type Group, MASTER_GROUP, type Role } from "../model/spec.js";
 import { toAddress } from "../plan/addresses.js";
-import { groupKey } from "../plan/lookup.js";
 import type { ClusterKeys } from "./schema/cluster.js";
 import type { EnvironmentKeys } from "./schema/environment.js";
 import { NODE_DEFAULTS, type NodeKeys } from "./schema/node.js";

@@ -1,7 +1,7 @@
 import { InputError, type Problem } from "../model/errors.js";
+import { namesOf } from "../model/lookup.js";
 import type { Plan } from "../model/plan.js";
 import type { Spec } from "../model/spec.js";
-import { namesOf } from "../plan/lookup.js";
 import { originOf } from "./origin.js";
 import type { Source } from "./source.js";
 import { isMap } from "./spelling.js";

@@ -22,7 +22,7 @@ export interface Edit {
 }
 
 /** What `drover watch` asks for, on top of the config that was last applied. */
-export interface Wishes {
+export interface WatchRequest {
   /** How many runs the stack had when this was decided. After another, it is refused. */
   runs: number;
   /** An ISO time. */
@@ -39,7 +39,7 @@ export interface Facts {
   templates?: Record<string, string>;
   /** A restore replaces every master and registers every node again. */
   restore?: boolean;
-  wishes?: Wishes;
+  watchRequest?: WatchRequest;
   /** The masters hold no data yet, so even the only one may be replaced. */
   neverInitialised?: boolean;
   /** The config of the last run. */

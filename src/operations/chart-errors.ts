@@ -1,6 +1,6 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { isSelfManaged, openStore } from "../clients/storage/index.js";
-import { RELEASE_TYPE } from "../components/names.js";
+import { RELEASE_TYPE } from "../state/names.js";
 import { backendUrl } from "./locks.js";
 import { rewriteState } from "./recovery/rewrite.js";
 import type { Session } from "./session.js";

@@ -1,4 +1,4 @@
-import { DISKS_REFRESHED } from "../registration/input.js";
+import { DISKS_REFRESHED } from "../model/steps.js";
 import { type ApplyOptions, type ApplyResult, approve } from "./approval.js";
 import { RefusedError } from "./errors.js";
 import { runHook } from "./hooks.js";

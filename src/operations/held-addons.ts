@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { HeldResource } from "../components/held-addons.js";
-import { ADDON_PREFIX, CLUSTER_TYPE, COMMAND_TYPE, HELD_ADDONS, NETWORK_READY } from "../components/names.js";
+import { ADDON_PREFIX, CLUSTER_TYPE, COMMAND_TYPE, HELD_ADDONS, NETWORK_READY } from "../state/names.js";
 import { nameOf } from "./review/steps.js";
 import type { Session } from "./session.js";
 import type { StackState } from "./state.js";

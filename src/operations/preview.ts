@@ -1,5 +1,5 @@
-import { SEEK_VANISHED } from "../components/names.js";
 import { digestOf } from "../model/digest.js";
+import { SEEK_VANISHED } from "../state/names.js";
 import type { StackDocument } from "./document.js";
 import type { RunOptions } from "./events.js";
 import { type Review, reviewPlan } from "./review/review.js";

@@ -1,6 +1,6 @@
-import { REVIEWED_FILES } from "../components/names.js";
 import { InputError, messageOf } from "../model/errors.js";
 import type { Spec } from "../model/spec.js";
+import { REVIEWED_FILES } from "../state/names.js";
 import { type ApplyOptions, type ApplyResult, approve } from "./approval.js";
 import { forgetChartErrors, holdsChartErrors } from "./chart-errors.js";
 import type { StackDocument } from "./document.js";

@@ -1,7 +1,7 @@
+import { groupOf, networkOf, overrideOf, type Placed, poolOf, templateOf } from "../model/lookup.js";
 import type { Boot } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import { differingKeys, digest, inUse } from "./fingerprint.js";
-import { groupOf, networkOf, overrideOf, type Placed, poolOf, templateOf } from "./lookup.js";
 
 /** The "on roll" settings that the node's VM would get if it were cloned today. */
 export function bootOf(spec: Spec, node: Placed, templates: Record<string, string> = {}): Boot {

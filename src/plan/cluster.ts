@@ -1,4 +1,5 @@
 import { InputError, type Problem } from "../model/errors.js";
+import { refOf } from "../model/lookup.js";
 import type { Facts, Plan } from "../model/plan.js";
 import { type ClusterRecord, FORMAT, type NodeRecord, type Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
@@ -8,16 +9,15 @@ import { Codebook } from "./codebook.js";
 import { dataPlaceOf } from "./data-place.js";
 import { editsOf, nextConfig } from "./edits.js";
 import { unsealed } from "./fingerprint.js";
-import { refOf } from "./lookup.js";
 import { type Identity, type Membership, planMembership } from "./membership.js";
 import { recordOf } from "./records.js";
 import * as refusals from "./refusals.js";
 import { planRequests } from "./requests.js";
+import { automationRefusals, planScaling, scalingWarnings, withCounts } from "./scaling.js";
 import { clusterSettings } from "./settings.js";
 import { carryOver, type Run, type Survivor } from "./survivors.js";
 import { DEFAULT_KUBERNETES_VERSION, versionRefusals } from "./versions.js";
 import { blindWarnings, warningsOf } from "./warnings.js";
-import { automationRefusals, planScaling, scalingWarnings, withCounts } from "./wishes.js";
 
 /**
  * The next roster, and what it takes to get there. Planning again from the result changes nothing.
@@ -42,7 +42,7 @@ export function planCluster(spec: Spec, previous: Roster | undefined, facts: Fac
 /** It compares plain digests, which must not leave `planCluster`. */
 function planNodes(given: Spec, previous: Roster | undefined, facts: Facts): Omit<Plan, "edits"> {
   const last = previous?.cluster;
-  const scaling = planScaling(given, previous, facts.wishes);
+  const scaling = planScaling(given, previous, facts.watchRequest);
   const spec = withCounts(given, scaling);
   const version = spec.kubernetesVersion ?? (last?.kubernetesVersion || DEFAULT_KUBERNETES_VERSION);
   const members = planMembership(
@@ -55,7 +55,7 @@ function planNodes(given: Spec, previous: Roster | undefined, facts: Facts): Omi
     spec,
     templates: { ...last?.templates, ...facts.templates },
     kubernetesVersion: spec.bootstrap === "none" ? "" : version,
-    requests: planRequests(spec, last, names, facts.wishes),
+    requests: planRequests(spec, last, names, facts.watchRequest),
     restore: facts.restore ?? false,
     evicted: new Set(last?.departed.map(({ serial }) => serial)),
   };

@@ -21,8 +21,8 @@ export function nextConfig(
   last: Fingerprints | undefined,
   facts: Facts,
 ): Fingerprints | undefined {
-  // Wishes act on the config that was last applied.
-  if (facts.wishes) return last;
+  // WatchRequest act on the config that was last applied.
+  if (facts.watchRequest) return last;
   const files = spec.addons.flatMap(({ name }) => {
     const [key, read] = [`${FILES}addons.${name}`, facts.addonFiles?.[name]];
     const value = read ? `scrypt:${slowDigest(spec, read)}` : last?.[key];

@@ -1,7 +1,7 @@
 import type { Problem } from "../model/errors.js";
+import { groupBy, groupKey, isListed, refOf } from "../model/lookup.js";
 import type { NodeRecord, NodeRef, Roster } from "../model/roster.js";
 import type { Group, Spec } from "../model/spec.js";
-import { groupBy, groupKey, isListed, refOf } from "./lookup.js";
 import { pickSurplus, placeNew } from "./placement.js";
 import { freeSeats, type Seat, takenBy } from "./seats.js";
 

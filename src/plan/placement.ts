@@ -1,6 +1,6 @@
 import type { Pool } from "../model/environment.js";
+import { groupBy } from "../model/lookup.js";
 import type { Group, Spec } from "../model/spec.js";
-import { groupBy } from "./lookup.js";
 
 interface Member {
   pool: string;

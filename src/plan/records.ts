@@ -1,7 +1,7 @@
+import { groupOf, overrideOf, poolOf } from "../model/lookup.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { Spec, Taint } from "../model/spec.js";
 import { digest } from "./fingerprint.js";
-import { groupOf, overrideOf, poolOf } from "./lookup.js";
 import type { Identity } from "./membership.js";
 import { restartSettings } from "./settings.js";
 

@@ -1,9 +1,9 @@
 import type { Problem } from "../model/errors.js";
+import { groupBy, groupKey, namesOf, overrideOf } from "../model/lookup.js";
 import type { FixedSettings, NodeRecord, Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import { dataPlaceOf } from "./data-place.js";
 import { differingKeys } from "./fingerprint.js";
-import { groupBy, groupKey, namesOf, overrideOf } from "./lookup.js";
 import { restartSettings } from "./settings.js";
 
 const FIXED_KEYS: Record<keyof FixedSettings, string> = {

@@ -1,4 +1,4 @@
-import type { Wishes } from "../model/plan.js";
+import type { WatchRequest } from "../model/plan.js";
 import type { ClusterRecord, Spent } from "../model/roster.js";
 import type { Requests, Spec } from "../model/spec.js";
 
@@ -13,12 +13,12 @@ export interface RequestPlan {
 
 type History = Pick<ClusterRecord, "requests" | "spent"> | undefined;
 
-const WISHED = " and watch at ";
+const BY_WATCH = " and watch at ";
 
 /** The recorded `renew` is the config's last value, and the time of watch's last renewal. A change of either renews. */
-export function renewalOf(recorded: string | undefined): { asked?: string; wishedAt?: string } {
-  const [asked, wishedAt] = recorded?.split(WISHED) ?? [];
-  return { asked: asked || undefined, wishedAt };
+export function renewalOf(recorded: string | undefined): { asked?: string; byWatchAt?: string } {
+  const [asked, byWatchAt] = recorded?.split(BY_WATCH) ?? [];
+  return { asked: asked || undefined, byWatchAt };
 }
 
 /** Each request's value by its config key: `replace.NODE`, `roll.GROUP` or `renew`. */
@@ -57,7 +57,7 @@ export function planRequests(
   spec: Spec,
   last: History,
   nodeNames: Set<string>,
-  wishes?: Wishes,
+  watchRequest?: WatchRequest,
 ): RequestPlan {
   const [latest, spent] = [latestOf(last), spentOf(last)];
   const targets = new Set([
@@ -70,14 +70,14 @@ export function planRequests(
   const freshOf = (kind: "replace" | "roll"): Record<string, string> =>
     Object.fromEntries(Object.entries(spec.requests[kind]).filter(([name]) => fresh.has(`${kind}.${name}`)));
   const [replace, roll] = [freshOf("replace"), freshOf("roll")];
-  const renew = nextRenewal(fresh.get("renew"), last?.requests.renew, wishes);
+  const renew = nextRenewal(fresh.get("renew"), last?.requests.renew, watchRequest);
   const newlySpent = [...fresh].map(([key, value]) => [
     key,
     { ...spent[key], values: [...(spent[key]?.values ?? []), value] },
   ]);
   const nextSpent = { ...last?.spent, ...Object.fromEntries(newlySpent) };
   return {
-    replace: new Set([...Object.keys(replace), ...(wishes?.replace ?? [])]),
+    replace: new Set([...Object.keys(replace), ...(watchRequest?.replace ?? [])]),
     roll: new Set(Object.keys(roll)),
     renew: renew !== last?.requests.renew,
     recorded: {
@@ -101,12 +101,12 @@ export function planRequests(
 function nextRenewal(
   fresh: string | undefined,
   last: string | undefined,
-  wishes?: Wishes,
+  watchRequest?: WatchRequest,
 ): string | undefined {
   const before = renewalOf(last);
   const asked = fresh ?? before.asked;
-  const wishedAt = wishes?.renew ? wishes.at : before.wishedAt;
-  return wishedAt ? `${asked ?? ""}${WISHED}${wishedAt}` : asked;
+  const byWatchAt = watchRequest?.renew ? watchRequest.at : before.byWatchAt;
+  return byWatchAt ? `${asked ?? ""}${BY_WATCH}${byWatchAt}` : asked;
 }
 
 function strayWarning(key: string): string {

@@ -1,7 +1,7 @@
+import { aliasesOf } from "../model/lookup.js";
 import type { NodeRecord, NodeRef } from "../model/roster.js";
 import type { Group, Spec } from "../model/spec.js";
 import { blockOf, toAddress } from "./addresses.js";
-import { aliasesOf } from "./lookup.js";
 
 /** What a node keeps for life, besides its pool. */
 export type Seat = Pick<NodeRecord, "name" | "fqdn" | "address" | "index">;

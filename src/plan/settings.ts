@@ -1,7 +1,7 @@
 import { hasLogin } from "../model/logins.js";
+import { groupOf, overrideOf, type Placed } from "../model/lookup.js";
 import type { NodeOverride, Spec } from "../model/spec.js";
 import { digest, type Fingerprints, inUse, SEALED } from "./fingerprint.js";
-import { groupOf, overrideOf, type Placed } from "./lookup.js";
 
 /** The settings whose change drains the node and restarts its Kubernetes parts. */
 export function restartSettings(spec: Spec, node: Placed): Fingerprints {

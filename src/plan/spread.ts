@@ -1,5 +1,5 @@
+import { groupBy } from "../model/lookup.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
-import { groupBy } from "./lookup.js";
 
 /** One pool or zone: what it holds, and what is left if it fails. */
 export interface FailureDomain {

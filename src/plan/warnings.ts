@@ -1,9 +1,9 @@
+import { aliasesOf, groupBy, namesOf } from "../model/lookup.js";
 import type { Plan } from "../model/plan.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Group, Spec } from "../model/spec.js";
 import { blockOf, toAddress } from "./addresses.js";
 import { holdsSealed } from "./fingerprint.js";
-import { aliasesOf, groupBy, namesOf } from "./lookup.js";
 import { nameAt } from "./seats.js";
 import { quorumOf } from "./spread.js";
 

@@ -5,8 +5,8 @@ import { runProcess } from "../clients/process.js";
 import { SshConnection, SshError, type SshTarget } from "../clients/ssh.js";
 import { openVault, readCaKeys, type VaultSession } from "../clients/vault/index.js";
 import { OperationError } from "../model/errors.js";
+import type { Contact, Peer } from "../model/steps.js";
 import { Host } from "./host.js";
-import type { Contact, Peer } from "./input.js";
 import { waitFor } from "./wait.js";
 
 /** Logins to one cluster's nodes, by a key that is made for this process and a short-lived certificate. */

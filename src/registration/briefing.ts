@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { OperationError } from "../model/errors.js";
 import { FORMAT, type NodeRef, type Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
-import type { Contact } from "./input.js";
+import type { Contact } from "../model/steps.js";
 import { sweepAfterExit } from "./sweeper.js";
 
 /**

@@ -1,6 +1,6 @@
 import type { NodeRef, Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
-import type { Contact, Peer } from "./input.js";
+import type { Contact, Peer } from "../model/steps.js";
 
 export function peerOf({ name, fqdn, role, address }: Peer): Peer {
   return { name, fqdn, role, address };

@@ -2,9 +2,9 @@ import { type ApiAnswer, type Method, refusalIn } from "../clients/kubernetes/ch
 import { ConflictError, type KubeNode, type NodeApi } from "../clients/kubernetes/node.js";
 import { SshError, type SshResult } from "../clients/ssh.js";
 import { OperationError } from "../model/errors.js";
+import type { Peer } from "../model/steps.js";
 import type { Access } from "./access.js";
 import type { Host } from "./host.js";
-import type { Peer } from "./input.js";
 import { inspect, whyForeign } from "./inspect.js";
 import { waitFor } from "./wait.js";
 

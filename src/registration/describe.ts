@@ -1,8 +1,8 @@
 import { registerNode, type WantedNode } from "../clients/kubernetes/node.js";
 import { OperationError } from "../model/errors.js";
-import { overridesAddresses } from "../plan/lookup.js";
+import { overridesAddresses } from "../model/lookup.js";
+import { ENV } from "../model/steps.js";
 import type { ControlPlane } from "./control-plane.js";
-import { ENV } from "./input.js";
 import type { Job } from "./job.js";
 import { waitFor } from "./wait.js";
 

@@ -1,11 +1,11 @@
 import { OperationError } from "../model/errors.js";
+import type { Peer } from "../model/steps.js";
 import type { Access } from "./access.js";
 import type { Briefing } from "./briefing.js";
 import { ControlPlane } from "./control-plane.js";
 import { drain, kubeletAnswers, uncordon } from "./drain.js";
 import { awaitQuorum, etcdMembers, isMember, moveLeaderOff, removeMember } from "./etcd.js";
 import type { Host } from "./host.js";
-import type { Peer } from "./input.js";
 import { report } from "./progress.js";
 import { type Member, whyNotLeave, whyNotRestart } from "./quorum.js";
 import { awaitVolumesDetached, refuseToEraseVolumes } from "./volumes.js";

@@ -4,9 +4,9 @@ import { ApiChannel } from "../clients/kubernetes/channel.js";
 import { type SshConnection, SshError, type SshResult, type SshRunOptions } from "../clients/ssh.js";
 import { OperationError } from "../model/errors.js";
 import { hideLogins } from "../model/logins.js";
+import type { Peer } from "../model/steps.js";
 import type { NodeFile } from "../render/files.js";
 import { API_PORT } from "../render/kubeadm.js";
-import type { Peer } from "./input.js";
 
 export type Variables = Record<string, string | number | boolean | undefined | NodeFile[]>;
 

@@ -1,6 +1,6 @@
 import { identityOf } from "../model/identity.js";
+import type { Contact } from "../model/steps.js";
 import type { Host } from "./host.js";
-import type { Contact } from "./input.js";
 
 /** What drover marks on a node once it has been applied there. */
 export type Mark =

@@ -1,7 +1,7 @@
 import { registerNode } from "../clients/kubernetes/node.js";
 import { OperationError } from "../model/errors.js";
+import { overridesAddresses } from "../model/lookup.js";
 import { etcdFolderOf } from "../plan/data-place.js";
-import { overridesAddresses } from "../plan/lookup.js";
 import { joinConfiguration, masterFiles } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
 import { ControlPlane, type LiveNode } from "./control-plane.js";

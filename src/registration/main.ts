@@ -2,8 +2,8 @@
 import { text } from "node:stream/consumers";
 import { DroverError, OperationError } from "../model/errors.js";
 import { FORMAT } from "../model/roster.js";
+import { ENV, type StepInput } from "../model/steps.js";
 import { isWhole, readBriefing } from "./briefing.js";
-import { ENV, type StepInput } from "./input.js";
 
 const TITLES: Record<StepInput["step"], string> = {
   gate: "the check before its VM changes",

@@ -1,8 +1,8 @@
 import { OperationError } from "../model/errors.js";
+import type { Peer } from "../model/steps.js";
 import type { Access } from "./access.js";
 import type { ControlPlane, LiveNode } from "./control-plane.js";
 import { type Host, redact } from "./host.js";
-import type { Peer } from "./input.js";
 import { report } from "./progress.js";
 import { waitFor } from "./wait.js";
 

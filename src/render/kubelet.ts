@@ -1,6 +1,6 @@
+import { overridesAddresses } from "../model/lookup.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { JsonObject, NodeOverride, Spec } from "../model/spec.js";
-import { overridesAddresses } from "../plan/lookup.js";
 import { lines, type NodeFile } from "./files.js";
 import { merge } from "./merge.js";
 

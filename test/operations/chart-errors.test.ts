@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { RELEASE_TYPE } from "../../src/components/names.js";
 import { withoutErrors } from "../../src/operations/chart-errors.js";
+import { RELEASE_TYPE } from "../../src/state/names.js";
 
 test("a copy of the state loses a release's error, also when a full disk has cut it short", () => {
   const resources = [{ type: RELEASE_TYPE, initErrors: ['Invalid value: "hunter2"'] }];

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
+import { RUN_STEP } from "../../src/model/steps.js";
 import { Transcript } from "../../src/operations/engine/transcript.js";
 import { reviewPlan } from "../../src/operations/review/review.js";
 import { stepsToUndo } from "../../src/operations/review/steps.js";
 import { planCluster } from "../../src/plan/index.js";
-import { RUN_STEP } from "../../src/registration/input.js";
 import { rosterWith, specWith } from "../support/specs.js";
 
 const VM = "vsphere:index/virtualMachine:VirtualMachine";

@@ -2,8 +2,8 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
+import { ENV, RUN_LEAVE } from "../../src/model/steps.js";
 import { VAULT_DEFAULTS } from "../../src/model/vault-defaults.js";
-import { ENV, RUN_LEAVE } from "../../src/registration/input.js";
 
 function runStoredDelete(input: object, contact: object) {
   return execa("node", ["-e", RUN_LEAVE], {

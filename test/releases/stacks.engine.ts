@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { CHECKOUT } from "../../src/lab/shell.js";
-import { ENV } from "../../src/registration/input.js";
+import { ENV } from "../../src/model/steps.js";
 import { start } from "../cli/support.js";
 import { CLUSTER, ENVIRONMENT, Project } from "../support/engine.js";
 import { describeUnless, missingPrograms } from "../support/needs.js";

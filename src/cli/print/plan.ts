@@ -1,9 +1,9 @@
+import { groupBy } from "../../model/lookup.js";
 import type { Change, Edit, Plan } from "../../model/plan.js";
 import type { Roster } from "../../model/roster.js";
 import { changeTable, type Section, spreadTable } from "../../operations/review/report.js";
 import type { Review } from "../../operations/review/review.js";
 import { describeMemory } from "../../plan/changes.js";
-import { groupBy } from "../../plan/lookup.js";
 import { tableLines } from "./table.js";
 
 export type PlanJson = Roster &

@@ -1,6 +1,6 @@
 import type { Problem } from "../../model/errors.js";
+import { overridesAddresses } from "../../model/lookup.js";
 import { type Addon, isLocalChart, type Spec } from "../../model/spec.js";
-import { overridesAddresses } from "../../plan/lookup.js";
 
 export function* checkAddons({ addons, bootstrap, podNetwork }: Spec): Generator<Problem> {
   if (addons.length > 0 && bootstrap === "none") yield needsKubernetes("addons");

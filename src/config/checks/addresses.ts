@@ -1,7 +1,7 @@
 import type { Problem } from "../../model/errors.js";
+import { groupBy, groupKey } from "../../model/lookup.js";
 import type { Group, Spec } from "../../model/spec.js";
 import { blockOf, toAddress, toNumber } from "../../plan/addresses.js";
-import { groupBy, groupKey } from "../../plan/lookup.js";
 import { isAddress } from "../schema/network.js";
 
 /** Every address that a group may be given has to be a host address of the subnet that nothing else holds. */

@@ -1,6 +1,6 @@
 import type { Problem } from "../../model/errors.js";
+import { groupKey } from "../../model/lookup.js";
 import { type Group, MASTER_GROUP, type Spec } from "../../model/spec.js";
-import { groupKey } from "../../plan/lookup.js";
 import { nameAt } from "../../plan/seats.js";
 import type { ClusterKeys } from "../schema/cluster.js";
 import { isHostLabel } from "../schema/names.js";

@@ -51,7 +51,7 @@ export class Launcher implements PulumiCommand {
     const engine = execa(this.command, [...args, ...config, "--non-interactive", "--color", "never"], {
       cwd,
       // A value that was left in the caller's shell must not turn an `up` into a restore or a scaling.
-      env: { DROVER_RESTORE: undefined, DROVER_WISHES: undefined, ...env },
+      env: { DROVER_RESTORE: undefined, DROVER_WATCH_REQUEST: undefined, ...env },
       stdin: "ignore",
       detached: process.platform !== "win32",
       reject: false,

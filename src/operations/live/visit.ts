@@ -1,6 +1,6 @@
 import { InputError } from "../../model/errors.js";
+import { aliasesOf, namesOf } from "../../model/lookup.js";
 import type { NodeRecord, Roster } from "../../model/roster.js";
-import { aliasesOf, namesOf } from "../../plan/lookup.js";
 import { Access } from "../../registration/access.js";
 import { contactOf } from "../../registration/contact.js";
 import { RefusedError } from "../errors.js";

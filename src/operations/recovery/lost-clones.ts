@@ -1,13 +1,14 @@
 // A state that was put back from a copy lacks the VMs that were cloned after the copy was made.
-import { BOOT_KEY, NODE_TYPE } from "../../components/names.js";
+
 import { isCurrent, type Previous, readPrevious } from "../../components/previous.js";
 import { type Life, OWNER_KEY, provenLife } from "../../components/vsphere/owner.js";
 import { relativeFolder } from "../../components/vsphere/site.js";
 import { DroverError, InputError, messageOf } from "../../model/errors.js";
-import type { Wishes } from "../../model/plan.js";
+import type { WatchRequest } from "../../model/plan.js";
 import type { NodeRecord } from "../../model/roster.js";
 import type { Spec } from "../../model/spec.js";
 import { planCluster } from "../../plan/index.js";
+import { BOOT_KEY, NODE_TYPE } from "../../state/names.js";
 import { CancelledError, LockedError } from "../errors.js";
 import { holdingAddons } from "../held-addons.js";
 import { isMachine } from "../review/steps.js";
@@ -133,14 +134,14 @@ export async function adoptLostClones(
     const stillWanted = namesUnder(today);
     if (found.spec && namesUnder(found.spec).some((name) => !stillWanted.includes(name))) {
       // With no wish in them, these make the program plan from the config that the state records.
-      const wishes: Wishes = {
+      const watchRequest: WatchRequest = {
         runs: previous.runs,
         at: new Date().toISOString(),
         groups: {},
         replace: [],
         renew: false,
       };
-      const env = { ...holdingAddons(session, found), DROVER_WISHES: JSON.stringify(wishes) };
+      const env = { ...holdingAddons(session, found), DROVER_WATCH_REQUEST: JSON.stringify(watchRequest) };
       state = await adoptUnder(session, state, found.spec, { restored, env });
     }
     return today ? await adoptUnder(session, state, today, { restored, env: {} }) : state;

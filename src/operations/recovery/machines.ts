@@ -1,6 +1,6 @@
-import { BOOT_KEY } from "../../components/names.js";
 import { Finder, unlessMissing } from "../../components/vsphere/lookup.js";
 import { OWNER_KEY } from "../../components/vsphere/owner.js";
+import { BOOT_KEY } from "../../state/names.js";
 import { EngineError, RefusedError } from "../errors.js";
 import type { Session } from "../session.js";
 import { revealed, type StackState, type StoredResource } from "../state.js";

@@ -1,8 +1,8 @@
-import { NODE_TYPE } from "../../components/names.js";
+import { groupBy } from "../../model/lookup.js";
 import type { Action, Change, Edit, Plan, Risk } from "../../model/plan.js";
 import type { NodeRecord, Roster } from "../../model/roster.js";
 import { riskOf, type Spread, spreadOf } from "../../plan/index.js";
-import { groupBy } from "../../plan/lookup.js";
+import { NODE_TYPE } from "../../state/names.js";
 import { type Drift, isMachine, isOurs, type Step } from "./steps.js";
 
 export const RISKS: readonly Risk[] = ["low", "medium", "high"];

@@ -1,4 +1,4 @@
-import { NODE_TYPE } from "../../components/names.js";
+import { NODE_TYPE } from "../../state/names.js";
 
 /** One thing that the engine does to one resource. */
 export interface Step {

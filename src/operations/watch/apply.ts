@@ -1,6 +1,6 @@
-import { OVERTAKEN } from "../../components/wishes.js";
+import { OVERTAKEN } from "../../components/watch-request.js";
 import { InputError } from "../../model/errors.js";
-import type { Wishes } from "../../model/plan.js";
+import type { WatchRequest } from "../../model/plan.js";
 import type { Spec } from "../../model/spec.js";
 import { Engine } from "../engine/engine.js";
 import { LockedError, RefusedError } from "../errors.js";
@@ -25,20 +25,24 @@ export function isOvertaken(error: unknown): boolean {
 
 const REMEDY = "Apply that with `drover up`, or take it back. Until then watch changes nothing.";
 
-function engineWith(session: Session, state: StackState, wishes: Wishes): Engine {
+function engineWith(session: Session, state: StackState, watchRequest: WatchRequest): Engine {
   const { setup } = session.engine;
-  const env = { ...setup.env, ...holdingAddons(session, state), DROVER_WISHES: JSON.stringify(wishes) };
+  const env = {
+    ...setup.env,
+    ...holdingAddons(session, state),
+    DROVER_WATCH_REQUEST: JSON.stringify(watchRequest),
+  };
   return new Engine({ ...setup, env });
 }
 
 /** Whether a change to a node is one that the wishes, or watch's unfinished run, account for. */
-function isWished(
+function isRequested(
   { node, action }: NodeChange,
   group: string | undefined,
-  wishes: Wishes,
+  watchRequest: WatchRequest,
   { spec, underway }: Situation,
 ): boolean {
-  if (action === "update" || wishes.replace.includes(node) || underway.includes(node)) return true;
+  if (action === "update" || watchRequest.replace.includes(node) || underway.includes(node)) return true;
   return (
     (action === "create" || action === "delete") &&
     spec.groups.some(({ name, autoscale }) => name === group && autoscale)
@@ -59,18 +63,18 @@ function foreignSteps(steps: Step[]): Step[] {
 async function refuseStrays(
   session: Session,
   state: StackState,
-  wishes: Wishes,
+  watchRequest: WatchRequest,
   situation: Situation,
 ): Promise<void> {
-  const { plan, transcript } = await engineWith(session, state, wishes).preview();
+  const { plan, transcript } = await engineWith(session, state, watchRequest).preview();
   const groups = new Map([...plan.roster.nodes, ...plan.departing].map(({ name, group }) => [name, group]));
   const strays = reviewPlan(plan, transcript.steps)
-    .changes.filter((change) => !isWished(change, groups.get(change.node), wishes, situation))
+    .changes.filter((change) => !isRequested(change, groups.get(change.node), watchRequest, situation))
     .map(({ node, action, reason }) => `${action} ${node} (${reason})`);
   if (foreignSteps(transcript.steps).length > 0) {
     // What follows from the wishes, such as a DNS record for a new node, is absent from a preview without them.
     const { steps } = await engineWith(session, state, {
-      ...wishes,
+      ...watchRequest,
       groups: {},
       replace: [],
       renew: false,
@@ -91,19 +95,19 @@ function withHooks(session: Session, applied: Spec): Spec {
 }
 
 /** Applies wishes that were decided on `seen`, and nothing else. `begin` is called once they have passed review. */
-export async function applyWishes(
+export async function applyRequest(
   session: Session,
   seen: StackState,
-  wishes: Wishes,
+  watchRequest: WatchRequest,
   situation: Situation,
   begin: () => Promise<void>,
 ): Promise<void> {
   const state = await readyState(session, {});
   if (state?.digest !== seen.digest) throw new RefusedError(OVERTAKEN, "It is decided again.");
   const spec = withHooks(session, situation.spec);
-  await refuseStrays(session, seen, wishes, situation);
+  await refuseStrays(session, seen, watchRequest, situation);
   await runHook(session, spec, "beforeUp");
   await begin();
-  await withNodeHooks(session, spec, state, () => engineWith(session, seen, wishes).up());
+  await withNodeHooks(session, spec, state, () => engineWith(session, seen, watchRequest).up());
   await runHook(session, spec, "afterUp");
 }

@@ -1,4 +1,4 @@
-import type { Wishes } from "../../model/plan.js";
+import type { WatchRequest } from "../../model/plan.js";
 import { decideScaling } from "./scale.js";
 import { type Decision, type Memory, type Situation, Stopwatch, type Verdict } from "./situation.js";
 import { decideRenewal, decideRepair } from "./upkeep.js";
@@ -23,7 +23,7 @@ export function decide(
   return { decisions, notes: [repair, scaling, renewal].flatMap(({ notes }) => notes), memory: watch.next };
 }
 
-export function wishesOf(decisions: Decision[], now: number, runs: number): Wishes {
+export function watchRequestOf(decisions: Decision[], now: number, runs: number): WatchRequest {
   return {
     runs,
     at: new Date(now * 1000).toISOString(),

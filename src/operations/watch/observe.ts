@@ -1,7 +1,7 @@
-import { CLUSTER_TYPE } from "../../components/names.js";
 import { readPrevious } from "../../components/previous.js";
 import { messageOf } from "../../model/errors.js";
 import type { Group } from "../../model/spec.js";
+import { CLUSTER_TYPE } from "../../state/names.js";
 import type { Expiry, NodeStatus } from "../live/status.js";
 import type { ClusterState, StackState } from "../state.js";
 import type { ClusterApi } from "./kubernetes.js";

@@ -1,5 +1,5 @@
 import type { NodeRecord } from "../../model/roster.js";
-import { prospectsOf } from "../../plan/wishes.js";
+import { prospectsOf } from "../../plan/scaling.js";
 import { blankHost, canVacate, fits, seat } from "./fit.js";
 import { holdOnRemoval } from "./holds.js";
 import { shrinkByRules, takeBack } from "./shrink.js";

@@ -1,6 +1,6 @@
+import { isListed } from "../../model/lookup.js";
 import type { NodeRecord } from "../../model/roster.js";
 import type { Autoscale, Group } from "../../model/spec.js";
-import { isListed } from "../../plan/lookup.js";
 import { pickSurplus } from "../../plan/placement.js";
 import type { Decision, Situation } from "./situation.js";
 

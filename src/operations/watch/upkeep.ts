@@ -1,7 +1,7 @@
 import { describeDuration } from "../../config/schema/amounts.js";
+import { namesOf } from "../../model/lookup.js";
 import type { NodeRecord } from "../../model/roster.js";
 import type { Spec } from "../../model/spec.js";
-import { namesOf } from "../../plan/lookup.js";
 import { renewalOf } from "../../plan/requests.js";
 import { holdOnRepair } from "./holds.js";
 import type { Situation, Stopwatch, Verdict } from "./situation.js";
@@ -60,9 +60,9 @@ export function decideRenewal(situation: Situation): Verdict {
   );
   if (!due) return NOTHING;
   const reason = `a certificate (${due}) expires at ${expiry[due]}`;
-  const { wishedAt } = renewalOf(roster.cluster.requests.renew);
+  const { byWatchAt } = renewalOf(roster.cluster.requests.renew);
   // A CA's own certificate is one that no renewal moves.
-  if (wishedAt && now - Date.parse(wishedAt) / 1000 < Math.min(DAY, margins[due]))
+  if (byWatchAt && now - Date.parse(byWatchAt) / 1000 < Math.min(DAY, margins[due]))
     return { decisions: [], notes: [`${reason}, even after a renewal`] };
   if (spec.bootstrap !== "none" && unhealthyNodes(situation)?.length)
     return { decisions: [], notes: [`${reason}, and a renewal waits until every node is Ready`] };

@@ -7,8 +7,8 @@ import { status } from "../live/status.js";
 import { Session } from "../session.js";
 import type { StackTarget } from "../source.js";
 import { type ClusterState, requireCluster, requireStack, type StackState } from "../state.js";
-import { applyWishes, isOvertaken } from "./apply.js";
-import { decide, describeDecision, wishesOf } from "./decide.js";
+import { applyRequest, isOvertaken } from "./apply.js";
+import { decide, describeDecision, watchRequestOf } from "./decide.js";
 import { unappliedEdits } from "./edits.js";
 import { ClusterApi } from "./kubernetes.js";
 import type { Monitor } from "./monitor.js";
@@ -91,8 +91,8 @@ export class Watcher {
       : [];
     this.sayOnce([...notes, ...verdict.notes], tried);
     if (this.options.dryRun || decisions.length === 0 || situation.now < this.notBefore) return false;
-    const wishes = wishesOf(decisions, situation.now, runs);
-    return this.act(decisions, api, (begin) => applyWishes(session, state, wishes, situation, begin));
+    const watchRequest = watchRequestOf(decisions, situation.now, runs);
+    return this.act(decisions, api, (begin) => applyRequest(session, state, watchRequest, situation, begin));
   }
 
   private async act(

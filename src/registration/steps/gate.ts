@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { addressAnswers } from "../../clients/probe.js";
 import { OperationError } from "../../model/errors.js";
+import type { Contact, GateInput, GateOutput } from "../../model/steps.js";
 import type { Briefing } from "../briefing.js";
-import type { Contact, GateInput, GateOutput } from "../input.js";
 
 /** Stands before a VM: no clone onto an address in use, and no reboot or delete of a node that is in service. */
 export async function gate({ node }: GateInput, briefing: Briefing): Promise<GateOutput> {

@@ -1,8 +1,8 @@
 import { parse, stringify } from "yaml";
+import type { KubeconfigInput } from "../../model/steps.js";
 import { Access } from "../access.js";
 import type { Briefing } from "../briefing.js";
 import { ControlPlane } from "../control-plane.js";
-import type { KubeconfigInput } from "../input.js";
 
 /** A master's admin credentials, under the cluster's name so that the file merges with others. */
 export function kubeconfig({ server }: KubeconfigInput, { contact, spec }: Briefing): Promise<string> {

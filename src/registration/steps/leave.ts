@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { OperationError } from "../../model/errors.js";
+import { type Contact, ENV, type LeaveInput } from "../../model/steps.js";
 import { Access } from "../access.js";
 import type { Briefing } from "../briefing.js";
 import { evict } from "../disruption.js";
-import { type Contact, ENV, type LeaveInput } from "../input.js";
 
 /**
  * A registration's stored delete: the leave of a node whose VM is about to be replaced. After the

@@ -1,4 +1,5 @@
 import { OperationError } from "../../model/errors.js";
+import type { RegisterInput, RegisterOutput } from "../../model/steps.js";
 import { Access } from "../access.js";
 import type { Briefing } from "../briefing.js";
 import { updateBuiltins } from "../builtins.js";
@@ -8,7 +9,6 @@ import { describeNode } from "../describe.js";
 import { isCordonedByDrover, uncordon } from "../drain.js";
 import { isMember } from "../etcd.js";
 import { found, mayFound } from "../found.js";
-import type { RegisterInput, RegisterOutput } from "../input.js";
 import { inspect, mark, whyForeign } from "../inspect.js";
 import { type Job, markShared, wantedMarks } from "../job.js";
 import { join } from "../join.js";

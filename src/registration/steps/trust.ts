@@ -1,7 +1,7 @@
 import { vaultCaCertificate, vaultNamespace } from "../../clients/vault/index.js";
+import { ENV, type TrustInput, type TrustOutput } from "../../model/steps.js";
 import { Access } from "../access.js";
 import type { Briefing } from "../briefing.js";
-import { ENV, type TrustInput, type TrustOutput } from "../input.js";
 import { report } from "../progress.js";
 import { growDisk, installPrograms, prepareSystem, supplySite } from "../provision.js";
 

@@ -1,6 +1,6 @@
 import { readerOf } from "../../clients/kubernetes/reader.js";
 import { messageOf, OperationError } from "../../model/errors.js";
-import { DISKS_REFRESHED, ENV } from "../input.js";
+import { DISKS_REFRESHED, ENV } from "../../model/steps.js";
 import { type AttachedDisk, attachedDisks } from "../volumes.js";
 
 /** The volume guard's stored delete. It asks the API with the stack's kubeconfig, so it needs no Vault. */

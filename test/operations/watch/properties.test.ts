@@ -118,14 +118,16 @@ test("the last wish comes true, whatever failed before it, and an `up` from git 
       bounds,
       fc.boolean(),
       fc.array(wish, { minLength: 1, maxLength: 6 }),
-      (worker, pods, wishes) => {
+      (worker, pods, watchRequest) => {
         const world = new World({ worker: { ...worker, autoscale: { ...QUICK, ...RULE, pods } } });
-        for (const { count, failures } of wishes) {
+        for (const { count, failures } of watchRequest) {
           world.answers = { worker: { counts: [count], drop: [] } };
           for (const each of failures) world.round(each);
         }
         world.minutes(12);
-        expect(world.size()).toBe(Math.min(Math.max(wishes.at(-1)?.count ?? 0, worker.min), worker.max));
+        expect(world.size()).toBe(
+          Math.min(Math.max(watchRequest.at(-1)?.count ?? 0, worker.min), worker.max),
+        );
         expect(planCluster(world.spec, world.roster)).toMatchObject({ changes: [], roster: world.roster });
       },
     ),

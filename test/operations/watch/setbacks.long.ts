@@ -134,7 +134,7 @@ describeUnless(
       const project = await Project.create();
       onTestFinished(() => project.dispose());
       await project.up();
-      project.variables.DROVER_WISHES = JSON.stringify({
+      project.variables.DROVER_WATCH_REQUEST = JSON.stringify({
         runs: 1,
         at: new Date().toISOString(),
         groups: {},
@@ -147,7 +147,7 @@ describeUnless(
         done: [],
         output: expect.stringContaining("another run has changed the stack"),
       });
-      delete project.variables.DROVER_WISHES;
+      delete project.variables.DROVER_WATCH_REQUEST;
       expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
     });
   },

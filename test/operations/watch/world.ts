@@ -1,5 +1,5 @@
 // A cluster in memory: the real planner and decisions, and a stand-in for the scheduler that places pods by chance.
-import { decide, wishesOf } from "../../../src/operations/watch/decide.js";
+import { decide, watchRequestOf } from "../../../src/operations/watch/decide.js";
 import type { Answers, Decision, Memory, Situation } from "../../../src/operations/watch/situation.js";
 import type { Host, Pod } from "../../../src/operations/watch/snapshot.js";
 import { planCluster } from "../../../src/plan/index.js";
@@ -63,7 +63,7 @@ export class World {
     );
     Object.assign(this, { memory, notes });
     if (decisions.length === 0 || failure === "early") return decisions;
-    const plan = planCluster(spec, roster, { wishes: wishesOf(decisions, now, 0) });
+    const plan = planCluster(spec, roster, { watchRequest: watchRequestOf(decisions, now, 0) });
     this.unfinished = failure === "late";
     this.roster = this.unfinished ? { ...plan.roster, nodes: roster.nodes } : plan.roster;
     if (!this.unfinished)

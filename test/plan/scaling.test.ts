@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { removeNodes, requestRenew } from "../../src/config/edit.js";
 import { parseRoster } from "../../src/config/index.js";
-import type { Wishes } from "../../src/model/plan.js";
+import type { WatchRequest } from "../../src/model/plan.js";
 import { problemsOf } from "../support/problems.js";
 import { actions, type Keys, plan } from "./planning.js";
 
@@ -10,12 +10,19 @@ const config = (worker: Keys = {}, more: Keys = {}) => ({
   groups: { worker: { count: 2, min: 1, max: 6, autoscale: {}, ...worker } },
   ...more,
 });
-const wishing = (wishes: Partial<Wishes>) => ({
-  wishes: { runs: 1, at: "2030-01-01T00:00:00.000Z", groups: {}, replace: [], renew: false, ...wishes },
+const fromWatch = (watchRequest: Partial<WatchRequest>) => ({
+  watchRequest: {
+    runs: 1,
+    at: "2030-01-01T00:00:00.000Z",
+    groups: {},
+    replace: [],
+    renew: false,
+    ...watchRequest,
+  },
 });
 const first = plan(undefined, config()).roster;
 const grown = parseRoster(
-  plan(first, config(), {}, wishing({ groups: { worker: { count: 4, drop: [] } } })).roster,
+  plan(first, config(), {}, fromWatch({ groups: { worker: { count: 4, drop: [] } } })).roster,
 );
 
 test("an autoscaled count stands until the group's count is edited, its bounds move or autoscaling ends", () => {
@@ -37,21 +44,21 @@ test("the node that was chosen goes, also when its run has to be taken up again"
     grown,
     config(),
     {},
-    wishing({ groups: { worker: { count: 3, drop: ["prod-w01", "prod-m01"] } } }),
+    fromWatch({ groups: { worker: { count: 3, drop: ["prod-w01", "prod-m01"] } } }),
   );
   expect(actions(shrunk)).toEqual(["delete prod-w01"]);
   expect(actions(plan({ ...shrunk.roster, nodes: grown.nodes }, config()))).toEqual(["delete prod-w01"]);
 });
 
 test.each([{}, { renew: 1, replace: { "prod-w01": 1 } }])(
-  "wishes and the requests %j act once each, and never wake one another",
+  "watchRequest and the requests %j act once each, and never wake one another",
   (requests) => {
     const asked = plan(first, config({}, requests)).roster;
-    const wished = plan(asked, config({}, requests), {}, wishing({ replace: ["prod-w01"], renew: true }));
-    expect(actions(wished)).toEqual(expect.arrayContaining(["update prod-m01", "replace prod-w01"]));
-    expect(actions(plan(wished.roster, config({}, requests)))).toEqual([]);
-    expect(actions(plan(wished.roster, config()))).toEqual([]);
-    expect(actions(plan(wished.roster, config({}, { renew: 2 })))).toContain("update prod-m01");
+    const watched = plan(asked, config({}, requests), {}, fromWatch({ replace: ["prod-w01"], renew: true }));
+    expect(actions(watched)).toEqual(expect.arrayContaining(["update prod-m01", "replace prod-w01"]));
+    expect(actions(plan(watched.roster, config({}, requests)))).toEqual([]);
+    expect(actions(plan(watched.roster, config()))).toEqual([]);
+    expect(actions(plan(watched.roster, config({}, { renew: 2 })))).toContain("update prod-m01");
   },
 );
 
@@ -60,7 +67,7 @@ test("the CLI's edits start from what watch has done", () => {
   const stack = { file: "Pulumi.prod.yaml", text: stringify({ config: { "drover:cluster": written } }) };
   const keysOf = (text: string) => parse(text).config["drover:cluster"];
   expect(actions(plan(grown, keysOf(removeNodes(stack, ["prod-w01"], grown))))).toEqual(["delete prod-w01"]);
-  const renewed = plan(grown, config({}, { renew: 1 }), {}, wishing({ renew: true })).roster;
+  const renewed = plan(grown, config({}, { renew: 1 }), {}, fromWatch({ renew: true })).roster;
   expect(keysOf(requestRenew(stack, renewed)).renew).toBe(2);
 });
 

@@ -1,6 +1,6 @@
-import type { SshSettings, VaultSettings } from "../model/environment.js";
-import type { NodeRef } from "../model/roster.js";
-import type { DrainSettings } from "../model/spec.js";
+import type { SshSettings, VaultSettings } from "./environment.js";
+import type { NodeRef } from "./roster.js";
+import type { DrainSettings } from "./spec.js";
 
 /**
  * What the command resources store. An input holds what should make its command run again and no

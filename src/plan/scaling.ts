@@ -1,30 +1,36 @@
 import type { Problem } from "../model/errors.js";
-import type { Wishes } from "../model/plan.js";
+import { groupKey } from "../model/lookup.js";
+import type { WatchRequest } from "../model/plan.js";
 import type { NodeRecord, Roster, Scaling } from "../model/roster.js";
 import type { Group, Spec } from "../model/spec.js";
-import { groupKey } from "./lookup.js";
 import { planMembership } from "./membership.js";
 import { recordOf } from "./records.js";
 
 const MIN_NODES = 3;
 
-/** An autoscaled count stands until it is wished otherwise, or until the group's `count` is edited. */
+/** An autoscaled count stands until watch asks for another, or until the group's `count` is edited. */
 export function planScaling(
   spec: Spec,
   previous: Roster | undefined,
-  wishes?: Wishes,
+  watchRequest?: WatchRequest,
 ): Record<string, Scaling> {
   const entries = spec.groups
     .filter(({ autoscale }) => autoscale)
     .map(({ name, count: configured, min = 0, max = configured }): [string, Scaling] => {
       const last = previous?.cluster.scaling?.[name];
-      const wish = wishes && Object.hasOwn(wishes.groups, name) ? wishes.groups[name] : undefined;
+      const asked =
+        watchRequest && Object.hasOwn(watchRequest.groups, name) ? watchRequest.groups[name] : undefined;
       const dropped =
-        previous?.nodes.filter((node) => node.group === name && wish?.drop.includes(node.name)) ?? [];
+        previous?.nodes.filter((node) => node.group === name && asked?.drop.includes(node.name)) ?? [];
       const standing =
         last?.configured === configured ? last : { configured, count: configured, dropped: [] };
-      const next = wish
-        ? { configured, count: wish.count, dropped: dropped.map(({ serial }) => serial), at: wishes?.at }
+      const next = asked
+        ? {
+            configured,
+            count: asked.count,
+            dropped: dropped.map(({ serial }) => serial),
+            at: watchRequest?.at,
+          }
         : standing;
       return [name, { ...next, count: Math.min(Math.max(next.count, min), max) }];
     });

@@ -1,6 +1,6 @@
-import type { Pool } from "../model/environment.js";
-import type { NodeRecord, NodeRef } from "../model/roster.js";
-import { type Group, MASTER_GROUP, type NodeOverride, type Spec } from "../model/spec.js";
+import type { Pool } from "./environment.js";
+import type { NodeRecord, NodeRef } from "./roster.js";
+import { type Group, MASTER_GROUP, type NodeOverride, type Spec } from "./spec.js";
 
 export type Placed = Pick<NodeRecord, "name" | "group" | "pool">;
 

@@ -1,0 +1,49 @@
+/** What drover applies on a node, in pieces that can each be applied alone. */
+
+/** Applying one of these restarts something that the node's pods, or the cluster, depend on. So a drain goes first. */
+export const RESTART_PARTS = [
+  /** kubeadm's upgrade, and the programs of the new version. */
+  "version",
+  /** containerd's settings: proxy, trusted CAs and the sandbox image. */
+  "runtime",
+  "kubelet",
+  /** A master's API server, controller manager and scheduler. */
+  "controlPlane",
+  "etcd",
+  /** A master's Kubernetes certificates. */
+  "certificates",
+] as const;
+
+/** These are applied while the node serves. */
+export const LIVE_PARTS = [
+  /** The SSH host certificate, and the user CAs that the node accepts. */
+  "trust",
+  /** The NTP servers. */
+  "time",
+  /** containerd's registry mirrors, which it reads at every pull. */
+  "mirrors",
+  /** Growing the file systems into a grown disk. */
+  "disk",
+  /** The Node's labels and annotations. */
+  "labels",
+  "taints",
+  /** The Node's overridden addresses. */
+  "addresses",
+  /** keepalived's settings on a master. */
+  "endpoint",
+  /** The API server's rules for OIDC logins, which it takes up as it runs. */
+  "logins",
+  /** kube-proxy and CoreDNS, written through a master. */
+  "builtins",
+  /** The kubelet's own certificates. The kubelet restarts for them, and its pods run on. */
+  "kubeletCertificates",
+  /** Seeing to it that the node is a member: after a restore, or after a run that stopped halfway. */
+  "membership",
+] as const;
+
+export type RestartPart = (typeof RESTART_PARTS)[number];
+export type Part = RestartPart | (typeof LIVE_PARTS)[number];
+
+export function restarts(part: Part): part is RestartPart {
+  return (RESTART_PARTS as readonly Part[]).includes(part);
+}
