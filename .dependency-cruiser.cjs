@@ -1,14 +1,25 @@
 /** Each folder of src/, and the others that it may import. Data flows one way: config and state, plan, components. */
 const LAYERS = {
   model: [],
+  files: [],
   render: ["model"],
   plan: ["model", "render"],
   state: ["model", "plan"],
-  config: ["model", "plan", "state"],
-  clients: ["model"],
-  registration: ["model", "plan", "render", "clients"],
-  components: ["model", "config", "state", "plan", "render", "clients", "registration"],
-  operations: ["model", "config", "state", "plan", "render", "clients", "registration", "components"],
+  config: ["model", "files", "plan", "state"],
+  clients: ["model", "files"],
+  registration: ["model", "files", "plan", "render", "clients"],
+  components: ["model", "files", "config", "state", "plan", "render", "clients", "registration"],
+  operations: [
+    "model",
+    "files",
+    "config",
+    "state",
+    "plan",
+    "render",
+    "clients",
+    "registration",
+    "components",
+  ],
 };
 
 const rule = (name, from, to) => ({ name, severity: "error", from, to });

@@ -1,6 +1,7 @@
-import { lstatSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
+import { draftOf, writeAtomically } from "../files/atomic.js";
 import { OperationError } from "../model/errors.js";
 import { FORMAT, type NodeRef, type Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
@@ -51,11 +52,7 @@ function pathOf(run: string): string {
 type Stored = Partial<Briefing> & { format: number; pid: number };
 
 function write(run: string, content: Partial<Briefing>): void {
-  const path = pathOf(run);
-  writeFileSync(`${path}.new`, JSON.stringify({ format: FORMAT, pid: process.pid, ...content }), {
-    mode: 0o600,
-  });
-  renameSync(`${path}.new`, path);
+  writeAtomically(pathOf(run), JSON.stringify({ format: FORMAT, pid: process.pid, ...content }));
 }
 
 function read(run: string): Stored | undefined {
@@ -81,7 +78,7 @@ export function keepOnlyContact(run: string, pid: number): void {
     // On a full disk the contact goes too. A delete then uses the one that it has stored.
     rmSync(pathOf(run));
   }
-  rmSync(`${pathOf(run)}.new`, { force: true });
+  rmSync(draftOf(pathOf(run), pid), { force: true });
 }
 
 export function writeBriefing(run: string, briefing: Briefing): void {

@@ -1,3 +1,4 @@
+import retry from "p-retry";
 import { OperationError } from "../model/errors.js";
 import { report } from "./progress.js";
 
@@ -8,13 +9,14 @@ const BUSY =
   /error execution phase .*(Client\.Timeout exceeded|TLS handshake timeout|etcdserver: (request timed out|leader changed))/;
 
 /** Repeats a join that failed only because the API was slow to answer. */
-export async function againIfBusy(node: string, join: () => Promise<void>): Promise<void> {
-  for (let tries = 1; ; tries++) {
-    try {
-      return await join();
-    } catch (error) {
-      if (tries === TRIES || !(error instanceof OperationError) || !BUSY.test(error.message)) throw error;
-      report(node, "warning", "the API was too slow for kubeadm, so the join starts again");
-    }
-  }
+export function againIfBusy(node: string, join: () => Promise<void>): Promise<void> {
+  const attempt = (number: number): Promise<void> => {
+    if (number > 1) report(node, "warning", "the API was too slow for kubeadm, so the join starts again");
+    return join();
+  };
+  return retry(attempt, {
+    retries: TRIES - 1,
+    minTimeout: 0,
+    shouldRetry: ({ error }) => error instanceof OperationError && BUSY.test(error.message),
+  });
 }

@@ -1,5 +1,6 @@
-import { type ApiAnswer, type Method, refusalIn } from "../clients/kubernetes/channel.js";
-import { ConflictError, type KubeNode, type NodeApi } from "../clients/kubernetes/node.js";
+import { type ApiAnswer, type Method, refusalIn } from "../clients/kubernetes/client.js";
+import type { KubeNode, NodeApi } from "../clients/kubernetes/node.js";
+import { nodeApi } from "../clients/kubernetes/node-api.js";
 import { SshError, type SshResult } from "../clients/ssh.js";
 import { OperationError } from "../model/errors.js";
 import type { Peer } from "../model/steps.js";
@@ -34,12 +35,7 @@ const KUBECTL = ["kubectl", "--kubeconfig", "/etc/kubernetes/admin.conf", "--ser
 
 /** The Kubernetes API, through SSH to a healthy master. It needs no stored credential. */
 export class ControlPlane {
-  readonly nodes: NodeApi = {
-    get: (name) => this.node(name),
-    create: (node) => this.write("POST", "/api/v1/nodes", node),
-    replace: (node) => this.write("PUT", `/api/v1/nodes/${node.metadata.name}`, node),
-    replaceStatus: (node) => this.write("PUT", `/api/v1/nodes/${node.metadata.name}/status`, node),
-  };
+  readonly nodes: NodeApi = { ...nodeApi(this), get: (name) => this.node(name) };
 
   private constructor(
     readonly host: Host,
@@ -118,7 +114,7 @@ export class ControlPlane {
     });
   }
 
-  /** One attempt. */
+  /** Sends the request once, and throws only if there is no answer. */
   async call(method: Method, path: string, body?: object): Promise<ApiAnswer> {
     return (await this.host.api()).call(method, path, body);
   }
@@ -143,12 +139,5 @@ export class ControlPlane {
 
   private command(args: string[]): string[] {
     return [...KUBECTL, `https://${this.host.peer.address}:6443`, ...args];
-  }
-
-  private async write(method: Method, path: string, node: KubeNode): Promise<KubeNode> {
-    const answer = await this.call(method, path, node);
-    if (answer.status < 300) return JSON.parse(answer.text);
-    const message = `Writing the Node ${node.metadata.name} failed: ${refusalIn(answer)}`;
-    throw answer.status === 409 ? new ConflictError(message) : new OperationError(message);
   }
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { quote } from "shlex";
-import { ApiChannel } from "../clients/kubernetes/channel.js";
+import { KubeClient } from "../clients/kubernetes/client.js";
+import { TunnelRoute } from "../clients/kubernetes/routes.js";
 import { type SshConnection, SshError, type SshResult, type SshRunOptions } from "../clients/ssh.js";
 import { OperationError } from "../model/errors.js";
 import { hideLogins } from "../model/logins.js";
@@ -36,7 +37,7 @@ export function scriptText(name: string, variables: Variables): string {
 
 /** A node that drover is logged in to. Everything runs as root. */
 export class Host {
-  private channel?: ApiChannel;
+  private client?: KubeClient;
 
   constructor(
     readonly peer: Peer,
@@ -65,15 +66,15 @@ export class Host {
   }
 
   /** A master's own API server, as its administrator. The bytes pass through a command, as sshd may forbid forwarding. */
-  async api(): Promise<ApiChannel> {
-    if (this.channel) return this.channel;
+  async api(): Promise<KubeClient> {
+    if (this.client) return this.client;
     const admin = await this.run("reading admin.conf", ["cat", "/etc/kubernetes/admin.conf"], {
       seconds: 30,
     });
     const pem = (key: string): string => atob(new RegExp(`${key}-data: (\\S+)`).exec(admin)?.[1] ?? "");
     const { address } = this.peer;
-    this.channel = new ApiChannel({
-      host: address,
+    const route = new TunnelRoute({
+      server: `https://${address}:${API_PORT}`,
       credentials: {
         ca: pem("certificate-authority"),
         cert: pem("client-certificate"),
@@ -81,6 +82,7 @@ export class Host {
       },
       dial: () => this.connection.stream(["bash", "-c", source("pipe"), "pipe", address, String(API_PORT)]),
     });
-    return this.channel;
+    this.client = new KubeClient(route);
+    return this.client;
   }
 }

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
+import retry from "p-retry";
 import { OperationError } from "../../model/errors.js";
 import {
   type KubeNode,
@@ -49,30 +49,36 @@ export async function registerNode(
   { check = false, owner = "cluster" }: RegisterOptions = {},
 ): Promise<Registered> {
   let changed = false;
-  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+  const attempt = async (): Promise<Registered> => {
     let node = await api.get(wanted.name);
-    // Before any write, so that a refusal changes nothing.
+    // The whole goal is worked out before any write, so that a refusal changes nothing.
     const goal = reconcileNode(node, wanted, owner);
     if (check) return { changed: !isDeepStrictEqual(goal, node), node: goal };
-    try {
-      if (!node) return { changed: true, node: await api.create(goal) };
-      const writes = [
-        [reconcileStatus, (next: KubeNode) => api.replaceStatus(next)],
-        [reconcileNode, (next: KubeNode) => api.replace(next)],
-      ] as const;
-      for (const [reconcile, write] of writes) {
-        const next: KubeNode = reconcile(node, wanted, owner);
-        if (isDeepStrictEqual(next, node)) continue;
-        node = await write(next);
-        changed = true;
-      }
-      return { changed, node };
-    } catch (error) {
-      if (!(error instanceof ConflictError)) throw error;
-      await sleep(Math.random() * 50 * attempt);
+    if (!node) return { changed: true, node: await api.create(goal) };
+    const writes = [
+      [reconcileStatus, (next: KubeNode) => api.replaceStatus(next)],
+      [reconcileNode, (next: KubeNode) => api.replace(next)],
+    ] as const;
+    for (const [reconcile, write] of writes) {
+      const next: KubeNode = reconcile(node, wanted, owner);
+      if (isDeepStrictEqual(next, node)) continue;
+      node = await write(next);
+      changed = true;
     }
+    return { changed, node };
+  };
+  try {
+    return await retry(attempt, {
+      retries: ATTEMPTS - 1,
+      minTimeout: 15,
+      factor: 1.5,
+      randomize: true,
+      shouldRetry: ({ error }) => error instanceof ConflictError,
+    });
+  } catch (error) {
+    if (!(error instanceof ConflictError)) throw error;
+    throw new ConflictError(
+      `Node ${wanted.name} changed under each of ${ATTEMPTS} attempts to update it.\n  Look for a controller that keeps rewriting it, then run again.`,
+    );
   }
-  throw new ConflictError(
-    `Node ${wanted.name} changed under each of ${ATTEMPTS} attempts to update it.\n  Look for a controller that keeps rewriting it, then run again.`,
-  );
 }

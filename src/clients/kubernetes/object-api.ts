@@ -1,7 +1,7 @@
-import type { KubeConfig } from "@kubernetes/client-node";
 import { messageOf, OperationError } from "../../model/errors.js";
 import type { KubeObject, LiveObject } from "../../model/objects.js";
-import { type Answer, type ApiRequest, request } from "./request.js";
+import { type ApiAnswer, bodyOf, type CallOptions, KubeClient } from "./client.js";
+import { routeIn } from "./routes.js";
 
 export type Kind = Pick<KubeObject, "apiVersion" | "kind">;
 
@@ -21,7 +21,7 @@ export interface Rejection {
 export class UnreadableError extends OperationError {}
 
 const PATIENCE_SECONDS = 10;
-const APPLY = { "content-type": "application/apply-patch+yaml" };
+const APPLY: CallOptions = { headers: { "content-type": "application/apply-patch+yaml" } };
 const ONLY_METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 function rootOf(apiVersion: string): string {
@@ -32,18 +32,13 @@ function rootOf(apiVersion: string): string {
 export class ObjectApi {
   private readonly resources = new Map<string, Promise<ApiResource[]>>();
 
-  private constructor(private readonly config: KubeConfig) {}
+  private constructor(private readonly client: KubeClient) {}
 
-  /** The library is slow to load, and most runs have no question for the API. */
   static async open(kubeconfig: string): Promise<ObjectApi> {
-    const config = new (await import("@kubernetes/client-node")).KubeConfig();
-    try {
-      config.loadFromString(kubeconfig);
-    } catch {
-      // The library's message would quote the keys.
+    const route = await routeIn(kubeconfig).catch(() => {
       throw new UnreadableError("the Kubernetes provider's kubeconfig is not the text of one");
-    }
-    return new ObjectApi(config);
+    });
+    return new ObjectApi(new KubeClient(route, { seconds: PATIENCE_SECONDS }));
   }
 
   /** Undefined if the object, or its kind, does not exist. */
@@ -82,15 +77,14 @@ export class ObjectApi {
   /** Null takes the annotation off. */
   async annotate(object: LiveObject, key: string, value: string | null): Promise<void> {
     const path = `${await this.pathOf(object)}?fieldManager=drover`;
-    const headers = { "content-type": "application/merge-patch+json" };
     const body = { metadata: { annotations: { [key]: value } } };
-    this.bodyOf(await this.send({ method: "PATCH", path, headers, body }), path);
+    this.accepted(await this.send("PATCH", path, body), path);
   }
 
   /** Makes drover an owner of the fields that `object` has. */
   async apply(object: KubeObject): Promise<void> {
     const path = `${await this.pathOf(object)}?fieldManager=drover`;
-    this.bodyOf(await this.send({ method: "PATCH", path, headers: APPLY, body: object }), path);
+    this.accepted(await this.send("PATCH", path, object, APPLY), path);
   }
 
   /** Has the API validate the object, and store nothing. */
@@ -102,12 +96,12 @@ export class ObjectApi {
     const folder = await this.folderOf(object, metadata.namespace);
     if (!folder) return undefined;
     const body = { ...object, metadata };
-    const asNew = await this.send({ method: "POST", path: `${folder}?dryRun=All`, body });
+    const asNew = await this.send("POST", `${folder}?dryRun=All`, body);
     if (asNew.status !== 400 && asNew.status !== 422) return undefined;
     // As a new object it may only have clashed with its present self, as a Service does over its address.
     const path = `${await this.pathOf(body)}?dryRun=All&fieldManager=drover&force=true`;
-    const { status } = await this.send({ method: "PATCH", path, headers: APPLY, body });
-    return status < 300 ? undefined : (asNew.body as Rejection);
+    const { status } = await this.send("PATCH", path, body, APPLY);
+    return status < 300 ? undefined : (bodyOf(asNew) as Rejection);
   }
 
   private async pathOf(object: KubeObject): Promise<string | undefined> {
@@ -133,19 +127,20 @@ export class ObjectApi {
     return found;
   }
 
-  private async read<T>(path: string, headers?: ApiRequest["headers"]): Promise<T | undefined> {
-    const answer = await this.send({ method: "GET", path, headers });
-    return answer.status === 404 ? undefined : (this.bodyOf(answer, path) as T);
+  private async read<T>(path: string, headers?: CallOptions["headers"]): Promise<T | undefined> {
+    const answer = await this.send("GET", path, undefined, { headers });
+    return answer.status === 404 ? undefined : (this.accepted(answer, path) as T);
   }
 
-  private bodyOf({ status, body }: Answer, path: string): object {
-    if (status < 300 && body.kind) return body;
-    throw new UnreadableError(`the API answered ${status} for ${path.replace(/\?.*/, "")}`);
+  private accepted(answer: ApiAnswer, path: string): object {
+    const body = bodyOf(answer);
+    if (answer.status < 300 && body.kind) return body;
+    throw new UnreadableError(`the API answered ${answer.status} for ${path.replace(/\?.*/, "")}`);
   }
 
-  private send(asked: ApiRequest): Promise<Answer> {
-    return request(this.config, asked, PATIENCE_SECONDS).catch((error) => {
-      throw new UnreadableError(`the API can't be reached: ${messageOf(error)}`);
+  private send(...request: Parameters<KubeClient["call"]>): Promise<ApiAnswer> {
+    return this.client.call(...request).catch((error) => {
+      throw new UnreadableError(messageOf(error));
     });
   }
 }

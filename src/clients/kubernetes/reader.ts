@@ -1,37 +1,30 @@
-import { connect } from "node:net";
-import { parse } from "yaml";
-import { OperationError } from "../../model/errors.js";
-import { ApiChannel, refusalIn } from "./channel.js";
+import { KubeClient } from "./client.js";
+import { routeIn } from "./routes.js";
 
-/** Reads from a cluster's API, by whatever way. */
+/** Reads from a cluster's API, directly or through a master. */
 export interface ApiReader {
   get<T>(path: string): Promise<T>;
 }
 
+interface Page<T> {
+  items: T[];
+  metadata?: { continue?: string };
+}
+
+/** All items of a list. If `path` has a `limit`, they are fetched in pages of that size. */
 export async function listOf<T>(api: ApiReader, path: string): Promise<T[]> {
-  return (await api.get<{ items: T[] }>(path)).items;
+  const pages = [await api.get<Page<T>>(path)];
+  for (let token = pages[0]?.metadata?.continue; token; token = pages.at(-1)?.metadata?.continue) {
+    pages.push(await api.get(`${path}&continue=${encodeURIComponent(token)}`));
+  }
+  return pages.flatMap(({ items }) => items);
 }
 
 const PATIENCE_SECONDS = 10;
 
 /** Reads with the stack's own kubeconfig, so it needs neither Vault nor SSH. */
 export function readerOf(kubeconfig: string): ApiReader {
-  const { clusters, users } = parse(kubeconfig);
-  const [{ cluster }, { user }] = [clusters[0], users[0]];
-  const { hostname: host, port } = new URL(cluster.server);
-  const credentials = {
-    ca: atob(cluster["certificate-authority-data"]),
-    cert: atob(user["client-certificate-data"]),
-    key: atob(user["client-key-data"]),
-  };
   return {
-    async get(path) {
-      const channel = new ApiChannel({ host, credentials, dial: () => connect(Number(port || 443), host) });
-      const answer = await channel
-        .call("GET", path, undefined, PATIENCE_SECONDS)
-        .finally(() => channel.close());
-      if (answer.status !== 200) throw new OperationError(`GET ${path} failed: ${refusalIn(answer)}`);
-      return JSON.parse(answer.text);
-    },
+    get: async (path) => new KubeClient(await routeIn(kubeconfig), { seconds: PATIENCE_SECONDS }).get(path),
   };
 }

@@ -7,7 +7,9 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
-import { ApiChannel, refusalIn } from "../../../src/clients/kubernetes/channel.js";
+import { KubeClient, refusalIn } from "../../../src/clients/kubernetes/client.js";
+import { listOf } from "../../../src/clients/kubernetes/reader.js";
+import { TunnelRoute } from "../../../src/clients/kubernetes/routes.js";
 import { streamOf } from "../../../src/clients/process.js";
 import { scratchWith } from "../../operations/fleet/support.js";
 
@@ -37,53 +39,70 @@ async function open(route = {}) {
     pipes.push(spawn("bash", [PIPE, "127.0.0.1", String(port)]));
     return streamOf(pipes.at(-1));
   };
-  const channel = new ApiChannel({ host: "127.0.0.1", credentials: own, dial, ...route });
+  const tunnel = new TunnelRoute({ server: "https://127.0.0.1:6443", credentials: own, dial, ...route });
+  const client = new KubeClient(tunnel);
   onTestFinished(() => {
-    channel.close();
+    tunnel.destroy();
     server.close().closeAllConnections();
   });
-  return { channel, server, pipes };
+  return { client, server, pipes };
 }
 
 test("calls share one connection, and a refusal comes back with its reason", async () => {
-  const { channel, pipes } = await open();
-  expect(await channel.call("PATCH", "/", { a: 1 })).toEqual({
+  const { client, pipes } = await open();
+  expect(await client.call("PATCH", "/", { a: 1 })).toEqual({
     status: 200,
     text: JSON.stringify({ message: 'PATCH application/merge-patch+json {"a":1}' }),
   });
-  expect(refusalIn(await channel.call("POST", "/taken", {}))).toBe("POST application/json {} (409)");
+  expect(refusalIn(await client.call("POST", "/taken", {}))).toBe("POST application/json {} (409)");
   expect(pipes).toHaveLength(1);
 });
 
 test("a connection that the server closes ends its pipe, and the next call makes another", async () => {
-  const { channel, server, pipes } = await open();
-  await channel.call("GET", "/");
+  const { client, server, pipes } = await open();
+  await client.call("GET", "/");
   server.closeAllConnections();
   await once(pipes[0], "close");
-  await expect.poll(async () => (await channel.call("GET", "/")).status).toBe(200);
+  await expect.poll(async () => (await client.call("GET", "/")).status).toBe(200);
   expect(pipes).toHaveLength(2);
 });
 
 test("silence and a closed port are errors that say so", async () => {
-  const { channel, server } = await open();
-  await expect(channel.call("GET", "/silent", undefined, 0.5)).rejects.toThrow("GET /silent within 0.5 s");
+  const { client, server } = await open();
+  await expect(client.call("GET", "/silent", undefined, { seconds: 0.5 })).rejects.toThrow(
+    "GET /silent within 0.5 s",
+  );
   server.close();
-  await expect(channel.call("GET", "/")).rejects.toThrow("Connection refused");
+  await expect(client.call("GET", "/")).rejects.toThrow("Connection refused");
 });
 
 test("a server of another CA, or of another address, is not spoken to", async () => {
-  for (const route of [{ credentials: credentials() }, { host: "127.0.0.2" }]) {
-    const { channel } = await open(route);
-    await expect(channel.call("GET", "/")).rejects.toThrow(/self-signed|does not match certificate/);
+  for (const route of [{ credentials: credentials() }, { server: "https://127.0.0.2:6443" }]) {
+    const { client } = await open(route);
+    await expect(client.call("GET", "/")).rejects.toThrow(/self-signed|does not match certificate/);
   }
 });
 
 test("a connection that the server has closed while it was idle is not used again", async () => {
-  const { channel, server, pipes } = await open();
+  const { client, server, pipes } = await open();
   const connected = once(server, "secureConnection");
-  await channel.call("GET", "/");
+  await client.call("GET", "/");
   (await connected)[0].end();
   await once(pipes[0], "close");
   await new Promise((resolve) => setTimeout(resolve, 200));
-  expect((await channel.call("DELETE", "/", undefined, 5)).status).toBe(200);
+  expect((await client.call("DELETE", "/", undefined, { seconds: 5 })).status).toBe(200);
+});
+
+test("a cancelled call ends at once", async () => {
+  const { client } = await open();
+  const signal = AbortSignal.timeout(100);
+  await expect(client.call("GET", "/silent", undefined, { signal })).rejects.toThrow("no answer in time");
+});
+
+test("a list is read to its last page", async () => {
+  const pages = {
+    "/pods?limit=2": { items: [1, 2], metadata: { continue: "a+b" } },
+    "/pods?limit=2&continue=a%2Bb": { items: [3], metadata: { continue: "" } },
+  };
+  expect(await listOf({ get: async (path) => pages[path] }, "/pods?limit=2")).toEqual([1, 2, 3]);
 });

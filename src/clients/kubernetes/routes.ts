@@ -1,0 +1,62 @@
+import { Agent, type RequestOptions } from "node:https";
+import type { Duplex } from "node:stream";
+import type { KubeConfig } from "@kubernetes/client-node";
+import { OperationError } from "../../model/errors.js";
+
+/** Where an API server is, and how to connect and log in to it. */
+export interface Route {
+  /** The server's URL, with no slash at its end. */
+  server: string;
+  /** Adds the connection and the login to a request. */
+  applyTo(options: RequestOptions): void | Promise<void>;
+}
+
+export interface Tunnel {
+  /** The URL whose host the server's certificate must bear. */
+  server: string;
+  /** The CA's certificate, and the client's certificate and key, in PEM. */
+  credentials: { ca: string; cert: string; key: string };
+  /** Opens a stream of bytes to the server. */
+  dial(): Duplex;
+}
+
+/**
+ * HTTPS over a stream that is kept between requests. It does without the Kubernetes library, which would take a
+ * step longer to load than all its calls take.
+ */
+export class TunnelRoute extends Agent implements Route {
+  readonly server: string;
+
+  constructor(private readonly tunnel: Tunnel) {
+    super({ ...tunnel.credentials, keepAlive: true, maxFreeSockets: 1 });
+    this.server = tunnel.server;
+  }
+
+  applyTo(options: RequestOptions): void {
+    options.agent = this;
+  }
+
+  override createConnection(options: object): Duplex | null | undefined {
+    return super.createConnection({ ...options, socket: this.tunnel.dial() } as object);
+  }
+}
+
+/** The Kubernetes library supplies TLS, proxies and every kind of login that a kubeconfig can name. */
+export function routeOf(config: KubeConfig): Route {
+  return {
+    server: config.getCurrentCluster()?.server.replace(/\/+$/, "") ?? "",
+    applyTo: (options) => config.applyToHTTPSOptions(options),
+  };
+}
+
+/** Takes a kubeconfig's text. The library is loaded only here, as it is slow to load and most runs never need it. */
+export async function routeIn(kubeconfig: string): Promise<Route> {
+  const config = new (await import("@kubernetes/client-node")).KubeConfig();
+  try {
+    config.loadFromString(kubeconfig);
+  } catch {
+    // The library's message would quote the keys.
+    throw new OperationError("the kubeconfig is not the text of one");
+  }
+  return routeOf(config);
+}
