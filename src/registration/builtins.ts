@@ -3,7 +3,7 @@ import { digestOf } from "../model/digest.js";
 import { OperationError } from "../model/errors.js";
 import type { JsonObject } from "../model/spec.js";
 import { kubeProxySettings } from "../render/kube-proxy.js";
-import { masterFiles } from "../render/kubeadm.js";
+import { kubeadmConfig } from "../render/kubeadm.js";
 import type { ControlPlane, LiveNode } from "./control-plane.js";
 import { keepingHandSet } from "./hand-set.js";
 import { type Job, kubeadmPhase, markShared, type SharedMarks, sharedMarks } from "./job.js";
@@ -17,6 +17,9 @@ interface ProxyPod {
 
 /** kube-proxy has no probe, and exits at once on a bad setting. */
 const STEADY_MS = 2000;
+
+/** Apart from the master's own kubeadm.yaml, which holds what its control plane runs with. */
+const BUILTINS_CONFIG = "/etc/drover/builtins.yaml";
 
 export function addonMarks({ briefing: { spec }, record }: Job): SharedMarks {
   return {
@@ -44,10 +47,9 @@ export async function writeBuiltins(plane: ControlPlane, job: Job): Promise<void
   if (!given.some((each) => isDeepStrictEqual(each, spec.kubeProxy))) given.push(spec.kubeProxy);
   await markShared(plane, { "kube-proxy-given": JSON.stringify(given) });
   const kubeProxy = kubeProxySettings(await liveProxySettings(plane), spec.kubeProxy, given);
-  await host.script("files", {
-    FILES: masterFiles({ ...spec, kubeProxy }, record, record.kubernetesVersion),
-  });
-  await keepingHandSet(plane, () => kubeadmPhase(job, "addon", "all"));
+  const content = kubeadmConfig({ ...spec, kubeProxy }, record, record.kubernetesVersion);
+  await host.script("files", { FILES: [{ path: BUILTINS_CONFIG, content }] });
+  await keepingHandSet(plane, () => kubeadmPhase(job, BUILTINS_CONFIG, "addon", "all"));
 }
 
 /** Keeps kubeadm's own add-ons, kube-proxy and CoreDNS, current. They must not be newer than any master. */

@@ -13,7 +13,7 @@ function providerIdOf(uuid: string): string {
   return `vsphere://${uuid.toLowerCase()}`;
 }
 
-/** What the registration owns on a Node. Labels and annotations are the NodePatch's. */
+/** What is written to a Node by read-modify-write. Its labels and annotations are applied: see parts/labels.ts. */
 export function wantedNode({ briefing, record }: Job, isNew: boolean): WantedNode {
   const override = briefing.spec.overrides[record.name] ?? {};
   const machine = briefing.spec.cloudProvider && process.env[ENV.machine];

@@ -7,7 +7,8 @@ import { addonMarks, writeBuiltins } from "./builtins.js";
 import { ControlPlane, type LiveNode } from "./control-plane.js";
 import type { Variables } from "./host.js";
 import { inspect, mark } from "./inspect.js";
-import { holdEndpoint, type Job, markShared, wantedMarks } from "./job.js";
+import { type Job, markShared, wantedMarks } from "./job.js";
+import { applyEndpoint } from "./parts/endpoint.js";
 import { report } from "./progress.js";
 import { installPrograms } from "./provision.js";
 import { refuseIfTaken } from "./steps/gate.js";
@@ -52,7 +53,7 @@ export async function found(job: Job): Promise<void> {
     );
   }
   if (restore) await layBackup(job, restore, { FILES, ETCD_FOLDER });
-  await holdEndpoint(job);
+  await applyEndpoint(job);
   const RESTORED = restore !== undefined;
   await host.script("init", { FILES, RESTORED, ENDPOINT: spec.endpoint, ETCD_FOLDER }, seconds);
   const { disk: _, ...marks } = wantedMarks(job);

@@ -32,7 +32,10 @@ function encode(value: Variables[string]): string {
 /** The text for `bash -s`. Bash reads the whole block before it runs any, so a cut line runs nothing. */
 export function scriptText(name: string, variables: Variables): string {
   const assignments = Object.entries(variables).map(([key, value]) => `${key}=${quote(encode(value))}`);
-  return ["{", ...assignments, source("lib"), source(name), "} </dev/null", ""].join("\n");
+  const script = source(name);
+  const used = /^# Uses: (.+)$/m.exec(script)?.[1]?.split(" ") ?? [];
+  const libraries = ["lib", ...used.map((library) => `lib/${library}`)].map(source);
+  return ["{", ...assignments, ...libraries, script, "} </dev/null", ""].join("\n");
 }
 
 /** A node that drover is logged in to. Everything runs as root. */

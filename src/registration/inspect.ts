@@ -7,13 +7,23 @@ export type Mark =
   | "joined"
   | "data"
   | "version"
+  /** The version that the node ran when an unfinished upgrade began. */
+  | "version-before"
   | "runtime"
   | "kubelet"
   | "control-plane"
   | "etcd"
   | "renew"
   | "epoch"
-  | "disk";
+  | "disk"
+  | "time"
+  | "mirrors"
+  | "endpoint"
+  | "logins"
+  | "kubelet-renew";
+
+/** A service whose last good settings are kept while new ones are tried. Each is also the name of its script. */
+export type Trial = "runtime" | "kubelet" | "control-plane";
 
 export interface HostState {
   applied: Partial<Record<Mark, string>>;
@@ -30,6 +40,17 @@ export interface HostState {
   /** Which data its API server has, if that is ready. The mark `data` says which it joined. */
   dataId?: string;
   etcdFolder?: string;
+  /** The newest version among a master's manifests. */
+  controlPlaneVersion?: string;
+  /** The API server's names, in the order in which a master was last given them. */
+  certSANs?: string[];
+  /** Services that a run left with new settings and no verdict on them. */
+  onTrial: Trial[];
+  sandboxImage?: string;
+  /** The sandbox image is from an `imageRepository`, by a release whose `runtime` mark does not say so. */
+  sandboxEdited: boolean;
+  /** containerd's configuration names the folder of the registry mirrors. */
+  readsMirrors: boolean;
 }
 
 export async function inspect(host: Host): Promise<HostState> {
@@ -50,6 +71,12 @@ export async function inspect(host: Host): Promise<HostState> {
     identity: caPem && identityOf(caPem),
     dataId: facts.get("dataId") || undefined,
     etcdFolder: facts.get("etcdFolder")?.replace(/\/+$/, ""),
+    controlPlaneVersion: facts.get("controlPlaneVersion") || undefined,
+    certSANs: facts.get("certSANs")?.match(/(?<=")[^",]+(?=")/g) ?? undefined,
+    onTrial: (facts.get("onTrial")?.split(" ").filter(Boolean) ?? []) as Trial[],
+    sandboxImage: facts.get("sandboxImage") || undefined,
+    sandboxEdited: facts.has("sandboxEdited"),
+    readsMirrors: facts.has("readsMirrors"),
   };
 }
 
@@ -68,4 +95,8 @@ export function whyForeign(
 export async function mark(host: Host, marks: HostState["applied"]): Promise<void> {
   const lines = Object.entries(marks).flatMap(([key, value]) => (value ? [`${key} ${value}`] : []));
   if (lines.length > 0) await host.script("mark", { MARKS: lines.join("\n") });
+}
+
+export async function unmark(host: Host, ...marks: Mark[]): Promise<void> {
+  await host.script("mark", { MARKS: marks.join("\n") });
 }

@@ -1,15 +1,16 @@
 import { digestOf } from "../model/digest.js";
 import type { NodeRecord } from "../model/roster.js";
+import type { Spec } from "../model/spec.js";
 import { apiServerDefaults } from "../render/api-server.js";
-import { ENDPOINT_CHECK, keepalivedFile } from "../render/keepalived.js";
 import { clusterConfiguration } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
+import { section } from "../render/merge.js";
 import type { Access } from "./access.js";
 import type { Briefing } from "./briefing.js";
 import type { ControlPlane } from "./control-plane.js";
-import { type Host, scriptText } from "./host.js";
+import type { Host } from "./host.js";
 import type { HostState, Mark } from "./inspect.js";
-import { runtimeDigest } from "./provision.js";
+import { runtimeMark } from "./parts/runtime.js";
 
 /** One node's registration at work. */
 export interface Job {
@@ -20,21 +21,28 @@ export interface Job {
   state: HostState;
 }
 
-export type Marks = Record<Exclude<Mark, "joined" | "data">, string | undefined>;
+export type Marks = Record<
+  Extract<Mark, "version" | "runtime" | "kubelet" | "control-plane" | "etcd" | "renew" | "epoch" | "disk">,
+  string | undefined
+>;
+
+/** `certSANs` gives the API server's names in another order than the one that is rendered. */
+export function controlPlaneMark(spec: Spec, version: string, certSANs?: string[]): string {
+  const { kubernetesVersion: _, ...cluster } = clusterConfiguration(spec, version);
+  const apiServer = { ...section(cluster, "apiServer"), ...(certSANs && { certSANs }) };
+  return digestOf([{ ...cluster, apiServer }, apiServerDefaults(spec, version).restartFiles]);
+}
 
 /** The marks that the node will bear once it is as the stack file says. */
 export function wantedMarks({ briefing: { spec, roster }, record, state }: Job): Marks {
   const version = record.kubernetesVersion;
-  const { kubernetesVersion: _, ...cluster } = clusterConfiguration(spec, version);
   const isMaster = record.role === "master";
   return {
     version,
-    runtime: runtimeDigest(spec),
+    runtime: runtimeMark(spec),
     kubelet: digestOf(kubeletFiles(spec, record, state.memoryKiB)),
-    "control-plane": isMaster
-      ? digestOf([cluster, apiServerDefaults(spec, version).restartFiles])
-      : undefined,
-    etcd: isMaster ? digestOf([cluster.etcd, spec.imageRepository]) : undefined,
+    "control-plane": isMaster ? controlPlaneMark(spec, version) : undefined,
+    etcd: isMaster ? digestOf([clusterConfiguration(spec, version).etcd, spec.imageRepository]) : undefined,
     renew: roster.cluster.requests.renew && digestOf(roster.cluster.requests.renew),
     epoch: String(record.epoch),
     disk: record.diskGiB?.toString(),
@@ -77,18 +85,7 @@ export async function clusterVersion(plane: ControlPlane): Promise<string> {
   return /^kubernetesVersion: v?(\S+)/m.exec(data.ClusterConfiguration)?.[1] ?? "";
 }
 
-export async function kubeadmPhase({ host }: Job, ...phase: string[]): Promise<void> {
-  const argv = ["kubeadm", "init", "phase", ...phase, "--config", "/etc/drover/kubeadm.yaml"];
+export async function kubeadmPhase({ host }: Job, config: string, ...phase: string[]): Promise<void> {
+  const argv = ["kubeadm", "init", "phase", ...phase, "--config", config];
   await host.run(`kubeadm's ${phase[0]} phase`, argv, { seconds: 180 });
-}
-
-export async function holdEndpoint({ briefing: { spec }, record, host, state }: Job): Promise<void> {
-  if (record.role !== "master" || !spec.endpoint) return;
-  await host.script("keepalived", {
-    FILES: [
-      { path: ENDPOINT_CHECK, content: `#!/bin/bash\n${scriptText("may-serve", {})}` },
-      keepalivedFile(spec.endpoint, state.networkInterface, spec.routerId),
-    ],
-    CHECK: ENDPOINT_CHECK,
-  });
 }

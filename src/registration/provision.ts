@@ -1,57 +1,24 @@
-import { digestOf } from "../model/digest.js";
-import { splitLogin } from "../model/logins.js";
-import type { NodeRecord } from "../model/roster.js";
+/** Sets up a new node. What a later edit may change on it is in parts/. */
 import type { Spec } from "../model/spec.js";
-import { containerdConfig, sandboxImage, siteFiles, systemFiles } from "../render/system.js";
+import { siteFiles, systemFiles } from "../render/system.js";
 import type { Host } from "./host.js";
+import { applyMirrors, applyTime } from "./parts/live.js";
+import { applyRuntime } from "./parts/runtime.js";
 
-/** The settings that containerd reads only when it starts. */
-export function runtimeDigest(spec: Spec): string {
-  return digestOf(siteFiles(spec));
-}
+export { growDisk } from "./parts/live.js";
+export { installPrograms, programsOf } from "./parts/programs.js";
 
+/** The proxy, the private CAs and the time, which a node needs before it can be trusted. */
 export async function supplySite(host: Host, spec: Spec): Promise<void> {
   const { bootSeconds, joinSeconds } = spec.timeouts;
-  const NTP_SERVERS = spec.environment.supply.ntpServers.join(" ");
-  await host.script(
-    "site",
-    { FILES: siteFiles(spec), NTP_SERVERS, BOOT_SECONDS: bootSeconds },
-    bootSeconds + joinSeconds,
-  );
+  await host.script("site", { FILES: siteFiles(spec), BOOT_SECONDS: bootSeconds }, bootSeconds + joinSeconds);
+  await applyTime(host, spec);
 }
 
+/** All that kubeadm needs but the Kubernetes programs. Only for a node that has not joined. */
 export async function prepareSystem(host: Host, spec: Spec): Promise<void> {
-  const variables = {
-    FILES: systemFiles(spec),
-    CONTAINERD_CONFIG: containerdConfig(spec),
-    PAUSE_IMAGE: spec.imageRepository && sandboxImage(spec),
-    RUNTIME: runtimeDigest(spec),
-    KEEPALIVED: host.peer.role === "master" && spec.endpoint,
-  };
-  await host.script("prepare", variables, spec.timeouts.joinSeconds);
-}
-
-export function programsOf({ role }: Pick<NodeRecord, "role">): string[] {
-  return role === "master" ? ["kubeadm", "kubelet", "kubectl"] : ["kubeadm", "kubelet"];
-}
-
-export async function installPrograms(
-  host: Host,
-  spec: Spec,
-  version: string,
-  { names = programsOf(host.peer), stageOnly = false } = {},
-): Promise<void> {
-  const { url, login } = splitLogin(spec.environment.supply.binariesUrl);
-  const variables = {
-    NAMES: names.join(" "),
-    VERSION: version,
-    BASE_URL: url.replace(/\/+$/, ""),
-    LOGIN: login && Buffer.from(`${login.user}:${login.password}`).toString("base64"),
-    STAGE_ONLY: stageOnly,
-  };
-  await host.script("binaries", variables, spec.timeouts.joinSeconds);
-}
-
-export async function growDisk(host: Host, spec: Spec): Promise<void> {
-  await host.script("grow", {}, spec.timeouts.joinSeconds);
+  const KEEPALIVED = host.peer.role === "master" && spec.endpoint;
+  await host.script("system", { FILES: systemFiles(), KEEPALIVED }, spec.timeouts.joinSeconds);
+  await applyMirrors(host, spec);
+  await applyRuntime(host, spec);
 }

@@ -7,6 +7,7 @@ import { merge, section } from "./merge.js";
 
 const API = "kubeadm.k8s.io/v1beta4";
 export const API_PORT = 6443;
+export const KUBEADM_CONFIG = "/etc/drover/kubeadm.yaml";
 
 /** Describes the token that `kubeadm init` insists on making. Each join gets its own, so this one is deleted. */
 export const UNUSED_TOKEN = "Made by kubeadm init, and not used";
@@ -74,8 +75,8 @@ function documents(...items: JsonObject[]): string {
 }
 
 /** What every kubeadm command on a master is given. Without a pinned version kubeadm asks the internet. */
-export function masterFiles(spec: Spec, record: NodeRecord, version: string): NodeFile[] {
-  const content = documents(
+export function kubeadmConfig(spec: Spec, record: NodeRecord, version: string): string {
+  return documents(
     {
       apiVersion: API,
       kind: "InitConfiguration",
@@ -86,7 +87,11 @@ export function masterFiles(spec: Spec, record: NodeRecord, version: string): No
     clusterConfiguration(spec, version),
     { apiVersion: "kubeproxy.config.k8s.io/v1alpha1", kind: "KubeProxyConfiguration", ...spec.kubeProxy },
   );
-  return [{ path: "/etc/drover/kubeadm.yaml", content }, ...apiServerDefaults(spec, version).files];
+}
+
+export function masterFiles(spec: Spec, record: NodeRecord, version: string): NodeFile[] {
+  const content = kubeadmConfig(spec, record, version);
+  return [{ path: KUBEADM_CONFIG, content }, ...apiServerDefaults(spec, version).files];
 }
 
 /** Discovery is by file, so that the API server need not show anything to anonymous callers. */

@@ -4,7 +4,7 @@ import { lines, type NodeFile } from "./files.js";
 const HEADER = "# Written by drover";
 
 /** The proxy and the private CAs. */
-export function siteFiles({ environment, podSubnet, serviceSubnet }: Spec): NodeFile[] {
+export function siteFiles({ environment, podSubnet, serviceSubnet }: Spec): [proxy: NodeFile, cas: NodeFile] {
   const { proxy, caCertificates } = environment.supply;
   const direct = ["localhost", "127.0.0.1", environment.network.subnet, podSubnet, serviceSubnet];
   const variables = Object.entries({
@@ -27,24 +27,35 @@ function escapeInUrl(character: string): string {
   return `%${character.charCodeAt(0).toString(16).padStart(2, "0")}`;
 }
 
-/** Units and settings that must outlast a reboot. */
-export function systemFiles(spec: Spec): NodeFile[] {
-  const mirrors = Object.entries(spec.environment.supply.registryMirrors).map(([registry, urls]) => ({
+/** What containerd reads at its start, besides its own configuration. */
+export function runtimeFiles(spec: Spec): NodeFile[] {
+  return [
+    ...siteFiles(spec),
+    {
+      path: "/etc/systemd/system/containerd.service.d/90-drover.conf",
+      content: lines("[Service]", "EnvironmentFile=-/etc/drover/proxy.env"),
+    },
+  ];
+}
+
+/** containerd reads these at every pull. */
+export function mirrorFiles(spec: Spec): NodeFile[] {
+  return Object.entries(spec.environment.supply.registryMirrors).map(([registry, urls]) => ({
     path: `/etc/containerd/certs.d/${registry}/hosts.toml`,
     content: lines(
       HEADER,
       ...urls.flatMap((url) => [`[host.${JSON.stringify(url)}]`, 'capabilities = ["pull", "resolve"]']),
     ),
   }));
+}
+
+/** Units and settings that must outlast a reboot. */
+export function systemFiles(): NodeFile[] {
   return [
     { path: "/etc/modules-load.d/drover.conf", content: lines("overlay", "br_netfilter") },
     {
       path: "/etc/sysctl.d/99-zz-drover.conf",
       content: lines("net.ipv4.ip_forward = 1", "net.bridge.bridge-nf-call-iptables = 1"),
-    },
-    {
-      path: "/etc/systemd/system/containerd.service.d/90-drover.conf",
-      content: lines("[Service]", "EnvironmentFile=-/etc/drover/proxy.env"),
     },
     {
       path: "/etc/systemd/system/kubelet.service",
@@ -77,7 +88,6 @@ export function systemFiles(spec: Spec): NodeFile[] {
         ].join(" "),
       ),
     },
-    ...mirrors,
   ];
 }
 

@@ -14,7 +14,7 @@ import { withoutSecrets } from "../../src/operations/inspect.js";
 import { planCluster } from "../../src/plan/index.js";
 import { Host, redact } from "../../src/registration/host.js";
 import { installPrograms } from "../../src/registration/provision.js";
-import { siteFiles, systemFiles } from "../../src/render/system.js";
+import { mirrorFiles, siteFiles, systemFiles } from "../../src/render/system.js";
 import { scratchWith } from "../operations/fleet/support.js";
 import { rosterWith, specWith } from "../support/specs.js";
 
@@ -71,7 +71,7 @@ test("the login of binariesUrl reaches its server, and neither a message, curl's
 test("only root can read a node's files that hold a login, and files that were more open are mended in place", async () => {
   const url = `http://${LOGIN}@site.example.com`;
   const spec = specWith({}, { proxy: { https: url }, registryMirrors: { "ghcr.io": url } });
-  const FILES = [...siteFiles(spec), ...systemFiles(spec)];
+  const FILES = [...siteFiles(spec), ...mirrorFiles(spec), ...systemFiles()];
   const { root, host } = localNode();
   const secret = FILES.filter(({ content }) => content.includes("hunter2")).map(({ path }) => root + path);
   const modes = () => secret.map((file) => statSync(file).mode & 0o777);

@@ -1,24 +1,22 @@
 # shellcheck shell=bash
-# Restarts this master's control plane. In: FILES; RECONFIGURE and ETCD to write its manifests anew;
-# RENEW for new certificates; WAIT_SECONDS, where 0 does not wait.
+# Restarts this master's control plane. In: FILES; RECONFIGURE and ETCD to write its manifests anew; RENEW for new
+# certificates; WAIT_SECONDS, where 0 neither waits nor goes back; UNDO to end an unfinished trial instead.
+# Uses: last-good static-pods
 exclusive
-put_files "$FILES"
 config=(--config /etc/drover/kubeadm.yaml)
-manifests=/etc/kubernetes/manifests
-components=(etcd kube-apiserver kube-controller-manager kube-scheduler)
-declare -A tasks sums
-for name in "${components[@]}"; do
-  tasks[$name]=$(task_of "$name")
-  sums[$name]=$(cksum <"$manifests/$name.yaml")
-done
 
-# Any change to a manifest makes the kubelet start a new pod, with no back-off.
-restart() {
-  sed -e '/^    drover-restart:/d' -e "s/^  labels:\$/&\n    drover-restart: \"$(date +%s%N)\"/" "$manifests/$1.yaml" >/etc/kubernetes/.manifest
-  chmod 600 /etc/kubernetes/.manifest
-  mv /etc/kubernetes/.manifest "$manifests/$1.yaml"
+is_well() { answers "${HEALTH[etcd]}" && answers "${HEALTH["kube-apiserver"]}"; }
+
+go_back() {
+  local name manifest
+  note_pods
+  for name in "${COMPONENTS[@]}"; do
+    manifest=$MANIFESTS/$name.yaml
+    # The API server also reads files that are put back.
+    if [[ $name == kube-apiserver ]] || ! cmp -s "$manifest" "$KEPT/files$manifest"; then stamp "$KEPT/files$manifest"; fi
+  done
+  put_back && await_pods
 }
-changed() { [[ $(cksum <"$manifests/$1.yaml") != "${sums[$1]}" ]]; }
 
 # A kubelet whose certificate has expired does not start, so it runs no API server to ask for a new one.
 revive_kubelet() {
@@ -31,12 +29,28 @@ revive_kubelet() {
   systemctl restart kubelet
 }
 
+# The file may name the version before an upgrade, and kubeadm refuses one that is two minors behind it.
+renew() (
+  make_scratch
+  kubeadm_config_at "$(kubeadm version -o short | cut -c2-)" >"$SCRATCH/kubeadm.yaml"
+  quietly kubeadm certs renew all --config "$SCRATCH/kubeadm.yaml" || die "kubeadm did not renew the certificates."
+)
+
+[[ -z ${UNDO:-} ]] || undo_and_exit control-plane
+note_pods
+if ((WAIT_SECONDS > 0)); then
+  pki=/etc/kubernetes/pki
+  begin_trial control-plane "${RECONFIGURE:+control-plane} ${ETCD:+etcd} ${RENEW:+renew}" \
+    /etc/drover/kubeadm.yaml /etc/kubernetes/drover/* /etc/kubernetes/{admin,super-admin,controller-manager,scheduler}.conf \
+    $pki/{apiserver{,-kubelet-client,-etcd-client},front-proxy-client,etcd/{server,peer,healthcheck-client}}.{crt,key} \
+    "$MANIFESTS"/{etcd,kube-apiserver,kube-controller-manager,kube-scheduler}.yaml
+fi
+put_files "$FILES"
 if [[ $RENEW ]]; then
-  quietly kubeadm certs renew all "${config[@]}"
+  renew
   revive_kubelet
 fi
 if [[ $RECONFIGURE ]]; then
-  unmark control-plane
   # kubeadm keeps a certificate that is there, whatever its names.
   serving=/etc/kubernetes/pki/apiserver
   for part in crt key; do [[ ! -e $serving.$part ]] || mv $serving.$part $serving.$part.old; done
@@ -46,34 +60,12 @@ if [[ $RECONFIGURE ]]; then
   fi
   rm -f $serving.{crt,key}.old
   quietly kubeadm init phase control-plane all "${config[@]}"
-  changed kube-apiserver || restart kube-apiserver
+  restart_pod kube-apiserver
 fi
-if [[ $ETCD ]]; then
-  unmark etcd
-  quietly kubeadm init phase etcd local "${config[@]}"
-fi
+[[ -z $ETCD ]] || quietly kubeadm init phase etcd local "${config[@]}"
 if [[ $RENEW ]]; then
-  for name in "${components[@]}"; do changed "$name" || restart "$name"; done
+  for name in "${COMPONENTS[@]}"; do restart_pod "$name"; done
 fi
 ((WAIT_SECONDS > 0)) || exit 0
-
-declare -A health=(
-  [etcd]=http://127.0.0.1:2381/health
-  ["kube-apiserver"]=https://127.0.0.1:6443/readyz
-  ["kube-controller-manager"]=https://127.0.0.1:10257/healthz
-  ["kube-scheduler"]=https://127.0.0.1:10259/healthz
-)
-is_back() {
-  if changed "$1"; then
-    local task
-    task=$(task_of "$1")
-    [[ $task && $task != "${tasks[$1]}" ]] || return 1
-  fi
-  answers "${health[$1]}"
-}
-for name in "${components[@]}"; do
-  within "$WAIT_SECONDS" is_back "$name" && continue
-  log=$(find /var/log/pods/kube-system_"$name"-* -name '*.log' -printf '%T@ %p\n' | sort -n | tail -n 1 | cut -d' ' -f2)
-  [[ -z $log ]] || tail -n 8 "$log" | cut -c1-300 >&2
-  die "$name was not healthy within $WAIT_SECONDS s. Mend or undo the setting, and run up again."
-done
+await_pods || exit 1
+end_trial

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Prints what is known of this node, a "key value" a line. In: ADDRESS.
+# Uses: containerd
 for file in "$APPLIED"/*; do
   [[ ! -f $file ]] || echo "applied.${file##*/} $(<"$file")"
 done
@@ -20,3 +21,13 @@ fi
 manifest=/etc/kubernetes/manifests/etcd.yaml
 [[ ! -e $manifest ]] || echo "etcdFolder $(sed -n 's/^ *- --data-dir=//p' $manifest | tail -n 1)"
 [[ ! -e $pki/ca.crt ]] || echo "ca $(base64 -w0 $pki/ca.crt)"
+manifests=(/etc/kubernetes/manifests/kube-{apiserver,controller-manager,scheduler}.yaml)
+echo "controlPlaneVersion $(sed -nE 's/^ *image: .*:v([0-9]+\.[0-9]+\.[0-9]+)$/\1/p' "${manifests[@]}" 2>/dev/null | sort -V | tail -n 1)"
+config=/etc/drover/kubeadm.yaml
+[[ ! -e $config ]] || echo "certSANs $(tr -d ' \n' <$config | sed -nE 's/.*"apiServer":\{"certSANs":(\[[^]]*\]).*/\1/p')"
+echo "onTrial $(find "$LAST_GOOD" -mindepth 1 -maxdepth 1 -name '[a-z]*' -printf '%f ' 2>/dev/null)"
+
+[[ -e $CONTAINERD_TOML ]] || exit 0
+echo "sandboxImage $(setting sandbox <"$CONTAINERD_TOML")"
+if [[ $(setting mirrors <"$CONTAINERD_TOML") == *$MIRRORS* ]]; then echo "readsMirrors yes"; fi
+if [[ $(marked runtime) != *-* ]] && has_uncopied_edit; then echo "sandboxEdited yes"; fi

@@ -1,9 +1,16 @@
 # shellcheck shell=bash
-# Precedes every script. Results go to stdout, everything else to stderr.
+# Precedes every script, as do the files of lib/ that the script names after "Uses:". Results go to stdout,
+# everything else to stderr.
 set -euo pipefail
 export LC_ALL=C
 umask 022
 APPLIED=/etc/drover/applied
+# A folder for each version of the programs that has been downloaded or replaced.
+STAGED=/var/lib/drover/binaries
+# A folder for each service whose new settings are on trial: see lib/last-good.sh.
+# shellcheck disable=SC2034 # the scripts that follow use it
+LAST_GOOD=/var/lib/drover/last-good
+PROXY_FILE=/etc/drover/proxy.env
 
 die() {
   echo "$*" >&2
@@ -65,13 +72,13 @@ put() {
   mv "$1.drover-new" "$1"
 }
 
-# put_files LIST: each line is a path and its content in base64. Sets CHANGED to the paths that changed.
+# put_files LIST [ROOT]: each line is a path and its content in base64. Sets CHANGED to the paths that changed.
 put_files() {
   local path content
   CHANGED=
   while read -r path content; do
     [[ $path ]] || continue
-    if base64 -d <<<"$content" | put "$path"; then CHANGED+=" $path"; fi
+    if base64 -d <<<"$content" | put "${2:-}$path"; then CHANGED+=" $path"; fi
   done <<<"$1"
 }
 
@@ -79,6 +86,18 @@ put_files() {
 mark() { put "$APPLIED/$1" <<<"$2" || true; }
 unmark() { rm -f "$APPLIED/$1"; }
 marked() { cat "$APPLIED/$1" 2>/dev/null || true; }
+
+# Sets SCRATCH to a private folder that goes when this shell ends.
+make_scratch() {
+  SCRATCH=$(mktemp -d /run/drover.XXXXXX)
+  trap 'rm -rf "$SCRATCH"' EXIT
+}
+
+# use_staged VERSION: this script runs that version's programs, also where they are not yet in place.
+use_staged() { PATH=$STAGED/$1:$PATH; }
+
+# kubeadm_config_at VERSION: the configuration that this master was last given, with that version.
+kubeadm_config_at() { sed -E "s/^(  \"kubernetesVersion\": \")[^\"]*/\1v$1/" /etc/drover/kubeadm.yaml; }
 
 has() { command -v "$1" >/dev/null; }
 
@@ -102,7 +121,7 @@ refuse_other_data() { [[ ! -e $1/member ]] || die "$1 holds another etcd's data.
 with_proxy() (
   set -a
   # shellcheck source=/dev/null
-  [[ ! -s /etc/drover/proxy.env ]] || . /etc/drover/proxy.env
+  [[ ! -s $PROXY_FILE ]] || . "$PROXY_FILE"
   "$@"
 )
 

@@ -1,0 +1,43 @@
+/**
+ * The effects on a node, one function for each part. They decide nothing: each applies its part when it is called, and
+ * can be run again after a failure at any point. One that restarts something brings `job.state` up to date.
+ */
+import type { Part } from "../../model/parts.js";
+import { updateBuiltins } from "../builtins.js";
+import { ControlPlane } from "../control-plane.js";
+import type { Job } from "../job.js";
+import type { ControlPlanePart } from "./control-plane.js";
+import { applyEndpoint } from "./endpoint.js";
+import { applyKubelet, renewKubeletCertificates } from "./kubelet.js";
+import { applyDisk, applyLogins, applyMirrors, applyTime } from "./live.js";
+import { applyRuntime } from "./runtime.js";
+import { thenInspect } from "./trial.js";
+import { applyVersion } from "./version.js";
+
+export { checkParts } from "./check.js";
+export { type ControlPlanePart, restartControlPlane } from "./control-plane.js";
+export { holdEndpoint } from "./endpoint.js";
+export { restartKubelet } from "./kubelet.js";
+export { applyLabels, applyTaints } from "./labels.js";
+export { isApplied, mirrorsNeedRestart } from "./marks.js";
+export { checkProgramsExist } from "./programs.js";
+export { RolledBack } from "./trial.js";
+
+export type NodePart = Exclude<
+  Part,
+  "trust" | "membership" | "labels" | "taints" | "addresses" | ControlPlanePart
+>;
+
+export const applyPart: Record<NodePart, (job: Job) => Promise<void>> = {
+  version: applyVersion,
+  runtime: (job) => thenInspect(job, () => applyRuntime(job.host, job.briefing.spec)),
+  kubelet: applyKubelet,
+  time: ({ host, briefing }) => applyTime(host, briefing.spec),
+  mirrors: ({ host, briefing }) => applyMirrors(host, briefing.spec),
+  disk: applyDisk,
+  endpoint: applyEndpoint,
+  logins: applyLogins,
+  builtins: async (job) =>
+    updateBuiltins(await ControlPlane.find(job.access, { first: job.record.name }), job),
+  kubeletCertificates: renewKubeletCertificates,
+};

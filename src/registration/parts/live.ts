@@ -1,0 +1,39 @@
+/** The small parts that a node takes while it serves. */
+import { digestOf } from "../../model/digest.js";
+import type { Spec } from "../../model/spec.js";
+import { apiServerDefaults } from "../../render/api-server.js";
+import { mirrorFiles } from "../../render/system.js";
+import type { Host } from "../host.js";
+import { mark, unmark } from "../inspect.js";
+import type { Job } from "../job.js";
+
+export async function applyTime(host: Host, spec: Spec): Promise<void> {
+  const { ntpServers } = spec.environment.supply;
+  const variables = { NTP_SERVERS: ntpServers.join(" "), MARK: digestOf(ntpServers) };
+  await host.script("time", variables, spec.timeouts.joinSeconds);
+}
+
+export async function applyMirrors(host: Host, spec: Spec): Promise<void> {
+  const FILES = mirrorFiles(spec);
+  await host.script("mirrors", { FILES, MARK: digestOf(FILES) });
+}
+
+export async function growDisk(host: Host, spec: Spec): Promise<void> {
+  await host.script("grow", {}, spec.timeouts.joinSeconds);
+}
+
+export async function applyDisk({ host, briefing, record }: Job): Promise<void> {
+  await unmark(host, "disk");
+  await growDisk(host, briefing.spec);
+  await mark(host, { disk: record.diskGiB?.toString() });
+}
+
+/** The API server watches its rules for logins, and takes up new ones as it runs. */
+export async function applyLogins({ host, briefing, record }: Job): Promise<void> {
+  if (record.role !== "master") return;
+  const { files } = apiServerDefaults(briefing.spec, record.kubernetesVersion);
+  const FILES = files.filter(({ path }) => path.endsWith("/authentication.json"));
+  await unmark(host, "logins");
+  await host.script("files", { FILES });
+  await mark(host, { logins: digestOf(FILES) });
+}

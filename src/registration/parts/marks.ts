@@ -1,0 +1,57 @@
+/** Reads a node's marks, also those of the release of format 1. */
+import type { RestartPart } from "../../model/parts.js";
+import { clusterConfiguration } from "../../render/kubeadm.js";
+import { section } from "../../render/merge.js";
+import { mirrorFiles, sandboxImage } from "../../render/system.js";
+import { controlPlaneMark, type Job, wantedMarks } from "../job.js";
+import { siteMark } from "./runtime.js";
+
+/** Whether the node's marks say that this part is as the briefing wants it. A part that the node lacks is. */
+export function isApplied(job: Job, part: RestartPart): boolean {
+  const { applied, onTrial } = job.state;
+  const wanted = wantedMarks(job);
+  const isWorker = job.record.role === "worker";
+  switch (part) {
+    case "version":
+    case "kubelet":
+      return applied[part] === wanted[part];
+    case "runtime":
+      return (applied.runtime === wanted.runtime || hasOlderRuntimeMark(job)) && !mirrorsNeedRestart(job);
+    case "controlPlane":
+      return isWorker || applied["control-plane"] === wanted["control-plane"] || hasUnsortedMark(job);
+    case "etcd":
+      return isWorker || applied.etcd === wanted.etcd;
+    case "certificates":
+      // A renewal that was cut off has taken away no other mark, and must be finished even if it is no longer asked for.
+      if (onTrial.includes("control-plane") && applied["control-plane"] && applied.etcd) return false;
+      return isWorker || !wanted.renew || applied.renew === wanted.renew;
+  }
+}
+
+/** A node of an older release may run a containerd that looks for no mirrors. Then they take the `runtime` part too. */
+export function mirrorsNeedRestart({ briefing, state }: Job): boolean {
+  return mirrorFiles(briefing.spec).length > 0 && !state.readsMirrors;
+}
+
+/** The older mark leaves `imageRepository` out, so containerd's configuration is asked about that. */
+function hasOlderRuntimeMark({ briefing: { spec }, state }: Job): boolean {
+  if (state.applied.runtime !== siteMark(spec)) return false;
+  // That release set no sandbox image in a template's configuration that names none.
+  if (!state.sandboxImage) return true;
+  return spec.imageRepository ? state.sandboxImage === sandboxImage(spec) : !state.sandboxEdited;
+}
+
+/** An older mark holds the API server's names in the order that the stack file had then. */
+function hasUnsortedMark({ briefing: { spec }, record, state }: Job): boolean {
+  const version = record.kubernetesVersion;
+  const wanted = section(clusterConfiguration(spec, version), "apiServer").certSANs as string[];
+  const asWritten = (section(spec.kubeadm, "apiServer").certSANs as string[] | undefined) ?? [
+    "127.0.0.1",
+    ...(spec.endpointName ? [spec.endpointName] : []),
+    ...spec.certSANs,
+  ];
+  const sorted = (names: string[]): string => [...new Set(names)].sort().join();
+  return [asWritten, state.certSANs ?? []]
+    .filter((names) => sorted(names) === sorted(wanted))
+    .some((names) => controlPlaneMark(spec, version, names) === state.applied["control-plane"]);
+}
