@@ -2,6 +2,7 @@ import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { ObjectApi, UnreadableError } from "../clients/kubernetes/object-api.js";
 import { chartDigestOf, type LoadedAddon } from "../config/addon-files.js";
+import { projectDirectory } from "../config/project-root.js";
 import { DroverError, OperationError } from "../model/errors.js";
 import { DEFAULT_NAME } from "../state/names.js";
 import { hasObjects } from "./applied-addons.js";
@@ -10,7 +11,6 @@ import type { Context } from "./context.js";
 import { lossesBy, refuseLosses, unreadable } from "./data-guard.js";
 import { sharedAndEdited, spareForeignKeys } from "./foreign-keys.js";
 import { after, succeeded, type Wait } from "./order.js";
-import { projectDirectory } from "./project.js";
 import type { Removal } from "./removals.js";
 import { refusal, runError } from "./verdict.js";
 

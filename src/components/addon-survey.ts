@@ -1,4 +1,5 @@
 import { addonDigests, type LoadedAddon, loadAddons } from "../config/addon-files.js";
+import { projectDirectory } from "../config/project-root.js";
 import { digestOf } from "../model/digest.js";
 import { InputError } from "../model/errors.js";
 import type { Spec } from "../model/spec.js";
@@ -8,7 +9,6 @@ import { REVIEWED_FILES } from "../state/names.js";
 import type { AppliedAddons } from "./applied-addons.js";
 import { foreseeLosses } from "./data-guard.js";
 import { type HeldResource, heldAddonsOfCaller } from "./held-addons.js";
-import { projectDirectory } from "./project.js";
 import { type Removal, removalsOf } from "./removals.js";
 
 export interface AddonSurvey {

@@ -3,6 +3,7 @@ import type { Command } from "@pulumi/command/local/command.js";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { LoadedAddon } from "../config/addon-files.js";
+import { projectDirectory } from "../config/project-root.js";
 import { splitLogin } from "../model/logins.js";
 import { isLocalChart } from "../model/spec.js";
 import { ADDON_PREFIX, COMMAND_TYPE, NETWORK_READY } from "../state/names.js";
@@ -12,7 +13,6 @@ import type { Context } from "./context.js";
 import { Held, type HeldResource } from "./held-addons.js";
 import { createObjects } from "./objects.js";
 import { after, edgesAfter, type Wait } from "./order.js";
-import { projectDirectory } from "./project.js";
 import type { Survey } from "./survey.js";
 
 /** Whether a Node can be Ready in this run before the add-ons have been applied. */

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import type { ResolveOptions } from "../config/index.js";
-import { projectDirectory } from "./project.js";
+import { projectDirectory } from "../config/project-root.js";
 
 /** The SDK exports this and leaves it out of its types. Nothing else tells a program which keys are secret. */
 const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret(key: string): boolean };

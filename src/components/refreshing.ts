@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { projectDirectory } from "./project.js";
+import { projectDirectory } from "../config/project-root.js";
 
 function processField(pid: string, field: "ppid" | "args"): string {
   return spawnSync("ps", ["-ww", "-o", `${field}=`, "-p", pid], { encoding: "utf8" }).stdout?.trim() ?? "";

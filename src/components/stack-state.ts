@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
+import { UNREADABLE_CHECKPOINT } from "../clients/pulumi-errors.js";
 import { messageOf } from "../model/errors.js";
 import type { StoredResource } from "./previous.js";
 
@@ -15,7 +16,7 @@ async function invokeRead(stackName: string, attemptsLeft = 8): Promise<unknown>
   try {
     return await pulumi.runtime.invoke("pulumi:pulumi:readStackResourceOutputs", { stackName });
   } catch (error) {
-    if (attemptsLeft === 0 || !messageOf(error).includes("failed to load checkpoint")) throw error;
+    if (attemptsLeft === 0 || !messageOf(error).includes(UNREADABLE_CHECKPOINT)) throw error;
     await sleep(250);
     return invokeRead(stackName, attemptsLeft - 1);
   }

@@ -3,10 +3,10 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { digestOf } from "../model/digest.js";
 import { InputError, type Problem } from "../model/errors.js";
+import { deepMerge } from "../model/json.js";
 import { identityOf, type KubeObject, ON_REMOVAL, onRemovalOf } from "../model/objects.js";
 import { type Addon, isLocalChart, type JsonObject, type Spec } from "../model/spec.js";
 import { type Found, type Purpose, parseKubeYaml } from "./kube-yaml.js";
-import { mergeFields } from "./schema/passthrough.js";
 import { isMap } from "./spelling.js";
 import { readTextFile } from "./text-file.js";
 
@@ -55,7 +55,7 @@ function load(addon: Addon, files: Files, seen: Map<string, Found>): LoadedAddon
   const chartDigest = chart && files.chartDigest(chart);
   return {
     ...addon,
-    values: mergeFields([...layers, addon.values], "replace"),
+    values: deepMerge([...layers, addon.values], { lists: "replace" }),
     objects,
     ...(chartDigest && { chartDigest }),
     filesDigest: digestOf([layers, objects, chartDigest, chart && files.hashIfThere(`${chart}/.helmignore`)]),
@@ -160,6 +160,6 @@ class Files {
   }
 
   private parse(file: string, purpose: Purpose): Found[] {
-    return parseKubeYaml(readTextFile(join(this.directory, file), MAX_MANIFEST_BYTES).text, file, purpose);
+    return parseKubeYaml(readTextFile(join(this.directory, file), MAX_MANIFEST_BYTES), file, purpose);
   }
 }

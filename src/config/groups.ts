@@ -1,12 +1,12 @@
 import type { Environment } from "../model/environment.js";
 import type { Problem } from "../model/errors.js";
+import { deepMerge } from "../model/json.js";
 import { groupKey } from "../model/lookup.js";
 import { type Group, MASTER_GROUP, type Role } from "../model/spec.js";
 import { toAddress } from "../plan/addresses.js";
 import type { ClusterKeys } from "./schema/cluster.js";
 import type { EnvironmentKeys } from "./schema/environment.js";
 import { NODE_DEFAULTS, type NodeKeys } from "./schema/node.js";
-import { mergeFields } from "./schema/passthrough.js";
 import { nearest } from "./spelling.js";
 
 /** The group that `nodes` counts. */
@@ -81,13 +81,13 @@ function groupOf(
     labels: Object.assign({}, ...layers.map(({ labels }) => labels)),
     annotations: Object.assign({}, ...layers.map(({ annotations }) => annotations)),
     taints: same.taints ?? [],
-    kubelet: mergeFields(
+    kubelet: deepMerge(
       [from.cluster, ...layers].map(({ kubelet }) => kubelet),
-      "replace",
+      { lists: "replace" },
     ),
-    cloudInit: mergeFields(
+    cloudInit: deepMerge(
       [from.cluster, ...layers].map(({ cloudInit }) => cloudInit),
-      "join",
+      { lists: "join" },
     ),
   };
 }

@@ -12,6 +12,7 @@ import { environmentOf } from "./environment.js";
 import { unseenImports } from "./imports.js";
 import type { Reading } from "./normalize.js";
 import { type Origin, placeOf, refusal, rememberOrigin } from "./origin.js";
+import { projectFileAbove } from "./project-root.js";
 import { clusterSchema } from "./schema/cluster.js";
 import { type EnvironmentKeys, environmentSchema } from "./schema/environment.js";
 import { parsedIfJson, type RunningStack, secrecyOf } from "./secrecy.js";
@@ -27,7 +28,6 @@ import { parseSource, type Source } from "./source.js";
 import { specOf } from "./spec.js";
 import {
   configOf,
-  projectFileAbove,
   projectNameFor,
   readSource,
   refuseForeignPrefix,
@@ -89,7 +89,7 @@ function withSecrets(spec: Spec, sealed: Spec | undefined, written: unknown): Sp
 }
 
 /** Reads a stack file without Pulumi. `text` stands in for the file's content, to try an edit. */
-export function loadStackFile(file: string, text: string = readTextFile(file).text): Spec {
+export function loadStackFile(file: string, text: string = readTextFile(file)): Spec {
   const source = parseSource(text, file);
   try {
     return specIn(source);

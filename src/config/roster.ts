@@ -120,7 +120,7 @@ export function parseRoster(value: unknown, file?: string): Roster {
 }
 
 export function loadRoster(file: string): Roster {
-  const text = readTextFile(file, MAX_ROSTER_BYTES).text.replace(/^\uFEFF/, "");
+  const text = readTextFile(file, MAX_ROSTER_BYTES);
   let value: unknown;
   try {
     value = JSON.parse(text);

@@ -1,12 +1,10 @@
-import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname } from "node:path";
 import { InputError, type Problem } from "../model/errors.js";
+import { projectFileAbove } from "./project-root.js";
 import { clusterSchema } from "./schema/cluster.js";
 import { parseSource, type Source } from "./source.js";
 import { fold, isMap } from "./spelling.js";
 import { readTextFile } from "./text-file.js";
-
-const PROJECT_FILES = ["Pulumi.yaml", "Pulumi.yml", "Pulumi.json"];
 
 /** The keys of a stack file's `config` that are drover's. */
 export interface StackKeys {
@@ -15,7 +13,7 @@ export interface StackKeys {
 }
 
 export function readSource(file: string): Source {
-  return parseSource(readTextFile(file).text, file);
+  return parseSource(readTextFile(file), file);
 }
 
 export function configOf({ value }: Source): Record<string, unknown> {
@@ -79,13 +77,6 @@ export function refuseForeignPrefix({ file, places }: Source, clusterKey: string
       remedy: `Write ${project}:cluster and ${project}:env.`,
     },
   ]);
-}
-
-/** The Pulumi.yaml in `directory`, or the nearest one above it. */
-export function projectFileAbove(directory: string): string | undefined {
-  const found = PROJECT_FILES.map((name) => join(directory, name)).find((file) => existsSync(file));
-  if (found || resolve(directory) === dirname(resolve(directory))) return found;
-  return projectFileAbove(join(directory, ".."));
 }
 
 export function projectNameFor(stackFile: string): string | undefined {

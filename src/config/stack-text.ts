@@ -1,5 +1,7 @@
-import { realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, realpathSync, statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { writeAtomically } from "../files/atomic.js";
 import { InputError } from "../model/errors.js";
 import { refusal } from "./origin.js";
 import { type ClusterKeys, clusterSchema } from "./schema/cluster.js";
@@ -8,7 +10,7 @@ import { parseSource } from "./source.js";
 import { isMap } from "./spelling.js";
 import { matches, nameOf, type Step, splice, type Value } from "./splice.js";
 import { configOf, projectNameFor, stackKeysOf } from "./stack-file.js";
-import { type Encoding, encodeText, readTextFile } from "./text-file.js";
+import { readTextFile } from "./text-file.js";
 import { validate } from "./validate.js";
 
 /** A stack file's content. `file` is only for messages. */
@@ -17,22 +19,21 @@ export interface StackText {
   text: string;
   /** Needed only where the file has a `cluster` under several prefixes. */
   project?: string;
-  encoding?: Encoding;
 }
 
 /** A key below `cluster`, and its new value. */
 export type Assignment = [path: Step[], value: Value];
 
 export function readStackText(file: string): StackText {
-  return { file, ...readTextFile(file), project: projectNameFor(file) };
+  return { file, text: readTextFile(file), project: projectNameFor(file) };
 }
 
-/** Keeps the file's encoding and mode. The file is whole at every moment. */
-export function writeStackText({ file, encoding = "utf-8" }: StackText, text: string): void {
+/** Keeps the file's encoding, byte order mark and mode. The file is whole at every moment. */
+export function writeStackText({ file }: StackText, text: string): void {
   const target = realpathSync(file);
-  const draft = `${target}.${process.pid}.tmp`;
-  writeFileSync(draft, encodeText({ text, encoding }), { mode: statSync(target).mode });
-  renameSync(draft, target);
+  const mark = getBOMEncoding(readFileSync(target));
+  const bytes = Buffer.from(mark ? `\uFEFF${text}` : text, mark?.startsWith("utf-16") ? "utf16le" : "utf8");
+  writeAtomically(target, mark === "utf-16be" ? bytes.swap16() : bytes, statSync(target).mode);
 }
 
 /** Makes the assignments that `decide` asks for, given the cluster's keys as checked and as written. */

@@ -38,7 +38,7 @@ export class StackDocument {
   }
 
   get plainText(): string {
-    return this.text.replace(/^\uFEFF/, "");
+    return this.text;
   }
 
   /** False for a program that gives its Cluster the keys itself. */

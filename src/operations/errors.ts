@@ -1,4 +1,5 @@
 import { InputError, OperationError } from "../model/errors.js";
+import type { Lock } from "../model/lock.js";
 
 /** The request is well formed, but drover will not carry it out. Nothing has been touched. */
 export class RefusedError extends InputError {
@@ -28,13 +29,6 @@ export class EngineError extends OperationError {
     const lines = failures.map(({ resource, message }) => (resource ? `${resource}: ${message}` : message));
     super([`pulumi ${verb} failed`, ...lines].join("\n").replaceAll("\n", "\n  "));
   }
-}
-
-export interface Lock {
-  user: string;
-  host: string;
-  pid: number;
-  since: Date;
 }
 
 function ageOf(since: Date, now: Date): string {

@@ -1,13 +1,14 @@
 export type { BackupKey } from "../clients/backup/index.js";
 export type { ClusterOutputs } from "../components/outputs.js";
 export { DroverError, InputError, OperationError, type Problem } from "../model/errors.js";
+export type { Lock } from "../model/lock.js";
 export type { ApplyOptions, ApplyResult } from "./approval.js";
 export { type ArtifactOptions, type Artifacts, artifacts } from "./artifacts.js";
 export { remove, renew, replace, roll, scale, upgrade } from "./change.js";
 export { destroy } from "./destroy.js";
 export { type Check, doctor } from "./doctor.js";
 export type { StackConfig } from "./document.js";
-export { CancelledError, EngineError, type Failure, type Lock, LockedError, RefusedError } from "./errors.js";
+export { CancelledError, EngineError, type Failure, LockedError, RefusedError } from "./errors.js";
 export type { NodePhase, ProgressEvent, RunOptions } from "./events.js";
 export {
   type FleetOptions,

@@ -1,5 +1,5 @@
 import { isSelfManaged, readLocks } from "../clients/storage/index.js";
-import type { Lock } from "./errors.js";
+import type { Lock } from "../model/lock.js";
 import type { Session } from "./session.js";
 
 export async function backendUrl({ engine }: Session): Promise<string> {

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { NO_SUCH_STACK } from "../clients/pulumi-errors.js";
 import type { StackDocument } from "./document.js";
 import { CommandFailure, Launcher } from "./engine/command.js";
 import { Engine } from "./engine/engine.js";
@@ -96,7 +97,7 @@ export class Session {
         ),
       );
     } catch (error) {
-      if (error instanceof CommandFailure && /no stack named .* found/.test(error.message)) return undefined;
+      if (error instanceof CommandFailure && NO_SUCH_STACK.test(error.message)) return undefined;
       await (await StateFiles.of(this).catch(() => undefined))?.requireWhole();
       throw error;
     }

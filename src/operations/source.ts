@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { execa } from "execa";
+import { projectFileAbove } from "../config/project-root.js";
 import { isMap } from "../config/spelling.js";
-import { projectFileAbove, readSource } from "../config/stack-file.js";
+import { readSource } from "../config/stack-file.js";
 import { InputError } from "../model/errors.js";
 import { type StackConfig, StackDocument } from "./document.js";
 

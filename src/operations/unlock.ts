@@ -1,7 +1,8 @@
 import { hostname } from "node:os";
+import type { Lock } from "../model/lock.js";
 import { mayHold } from "./engine/holders.js";
 import { endOrphans } from "./engine/orphans.js";
-import { describeLocks, type Lock, LockedError, RefusedError } from "./errors.js";
+import { describeLocks, LockedError, RefusedError } from "./errors.js";
 import type { RunOptions } from "./events.js";
 import { locksOf } from "./locks.js";
 import { Session } from "./session.js";

@@ -1,8 +1,6 @@
+import { DISK_DETACHED } from "../clients/pulumi-errors.js";
 import { EngineError } from "./errors.js";
 import type { Session } from "./session.js";
-
-/** The provider's words for a disk that the state lists and the VM no longer has. */
-const DETACHED_SINCE = "cannot find disk device";
 
 /**
  * Any update of a VM puts its volumes into the state. When the node goes they are detached, and then the
@@ -20,7 +18,7 @@ export async function upPastDetachedVolumes(
     } catch (error) {
       const failures = error instanceof EngineError ? error.failures : [];
       const stale = failures.flatMap(({ resource, message }) =>
-        resource && message.includes(DETACHED_SINCE) && !refreshed.has(resource) ? [resource] : [],
+        resource && DISK_DETACHED.test(message) && !refreshed.has(resource) ? [resource] : [],
       );
       // A second restore would replace the masters anew.
       if (stale.length === 0 || env.DROVER_RESTORE) throw error;

@@ -1,6 +1,6 @@
+import { section } from "../model/json.js";
 import type { JsonObject, Oidc, Spec } from "../model/spec.js";
 import type { NodeFile } from "./files.js";
-import { section } from "./merge.js";
 
 const FOLDER = "/etc/kubernetes/drover";
 const AUDIT_LOGS = "/var/log/kubernetes/audit";

@@ -1,11 +1,11 @@
 import { gzipSync } from "node:zlib";
 import { stringify } from "yaml";
 import type { Environment } from "../model/environment.js";
+import { deepMerge } from "../model/json.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { Group, JsonObject } from "../model/spec.js";
 import { addressNumber } from "./address.js";
 import { lines } from "./files.js";
-import { merge } from "./merge.js";
 
 export interface Guest {
   environment: Environment;
@@ -81,7 +81,7 @@ export function userdata({ environment, group, record }: Guest, trust: GuestTrus
       { path: "/etc/cloud/cloud.cfg.d/99-drover.cfg", content: "manual_cache_clean: true\n" },
     ],
   };
-  return `#cloud-config\n${yaml11(merge(config, group.cloudInit))}`;
+  return `#cloud-config\n${yaml11(deepMerge([config, group.cloudInit], { lists: "join" }))}`;
 }
 
 /** cloud-init reads YAML 1.1, where a bare `no` or `00:50:56` is not text. */

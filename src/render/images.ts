@@ -1,5 +1,5 @@
+import { section } from "../model/json.js";
 import type { JsonObject, Spec } from "../model/spec.js";
-import { section } from "./merge.js";
 
 /** The tags that a release of kubeadm has built in. They change between patch releases too. */
 export type Pins = Record<"coredns" | "pause" | "etcd", string>;

@@ -1,5 +1,5 @@
+import { isObject, section } from "../model/json.js";
 import type { JsonObject } from "../model/spec.js";
-import { isObject, section } from "./merge.js";
 
 /**
  * kube-proxy's settings: the cluster's own, which may have been edited by hand, with the stack file's over

@@ -1,9 +1,9 @@
+import { deepMerge, section } from "../model/json.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { JsonObject, Spec } from "../model/spec.js";
 import { apiServerDefaults, flagsOf } from "./api-server.js";
 import type { NodeFile } from "./files.js";
 import { PATCHES } from "./kubelet.js";
-import { merge, section } from "./merge.js";
 
 const API = "kubeadm.k8s.io/v1beta4";
 export const API_PORT = 6443;
@@ -32,21 +32,24 @@ function withFlags(component: JsonObject, defaults: Record<string, string>): Jso
 export function clusterConfiguration(spec: Spec, version: string): JsonObject {
   const { flags, volumes } = apiServerDefaults(spec, version);
   const controlPlaneEndpoint = sharedEndpoint(spec);
-  const config = merge(
-    {
-      apiVersion: API,
-      kind: "ClusterConfiguration",
-      clusterName: spec.name,
-      kubernetesVersion: `v${version}`,
-      ...(controlPlaneEndpoint && { controlPlaneEndpoint }),
-      ...(spec.imageRepository && { imageRepository: spec.imageRepository }),
-      networking: { podSubnet: spec.podSubnet, serviceSubnet: spec.serviceSubnet },
-      apiServer: {
-        certSANs: ["127.0.0.1", ...(spec.endpointName ? [spec.endpointName] : []), ...spec.certSANs],
-        extraVolumes: volumes,
+  const config = deepMerge(
+    [
+      {
+        apiVersion: API,
+        kind: "ClusterConfiguration",
+        clusterName: spec.name,
+        kubernetesVersion: `v${version}`,
+        ...(controlPlaneEndpoint && { controlPlaneEndpoint }),
+        ...(spec.imageRepository && { imageRepository: spec.imageRepository }),
+        networking: { podSubnet: spec.podSubnet, serviceSubnet: spec.serviceSubnet },
+        apiServer: {
+          certSANs: ["127.0.0.1", ...(spec.endpointName ? [spec.endpointName] : []), ...spec.certSANs],
+          extraVolumes: volumes,
+        },
       },
-    },
-    spec.kubeadm,
+      spec.kubeadm,
+    ],
+    { lists: "join" },
   );
   const etcd = section(config, "etcd");
   return {

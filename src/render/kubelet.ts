@@ -1,8 +1,8 @@
+import { deepMerge } from "../model/json.js";
 import { overridesAddresses } from "../model/lookup.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { JsonObject, NodeOverride, Spec } from "../model/spec.js";
 import { lines, type NodeFile } from "./files.js";
-import { merge } from "./merge.js";
 
 /** Each node's kubelet settings are a kubeadm patch, so they differ by group and outlast an upgrade. */
 export const PATCHES = "/etc/drover/patches";
@@ -28,9 +28,12 @@ function reserved(record: NodeRecord, memoryKiB: number, wanted: NodeOverride["a
 export function kubeletFiles(spec: Spec, record: NodeRecord, memoryKiB: number): NodeFile[] {
   const override = spec.overrides[record.name];
   const group = spec.groups.find(({ name }) => name === record.group);
-  const patch = merge(
-    { enableProfilingHandler: false, ...group?.kubelet },
-    reserved(record, memoryKiB, override?.allocatable),
+  const patch = deepMerge(
+    [
+      { enableProfilingHandler: false, ...group?.kubelet },
+      reserved(record, memoryKiB, override?.allocatable),
+    ],
+    { lists: "join" },
   );
   // Only a kubelet that expects a cloud provider leaves the Node's addresses to someone else.
   const flags = [

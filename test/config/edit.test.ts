@@ -147,8 +147,12 @@ describe("an edited file", () => {
     expect(JSON.parse(text).config["drover:cluster"].replace).toEqual({ "prod-w01": 1 });
   });
 
-  it("keeps its encoding, byte order mark and line ends", () => {
-    const bytes = (text: string) => Buffer.from(`\uFEFF${text.replaceAll("\n", "\r\n")}`, "utf16le");
+  it.each<[string, (text: string) => Buffer]>([
+    ["UTF-8", (text) => Buffer.from(text)],
+    ["UTF-16LE", (text) => Buffer.from(text, "utf16le")],
+    ["UTF-16BE", (text) => Buffer.from(text, "utf16le").swap16()],
+  ])("keeps its encoding, byte order mark and line ends: %s", (_, encode) => {
+    const bytes = (text: string) => encode(`\uFEFF${text.replaceAll("\n", "\r\n")}`);
     const stack = edit.readStackText(project(bytes(GROUPS)));
     edit.writeStackText(stack, edit.requestRenew(stack, roster));
     expect(readFileSync(stack.file)).toEqual(bytes(added("        renew: 1\n")));

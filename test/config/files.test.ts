@@ -26,7 +26,6 @@ describe("a stack file", () => {
     ["with a byte order mark and CRLF", `\uFEFF${STACK.replaceAll("\n", "\r\n")}`],
     ["in UTF-16LE", utf16(`\uFEFF${STACK}`)],
     ["in UTF-16BE", utf16(`\uFEFF${STACK}`).swap16()],
-    ["in UTF-16 with no mark", utf16(STACK)],
     ["as JSON with tabs", JSON.stringify(parse(STACK), null, "\t")],
     [
       "under another project's name, among other keys",
@@ -72,6 +71,7 @@ describe("a stack file", () => {
     ["YAML reads 1.30 as the number 1.3", `${STACK}    worker: {labels: {v: 1.30}}\n`, 8],
     ["YAML reads 040 as the number 32", `${STACK}    worker: {networkOffset: 040}\n`, 8],
     ["neither UTF-8 nor UTF-16", Buffer.from(`${STACK}# Zürich\n`, "latin1"), 8],
+    ["UTF-16 with a byte order mark", utf16(STACK), 1],
     ["limit of 1 MB", STACK + "#".repeat(1024 * 1024), undefined],
     ["no PROJECT:cluster", "", undefined],
   ])("is refused with: %s", (text, content, line) => {

@@ -1,7 +1,7 @@
-import { randomUUID } from "node:crypto";
-import { chmod, mkdir, readdir, readFile, rename, rm, rmdir, stat, writeFile } from "node:fs/promises";
+import { chmod, mkdir, readdir, readFile, rm, rmdir, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve, sep } from "node:path";
+import { writeAtomically } from "../../files/atomic.js";
 import { FullDiskError, isDiskFull } from "../disk.js";
 import { type Backend, safeguard } from "./store.js";
 
@@ -33,12 +33,11 @@ export function openFolder(url: string, cwd = process.cwd()): Backend {
     async put(key, data) {
       const file = pathOf(key);
       await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-      const draft = `${file}.${randomUUID()}.tmp`;
-      await writeFile(draft, data, { mode: 0o600 }).catch(async (error: unknown) => {
-        await rm(draft, { force: true });
+      try {
+        writeAtomically(file, data);
+      } catch (error) {
         throw isDiskFull(error) ? new FullDiskError(root) : error;
-      });
-      await rename(draft, file);
+      }
       await rm(file + SIDECAR, { force: true });
     },
     async list(prefix) {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { InputError, OperationError, type Problem } from "../../model/errors.js";
-import { allLocks, LOCKS, type Lock } from "./locks.js";
+import { allLocks, LOCKS, type StoredLock } from "./locks.js";
 import { type OpenOptions, printableUrl, withBackend } from "./open.js";
 import { allStacks, STACKS, type StoredStack } from "./stacks.js";
 import { type Backend, DROVER_FOLDER, type Safeguards } from "./store.js";
@@ -9,7 +9,7 @@ export interface CheckedState {
   container: string;
   safeguards: Safeguards;
   stacks: StoredStack[];
-  locks: Lock[];
+  locks: StoredLock[];
 }
 
 export interface DeletedState {

@@ -1,16 +1,15 @@
+import type { Lock } from "../../model/lock.js";
 import { isSelfManaged, type OpenOptions, withBackend } from "./open.js";
 import type { Store } from "./store.js";
 
-export interface Lock {
+/** A lock as an object in the store, and as `drover state check --json` prints it. */
+export interface StoredLock extends Omit<Lock, "user"> {
   /** Deleting this object clears the lock. */
   key: string;
   /** `project/stack`. */
   stack: string;
   /** A user's name. A lock that can't be read still blocks Pulumi, and is listed with `unknown` and zeros. */
   holder: string;
-  host: string;
-  pid: number;
-  since: Date;
   ageSeconds: number;
 }
 
@@ -24,7 +23,7 @@ export async function readLocks(
   project: string,
   stack: string,
   options: OpenOptions = {},
-): Promise<Lock[]> {
+): Promise<StoredLock[]> {
   if (!isSelfManaged(url)) return [];
   const name = stack.split("/").at(-1);
   return withBackend(url, options, async (store) => {
@@ -34,8 +33,8 @@ export async function readLocks(
   });
 }
 
-export async function allLocks(store: Store): Promise<Lock[]> {
-  const locks: Lock[] = [];
+export async function allLocks(store: Store): Promise<StoredLock[]> {
+  const locks: StoredLock[] = [];
   for (const key of await store.list(LOCKS)) {
     const content = await store.get(key);
     // It may have been released since it was listed.
@@ -44,7 +43,7 @@ export async function allLocks(store: Store): Promise<Lock[]> {
   return locks;
 }
 
-function parseLock(key: string, content: Buffer): Lock {
+function parseLock(key: string, content: Buffer): StoredLock {
   const folder = key.slice(LOCKS.length, key.lastIndexOf("/"));
   const stack = folder.startsWith(ORGANIZATION) ? folder.slice(ORGANIZATION.length) : folder;
   const { username = "unknown", hostname = "unknown", pid = 0, timestamp = "" } = parseFields(content);

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type NodeVault from "node-vault";
+import retry from "p-retry";
 import type { VaultSettings } from "../../model/environment.js";
-import { explainSilence, explainStatus, notVault, type VaultError } from "./failure.js";
+import { explainSilence, explainStatus, notVault, VaultError } from "./failure.js";
 import { vaultCaCertificate, vaultNamespace } from "./variables.js";
 
 /** What sends requests, with or without a login. */
@@ -17,7 +17,7 @@ interface RequestFailure {
 }
 
 const FIRST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 5000;
+const LONGEST_PAUSE_MS = 10_000;
 
 /** node-vault with verified TLS, a timeout, bounded retries and errors that are fit to print. */
 export class Connection implements Requester {
@@ -66,17 +66,17 @@ export class Connection implements Requester {
     return this.send(path, () => this.client.write(path, data)).then((answer) => this.json<T>(path, answer));
   }
 
-  private async send<T>(path: string, request: () => Promise<T>): Promise<T> {
-    for (let attempt = 0; ; attempt++) {
-      try {
-        return await request();
-      } catch (failure) {
-        const error = this.explain(path, failure as RequestFailure);
-        if (!error.transient || attempt >= this.settings.retries) throw error;
-      }
+  private send<T>(path: string, request: () => Promise<T>): Promise<T> {
+    const attempt = (): Promise<T> =>
+      request().catch((failure: RequestFailure) => Promise.reject(this.explain(path, failure)));
+    return retry(attempt, {
+      retries: this.settings.retries,
+      minTimeout: FIRST_PAUSE_MS,
+      maxTimeout: LONGEST_PAUSE_MS,
       // The jitter spreads out the commands of nodes that were refused together.
-      await sleep(Math.min(FIRST_PAUSE_MS * 2 ** attempt, LONGEST_PAUSE_MS) * (1 + Math.random()));
-    }
+      randomize: true,
+      shouldRetry: ({ error }) => error instanceof VaultError && error.transient,
+    });
   }
 
   private json<T>(path: string, answer: unknown): T {

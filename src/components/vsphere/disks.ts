@@ -1,8 +1,8 @@
 import { InputError } from "../../model/errors.js";
+import { groupKey } from "../../model/lookup.js";
 import type { NodeRecord } from "../../model/roster.js";
 import type { Group } from "../../model/spec.js";
 import type { Disk } from "./resources.js";
-import { groupKey } from "./site.js";
 import type { MachineState } from "./state.js";
 import type { Template } from "./template.js";
 
@@ -11,7 +11,7 @@ const UNITS = 15;
 const THIN = { thinProvisioned: true, eagerlyScrub: false };
 
 function refusal(group: Group, message: string, remedy: string): InputError {
-  return new InputError([{ key: groupKey(group, "disk"), message, remedy }]);
+  return new InputError([{ key: groupKey(group.name, "disk"), message, remedy }]);
 }
 
 /** Refuses, before any VM is deleted, a system disk that the template can't give. */
@@ -41,7 +41,7 @@ export function cloneDisks(record: NodeRecord, group: Group, template: Template)
   if (firstFree + group.extraDisksGiB.length > UNITS) {
     const message = `${record.name}'s SCSI controller has room for ${UNITS - firstFree} more disks`;
     throw new InputError([
-      { key: groupKey(group, "extraDisks"), message, remedy: "Ask for fewer, larger ones." },
+      { key: groupKey(group.name, "extraDisks"), message, remedy: "Ask for fewer, larger ones." },
     ]);
   }
   const extra = group.extraDisksGiB.map((size, at) => ({

@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { OBJECT_AMBIGUOUS, OBJECT_MISSING } from "../../clients/pulumi-errors.js";
 import { type DroverError, InputError, messageOf, OperationError } from "../../model/errors.js";
 import { PLUGIN_VERSION } from "./provider.js";
 
@@ -17,23 +18,13 @@ export function unlessMissing(error: unknown): undefined {
   if (!(error instanceof MissingError)) throw error;
 }
 
-/** The provider reports every failure as text. These are its words, and those of govmomi's finder. */
-const MISSING = [
-  /['"] not found/,
-  /network .* not found/i,
-  /unable to find content library/,
-  /library name .* not found/,
-  /key name not found/,
-];
-const AMBIGUOUS = /resolves to multiple|multiple networks found|returned multiple results/;
-
 export function explain(error: unknown, { what, key, missing }: Subject): DroverError {
   const text = messageOf(error);
-  if (AMBIGUOUS.test(text)) {
+  if (OBJECT_AMBIGUOUS.test(text)) {
     const remedy = "Give its inventory path in place of the bare name.";
     return new InputError([{ key, message: `vCenter has more than one ${what}`, remedy }]);
   }
-  if ((missing ? [missing] : MISSING).some((pattern) => pattern.test(text))) {
+  if ((missing ? [missing] : OBJECT_MISSING).some((pattern) => pattern.test(text))) {
     const remedy = "Check the name or inventory path, and that the vCenter user may see it.";
     return new MissingError([{ key, message: `vCenter has no ${what}`, remedy }]);
   }

@@ -1,13 +1,14 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Pool } from "../../model/environment.js";
 import { InputError } from "../../model/errors.js";
+import { groupKey } from "../../model/lookup.js";
 import type { NodeRecord } from "../../model/roster.js";
 import type { Group } from "../../model/spec.js";
 import { untraced } from "../untraced.js";
 import { checkClone, cloneDisks, grownDisks } from "./disks.js";
 import { LIVE_INPUTS, STEADY_INPUTS } from "./inputs.js";
 import { type Disk, type Transform, VirtualMachine, type VirtualMachineArgs } from "./resources.js";
-import { groupKey, type Site } from "./site.js";
+import type { Site } from "./site.js";
 import type { MachineState, Tagging } from "./state.js";
 import type { Template } from "./template.js";
 
@@ -44,7 +45,7 @@ export function checkMachine(needs: Needs): { source: Template; disks: Disk[]; g
     const name = group.template ?? pool.template ?? site.environment.template;
     throw new InputError([
       {
-        key: group.template ? groupKey(group, "template") : site.templateKey(name),
+        key: group.template ? groupKey(group.name, "template") : site.templateKey(name),
         message: `vCenter has no template "${name}" to clone ${record.name} from`,
         remedy: "Check the name or inventory path, and that the vCenter user may see it.",
       },

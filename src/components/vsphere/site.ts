@@ -1,7 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
+import { VM_MISSING } from "../../clients/pulumi-errors.js";
 import type { Environment, Pool } from "../../model/environment.js";
 import { InputError } from "../../model/errors.js";
-import { type Group, MASTER_GROUP } from "../../model/spec.js";
+import { groupKey } from "../../model/lookup.js";
+import type { Group } from "../../model/spec.js";
 import { Finder, MissingError, unlessMissing } from "./lookup.js";
 import type { Tagging } from "./state.js";
 import { type FoundMachine, type Template, templateOf } from "./template.js";
@@ -12,10 +14,6 @@ export interface Placement {
   hostSystemId?: string;
   datastoreId?: string;
   datastoreClusterId?: string;
-}
-
-export function groupKey(group: Group, key: string): string {
-  return group.name === MASTER_GROUP ? `cluster.master.${key}` : `cluster.groups.${group.name}.${key}`;
 }
 
 /** A VM folder's path below its datacenter. */
@@ -61,7 +59,7 @@ export class Site {
   }
 
   async machine(id: string): Promise<Partial<Tagging>> {
-    const subject = { what: `VM ${id}`, key: "env", missing: /virtual machine with UUID "[^"]*" not found/ };
+    const subject = { what: `VM ${id}`, key: "env", missing: VM_MISSING };
     return this.finder.find<Partial<Tagging>>("getVirtualMachine", { uuid: id }, subject);
   }
 
@@ -116,8 +114,11 @@ export class Site {
   networks(group: Group, pool: Pool, network: string): Promise<string>[] {
     const inherited = pool.network === network ? this.poolKey(pool, "network") : "env.network.name";
     return [
-      { name: network, key: group.network === network ? groupKey(group, "network") : inherited },
-      ...group.extraNetworks.map(({ name }, at) => ({ name, key: groupKey(group, `extraNetworks.${at}`) })),
+      { name: network, key: group.network === network ? groupKey(group.name, "network") : inherited },
+      ...group.extraNetworks.map(({ name }, at) => ({
+        name,
+        key: groupKey(group.name, `extraNetworks.${at}`),
+      })),
     ].map(async ({ name, key }) => (await this.named("getNetwork", "port group", name, key)).id);
   }
 

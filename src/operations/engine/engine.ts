@@ -1,16 +1,16 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { LocalWorkspace, type PulumiFn, Stack } from "@pulumi/pulumi/automation/index.js";
+import { locksIn, STACK_LOCKED } from "../../clients/pulumi-errors.js";
 import { InputError, OperationError, type Problem } from "../../model/errors.js";
 import type { Plan } from "../../model/plan.js";
-import { CancelledError, EngineError, type Lock, LockedError, throwIfCancelled } from "../errors.js";
+import { CancelledError, EngineError, LockedError, throwIfCancelled } from "../errors.js";
 import type { RunOptions } from "../events.js";
 import { CommandFailure, type Launcher } from "./command.js";
 import { STEP_VARIABLE } from "./orphans.js";
 import { Transcript } from "./transcript.js";
 
 const DEFAULT_PARALLEL = 32;
-const LOCKED = /the stack is currently locked by|Conflict: Another update is currently in progress/;
 
 export interface EngineSetup {
   launcher: Launcher;
@@ -27,16 +27,6 @@ interface OperationSettings {
   onEvent: Transcript["record"];
   parallel: number;
   signal?: AbortSignal;
-}
-
-function parseLocks(message: string): Lock[] {
-  const holders = message.matchAll(/created by (.*)@(\S+) \(pid (\d+)\) at (\S+)/g);
-  return [...holders].map(([, user = "", host = "", pid, at = ""]) => ({
-    user,
-    host,
-    pid: Number(pid),
-    since: new Date(at),
-  }));
 }
 
 /** One stack's operations on the Automation API, with drover's errors and events. */
@@ -117,7 +107,7 @@ export class Engine {
     } catch (error) {
       if (signal?.aborted) throw new CancelledError();
       if (!(error instanceof CommandFailure)) throw error;
-      if (LOCKED.test(error.message)) throw new LockedError(this.setup.stack, parseLocks(error.message));
+      if (STACK_LOCKED.test(error.message)) throw new LockedError(this.setup.stack, locksIn(error.message));
       this.writtenPlan();
       const { failures, stderr } = transcript;
       const general = [...stderr, failures.length > 0 ? "" : error.message].join("\n").trim();

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
-import type { Lock } from "../errors.js";
+import type { Lock } from "../../model/lock.js";
 import { isAlive, startOf } from "./orphans.js";
 
 /** A lock names a host and a pid, which containers and clones share. Only this note ties it to an engine of ours. */

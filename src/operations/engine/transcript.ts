@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import type { EngineEvent, StepEventMetadata } from "@pulumi/pulumi/automation/index.js";
+import { FAILURE_SUMMARY, STEP_FAILED } from "../../clients/pulumi-errors.js";
 import { digestOf } from "../../model/digest.js";
 import { parseProgress } from "../../registration/progress.js";
 import type { Failure } from "../errors.js";
@@ -24,12 +25,6 @@ const MACHINE_PHASES: Record<string, NodePhase> = {
   delete: "deleting",
   "delete-replaced": "deleting",
 };
-
-/** What the engine says of a failure that it has already reported in full. */
-const SUMMARIES = /^(update|preview|refresh|destroy) (failed|cancell?ed)$/;
-
-/** How the command provider introduces a step's own account of its failure. */
-const STEP_COMMAND = /^exit status 1: running ".*DROVER_STEP.*":$/;
 
 function plain(message: string): string {
   return stripVTControlCharacters(message)
@@ -123,9 +118,9 @@ export class Transcript {
   private diagnose(severity: string, message: string, urn?: string): void {
     if (severity === "debug" || !message) return;
     if (severity === "error") {
-      if (SUMMARIES.test(message)) return;
+      if (FAILURE_SUMMARY.test(message)) return;
       const resource = urn && !urn.includes("::pulumi:pulumi:Stack::") ? nameOf(urn) : undefined;
-      const lines = message.split("\n").filter((line) => !parseProgress(line) && !STEP_COMMAND.test(line));
+      const lines = message.split("\n").filter((line) => !parseProgress(line) && !STEP_FAILED.test(line));
       this.failures.push({ ...(resource && { resource }), message: lines.join("\n") });
     } else {
       for (const line of message.split("\n")) {

@@ -5,7 +5,8 @@ import { stringify } from "yaml";
 import { isEncrypted } from "../../config/secrets.js";
 import { isMap } from "../../config/spelling.js";
 import { configOf, readSource } from "../../config/stack-file.js";
-import type { Json, JsonObject } from "../../model/spec.js";
+import { deepMerge } from "../../model/json.js";
+import type { JsonObject } from "../../model/spec.js";
 import { StackDocument } from "../document.js";
 import type { Engine } from "../engine/engine.js";
 import type { Session } from "../session.js";
@@ -23,23 +24,14 @@ function withPrefixes(config: object, project: string): JsonObject {
   );
 }
 
-/** Maps are merged key by key. An encrypted value only looks like one: it replaces, and is replaced, whole. */
-function overlaid(under: JsonObject, over: JsonObject): JsonObject {
-  const merges = (value: Json | undefined): value is JsonObject => isMap(value) && !isEncrypted(value);
-  const merged = Object.entries(over).map(([name, value]) => {
-    const base = under[name];
-    return [name, merges(base) && merges(value) ? overlaid(base, value) : value];
-  });
-  return { ...under, ...Object.fromEntries(merged) };
-}
-
 /** The stack's own config with the fleet's laid over it. `encrypted` has the value for each SecretSlot. */
 export function mergedConfig(source: Source, config: JsonObject, encrypted: JsonObject[] = []): JsonObject {
   const file = stackFileOf(source);
   const isSlot = (map: JsonObject): boolean => map instanceof SecretSlot;
   const filled = substitute(config, "", isSlot, (slot) => encrypted[Number(slot.secure)] ?? slot);
   const own = file ? configOf(readSource(file)) : {};
-  return overlaid(withPrefixes(own, source.project), withPrefixes(filled, source.project));
+  const layers = [own, filled].map((layer) => withPrefixes(layer, source.project));
+  return deepMerge(layers, { lists: "replace", isAtom: isEncrypted });
 }
 
 /** Whether the stack is one of drover's own program, rather than of another that has keys of the same names. */

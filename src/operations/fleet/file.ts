@@ -1,11 +1,12 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join, parse, resolve } from "node:path";
 import { z } from "zod";
+import { projectFileAbove } from "../../config/project-root.js";
 import { words } from "../../config/schema/kit.js";
 import { matching, text } from "../../config/schema/names.js";
 import type { Source } from "../../config/source.js";
 import { fold, isMap, nearest } from "../../config/spelling.js";
-import { projectFileAbove, readSource } from "../../config/stack-file.js";
+import { readSource } from "../../config/stack-file.js";
 import { validate } from "../../config/validate.js";
 import { InputError, type Problem } from "../../model/errors.js";
 import type { JsonObject } from "../../model/spec.js";

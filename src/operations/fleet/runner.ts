@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import retry from "p-retry";
 import { DroverError, InputError, messageOf } from "../../model/errors.js";
 import type { Risk } from "../../model/plan.js";
 import type { JsonObject } from "../../model/spec.js";
@@ -52,6 +53,12 @@ export interface StackResult {
 
 export type Verdict = Omit<StackResult, "name">;
 type Named = Pick<Member, "name" | "id">;
+
+/** A lock or a failed operation may be gone at the next try. A refusal, a cancellation or a bug would not be. */
+function mayPass(error: Error): boolean {
+  if (error instanceof LockedError) return true;
+  return error instanceof DroverError && !(error instanceof InputError || error instanceof CancelledError);
+}
 
 export function backoffSeconds(first: number, failures: number): number {
   return Math.min(first * 2 ** (failures - 1), Math.max(first, 300));
@@ -152,23 +159,21 @@ export class Runner {
     }
   }
 
-  async retrying<T>(name: string, work: () => Promise<T>): Promise<T> {
+  retrying<T>(name: string, work: () => Promise<T>): Promise<T> {
     const { retries = 2, backoffSeconds: first = 10 } = this.options;
-    for (let failures = 1; ; failures++) {
-      try {
-        return await work();
-      } catch (error) {
-        const passing =
-          error instanceof LockedError || !(error instanceof InputError || error instanceof CancelledError);
-        if (!(error instanceof DroverError) || !passing || failures > retries) throw error;
+    return retry(() => work(), {
+      retries,
+      // The pause is ours, because the library, given the signal, would report a run that succeeded as cancelled.
+      minTimeout: 0,
+      shouldRetry: async ({ error, attemptNumber: failures }) => {
+        if (!mayPass(error)) return false;
         const seconds = backoffSeconds(first, failures);
-        this.options.onEvent?.(name, {
-          type: "warning",
-          message: `${messageOf(error)}; retry ${failures} of ${retries} in ${seconds} s`,
-        });
+        const message = `${messageOf(error)}; retry ${failures} of ${retries} in ${seconds} s`;
+        this.options.onEvent?.(name, { type: "warning", message });
         await this.pause(seconds);
-      }
-    }
+        return true;
+      },
+    });
   }
 
   private async pause(seconds: number): Promise<void> {

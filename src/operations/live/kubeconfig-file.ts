@@ -1,6 +1,6 @@
-import { randomBytes } from "node:crypto";
-import { lstatSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, readFileSync } from "node:fs";
 import { parseDocument } from "yaml";
+import { writeAtomically } from "../../files/atomic.js";
 import { InputError, messageOf } from "../../model/errors.js";
 
 /** The names of a kubeconfig's clusters and how many users it has, as text to compare. */
@@ -20,15 +20,9 @@ function mayReplace(file: string, kubeconfig: string): boolean {
 
 /** Writes a file that only its owner can read, whatever the umask and the mode of the file that it replaces. */
 export function saveKubeconfig(file: string, kubeconfig: string): void {
-  const draft = `${file}.${randomBytes(4).toString("hex")}.partial`;
   try {
     if (mayReplace(file, kubeconfig)) {
-      try {
-        writeFileSync(draft, kubeconfig, { flag: "wx", mode: 0o600 });
-        renameSync(draft, file);
-      } finally {
-        rmSync(draft, { force: true });
-      }
+      writeAtomically(file, kubeconfig);
       return;
     }
   } catch (error) {

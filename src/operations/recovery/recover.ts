@@ -1,8 +1,9 @@
 import { hostname } from "node:os";
 import { DroverError } from "../../model/errors.js";
+import type { Lock } from "../../model/lock.js";
 import { isOursAndDead } from "../engine/holders.js";
 import { endOrphans } from "../engine/orphans.js";
-import { describeLocks, type Lock, LockedError } from "../errors.js";
+import { describeLocks, LockedError } from "../errors.js";
 import { locksOf } from "../locks.js";
 import { isMachine } from "../review/steps.js";
 import type { Session } from "../session.js";
