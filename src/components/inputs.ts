@@ -1,15 +1,12 @@
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import type { GateInput, RegisterInput, TrustInput } from "../model/steps.js";
-import { liveKeysOf } from "../plan/settings.js";
+import { liveKeysOf, partsOf } from "../plan/settings.js";
 import { peerOf } from "../registration/contact.js";
 import type { Survey } from "./survey.js";
 
-/** Of the cluster's live settings, those that a step applies on a node. Other resources see to the rest. */
-const ON_THE_NODE = /^(registryMirrors.*|oidc\..*|ntpServers|routerId|kubeProxy|overrides\..*)$/;
-
 function liveSettings({ cluster }: Roster, record: NodeRecord): Record<string, string> {
-  const keys = liveKeysOf(record).filter((key) => ON_THE_NODE.test(key));
+  const keys = liveKeysOf(record).filter((key) => partsOf(key, record.role).some((part) => part !== "trust"));
   return Object.fromEntries(
     keys.flatMap((key) => (cluster.settings[key] ? [[key, cluster.settings[key]]] : [])),
   );

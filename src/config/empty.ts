@@ -2,20 +2,29 @@ import { InputError, type Problem } from "../model/errors.js";
 import type { Plan } from "../model/plan.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
+import { GROUP, OVERRIDE } from "../plan/keys/nodes.js";
+import { KEYS, type ListedKey } from "../plan/keys.js";
 import { originOf } from "./origin.js";
 import type { ClusterKeys } from "./schema/cluster.js";
 
 // A key with no value counts as left out. It is as often a variable that was not set or an edit that was not
 // finished, so it is refused wherever the default would take something away.
 
-/** Settings that a running cluster relies on, although no node changes without them. */
-const RELIED_ON = /^(protect|addons|values|valuesFiles|manifests|hooks|before(Up|Destroy))$/;
+const isNodeKey = ({ table }: ListedKey): boolean => table === GROUP || table === OVERRIDE;
 
-/** Of the settings that change a node, those that a group or an override holds. */
-const NODE_SETTINGS = /^(cpus|memory|kubelet|taints|autoscale|allocatable|addresses)$/;
+/** Settings that a running cluster relies on, although no node changes without them. */
+const RELIED_ON = KEYS.filter((key) => key.whenEmpty === "harmful" && !isNodeKey(key)).map(
+  ({ name }) => name,
+);
+
+/** Of the settings that a group or an override holds, those whose loss disturbs a node. */
+const DISTURBING = KEYS.filter(isNodeKey)
+  .flatMap((key) => [key, ...(key.besides ?? [])])
+  .filter((each) => each.change === "restart" || ("whenEmpty" in each && each.whenEmpty === "harmful"))
+  .map(({ name }) => name);
 
 /** Taking out the last of these leaves their key empty, and disturbs no pod. */
-const HARMLESS = /^(labels|annotations|customAttributes)$/;
+const HARMLESS = KEYS.filter(({ whenEmpty }) => whenEmpty === "harmless").map(({ name }) => name);
 
 export function emptyCounts(empty: string[], { nodes, groups }: ClusterKeys): Problem[] {
   const counts = nodes === undefined && groups === undefined ? ["masters", "nodes", "groups"] : ["masters"];
@@ -40,8 +49,8 @@ function bearsOn(key: string, { name, role, group }: NodeRecord): boolean {
 /** The settings that an empty key may have changed. One that holds node keys stands for all of them. */
 function covers(key: string, setting: string): boolean {
   const holdsNodeKeys = /^(cluster\.(master|worker|overrides(\.[^.]+)?)|env\.node(\.\w+)?)$/.test(key);
-  if (holdsNodeKeys) return NODE_SETTINGS.test(setting);
-  return !HARMLESS.test(setting) && key.split(".").slice(1).includes(setting);
+  if (holdsNodeKeys) return DISTURBING.includes(setting);
+  return !HARMLESS.includes(setting) && key.split(".").slice(1).includes(setting);
 }
 
 function harmOf(
@@ -67,7 +76,7 @@ function harmOf(
     .replace(/^cluster\./, "")
     .replace(/^addons\.(\d+)\..*/, (_, place) => `addons.${spec.addons[place]?.name}`);
   const edit = edits.find((each) => each.key === setting || each.key.startsWith(`${setting}.`));
-  return edit && RELIED_ON.test(last) ? `change the cluster (${edit.reason})` : undefined;
+  return edit && RELIED_ON.includes(last) ? `change the cluster (${edit.reason})` : undefined;
 }
 
 /** Throws if the plan disturbs a living cluster over a key that the spec's files leave empty. */

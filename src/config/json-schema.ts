@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { keyAt } from "../plan/keys/paths.js";
 import { clusterSchema } from "./schema/cluster.js";
 import { environmentSchema } from "./schema/environment.js";
 
@@ -18,12 +19,29 @@ function convert(schema: z.ZodType): JsonSchema {
   });
 }
 
+/** Gives each key that holds a value its class, as `x-change`. A key that holds other keys has none. */
+function withClasses(schema: JsonSchema, path: string[]): JsonSchema {
+  const { items, additionalProperties: values } = schema as Record<string, JsonSchema | undefined>;
+  if (items?.properties) return { ...schema, items: withClasses(items, path) };
+  if (values?.properties) return { ...schema, additionalProperties: withClasses(values, [...path, "NAME"]) };
+  if (schema.properties) {
+    const properties = Object.entries(schema.properties).map(([name, property]) => [
+      name,
+      withClasses(property as JsonSchema, [...path, name]),
+    ]);
+    return { ...schema, properties: Object.fromEntries(properties) };
+  }
+  const change = keyAt(path)?.key.change;
+  if (!change) throw new Error(`${path.join(".")} is in the schema, but not in the table of keys`);
+  return { ...schema, "x-change": change };
+}
+
 export function environmentJsonSchema(): JsonSchema {
-  return { title: "A drover environment", ...convert(environmentSchema) };
+  return { title: "A drover environment", ...withClasses(convert(environmentSchema), ["env"]) };
 }
 
 export function clusterJsonSchema(): JsonSchema {
-  return { title: "A drover cluster", ...convert(clusterSchema) };
+  return { title: "A drover cluster", ...withClasses(convert(clusterSchema), ["cluster"]) };
 }
 
 /** Refers to the other two by their file names. */

@@ -3,23 +3,9 @@ import { InputError, type Problem } from "../model/errors.js";
 import type { Spec } from "../model/spec.js";
 import { dataPlaceOf } from "../plan/data-place.js";
 import { holdsSealed, SEALED } from "../plan/fingerprint.js";
+import { keyAt, takesSecret } from "../plan/keys/paths.js";
 import { isGoTime } from "./as-written.js";
-import { fold, isMap } from "./spelling.js";
-
-/** Patterns of folded paths. Where a list may be given as its one item, the index is optional. */
-const GROUP = "(env/node|cluster)(/(master|worker|groups/[^/]+))?";
-const ADDON = String.raw`cluster/addons(/\d+)?`;
-const PASSWORD_PRONE = [`${GROUP}/cloudinit/.+`, `${ADDON}/values/.+`, "cluster/cloudprovider/password"];
-
-/** The keys that take a secret. Any other is stored or shown in the clear somewhere. */
-const TAKE_SECRETS = [
-  ...PASSWORD_PRONE,
-  `${GROUP}/(kubelet/.+|autoscale/prometheus)`,
-  `${ADDON}/repo`,
-  "cluster/(kubeadm|kubeproxy|oidc)/.+",
-  "cluster/cloudprovider/(user|cacertificate)",
-  String.raw`env/(binariesurl|proxy/https?|registrymirrors/.+|cacertificates(/\d+)?)`,
-];
+import { isMap } from "./spelling.js";
 
 /** A shorter secret would be found by chance in other text. */
 const SHORTEST_SOUGHT = 6;
@@ -29,10 +15,6 @@ const IN_THE_CLEAR = {
   remedy:
     "If it is no secret, write it as plain text. docs/configuration.md says which single values may be encrypted.",
 };
-
-function isAt(places: string[], path: string[]): boolean {
-  return new RegExp(`^(${places.join("|")})$`).test(path.map(fold).join("/"));
-}
 
 /** Pulumi takes a map for an encrypted value only if it has the one key `secure`, with text. */
 export function isEncrypted(value: unknown): value is { secure: string } {
@@ -80,7 +62,7 @@ export function ciphertextsOf(written: unknown): Record<string, string> {
 /** The sealed values at keys that take no secret. `keys` has `env` and `cluster`, in the schema's spelling. */
 export function misplacedSecrets(keys: unknown): Problem[] {
   return leavesOf(keys)
-    .filter(([leaf, path]) => leaf === SEALED && !isAt(TAKE_SECRETS, path))
+    .filter(([leaf, path]) => leaf === SEALED && !takesSecret(path))
     .map(([, path]) => ({ key: path.join("."), ...IN_THE_CLEAR }));
 }
 
@@ -127,7 +109,10 @@ export function maskSecrets(values: unknown, { written, flagged, others }: Secre
     return isCopied || isEncrypted(valueAt(written, path)) ? SEALED : leaf;
   });
   const mayBeSecret = (leaf: string, path: string[]): boolean =>
-    isAt(flagged.includes(path[0] ?? "") || /:\/\/[^/\s]+@/.test(leaf) ? TAKE_SECRETS : PASSWORD_PRONE, path);
+    takesSecret(path) &&
+    (flagged.includes(path[0] ?? "") ||
+      /:\/\/[^/\s]+@/.test(leaf) ||
+      keyAt(path)?.key.passwordProne === true);
   const possible = mapLeaves(known, [], (leaf, path) =>
     isUnseen(leaf, path) && mayBeSecret(leaf, path) ? SEALED : leaf,
   );

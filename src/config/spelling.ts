@@ -1,9 +1,7 @@
 import { distance } from "fastest-levenshtein";
+import { fold } from "../model/fold.js";
 
-/** camelCase, snake_case, kebab-case and any letter case fold to the same text. */
-export function fold(name: string): string {
-  return name.toLowerCase().replace(/[-_\s]/g, "");
-}
+export { fold };
 
 /** The known name that was probably meant, if any is close. */
 export function nearest(name: string, known: string[]): string | undefined {

@@ -1,7 +1,7 @@
 import type { Action, Change, Risk } from "../model/plan.js";
 import type { NodeRecord, NodeRef } from "../model/roster.js";
-import { differingKeys, type Fingerprints, inUse, isDigest, SEALED } from "./fingerprint.js";
-import { liveKeysOf } from "./settings.js";
+import { differingKeys, type Fingerprints, isDigest, SEALED } from "./fingerprint.js";
+import { liveKeysOf, nodeValues } from "./settings.js";
 
 /** One reason to touch a node. */
 export interface Cause {
@@ -79,26 +79,12 @@ export function describeDifference(
   return readable(before) && readable(after) ? `${key} ${before} -> ${after}` : `${key} changes`;
 }
 
-export function describeMemory(memoryMiB: number): string {
-  return memoryMiB % 1024 === 0 ? `${memoryMiB / 1024}Gi` : `${memoryMiB}Mi`;
-}
+export { describeMemory } from "./keys/nodes.js";
 
 function restartValues(node: NodeRecord): Fingerprints {
-  return inUse({
-    cpus: String(node.cpus),
-    memory: describeMemory(node.memoryMiB),
-    kubernetesVersion: node.kubernetesVersion,
-    ...node.settings,
-  });
+  return { ...nodeValues(node, "restart"), ...node.settings };
 }
 
 function liveValues(node: NodeRecord): Fingerprints {
-  return {
-    ...inUse({ disk: node.diskGiB !== undefined && `${node.diskGiB}Gi`, zone: node.zone }),
-    ...Object.fromEntries([
-      ...Object.entries(node.labels).map(([key, value]) => [`labels.${key}`, value]),
-      ...Object.entries(node.annotations).map(([key, value]) => [`annotations.${key}`, value]),
-      ...node.taints.map(({ key, value, effect }) => [`taints.${key}:${effect}`, value ?? ""]),
-    ]),
-  };
+  return nodeValues(node, "live");
 }

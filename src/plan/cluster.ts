@@ -14,7 +14,7 @@ import { recordOf } from "./records.js";
 import * as refusals from "./refusals.js";
 import { planRequests } from "./requests.js";
 import { automationRefusals, planScaling, scalingWarnings, withCounts } from "./scaling.js";
-import { clusterSettings } from "./settings.js";
+import { clusterSettings, fixedOf } from "./settings.js";
 import { carryOver, type Run, type Survivor } from "./survivors.js";
 import { DEFAULT_KUBERNETES_VERSION, versionRefusals } from "./versions.js";
 import { blindWarnings, warningsOf } from "./warnings.js";
@@ -155,7 +155,7 @@ function clusterRecordOf(
   const dataPlace = dataPlaceOf(run.spec);
   return {
     ...(last?.identity !== undefined && { identity: last.identity }),
-    fixed: refusals.fixedOf(run.spec),
+    fixed: fixedOf(run.spec),
     ...(Object.keys(dataPlace).length > 0 && { dataPlace }),
     kubernetesVersion: version,
     nextSerial: members.nextSerial,

@@ -1,24 +1,23 @@
 import type { Boot, NodeRecord, Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
-import { groupSection, guardedDigest, type Setting, settingsOf, slowDigest } from "./config-record.js";
+import { digestedSettingsOf, guardedDigest, type Setting, slowDigest } from "./config-record.js";
 import { digest, type Fingerprints, holdsSealed } from "./fingerprint.js";
+import { configKeyOf, KEYS } from "./keys.js";
+import { ETCD, NO_NODE } from "./settings.js";
 
-/** The fingerprints of settings that may hold a secret, each with its section of the config. */
-const SECTIONS: Record<string, "env" | "cluster" | "group"> = {
-  proxy: "env",
-  caCertificates: "env",
-  registryMirrors: "env",
-  kubeadm: "cluster",
-  kubeProxy: "cluster",
-  oidc: "cluster",
-  kubelet: "group",
-  cloudInit: "group",
-};
+/** The keys that may hold a secret, by the name of their fingerprint. */
+const SECRET_KEYS = new Map(
+  KEYS.filter(({ secret, fingerprint }) => secret && fingerprint).map((key) => [
+    key.storedAs ?? key.name,
+    key,
+  ]),
+);
 
-function configKeyOf(name: string, group: string): string | undefined {
-  const keys = { env: `env.${name}`, cluster: name, group: `${groupSection(group)}.${name}` };
-  const section = SECTIONS[name];
-  return section && keys[section];
+/** The config key of the setting that a fingerprint is the digest of, if that may hold a secret. */
+function secretSettingOf(name: string, group: string): string | undefined {
+  const key = SECRET_KEYS.get(name);
+  if (key) return configKeyOf(key, { ...NO_NODE, group });
+  return name === ETCD ? ETCD : undefined;
 }
 
 function isPlain(fingerprint: string | undefined): fingerprint is string {
@@ -30,8 +29,8 @@ function isPlain(fingerprint: string | undefined): fingerprint is string {
  * and only grows. Release 0.1.0 recorded each VM's `cloudInit` by its plain digest, so those join it.
  */
 export function ledgerOf(spec: Spec, previous: Roster | undefined, earlier: string[] = []): string[] {
-  const today = [...settingsOf(spec)]
-    .filter(([key]) => spec.secrets?.sealed[key] && Object.hasOwn(SECTIONS, key.split(".").at(-1) ?? ""))
+  const today = [...digestedSettingsOf(spec)]
+    .filter(([name, { key }]) => spec.secrets?.sealed[name] && (name === ETCD || key?.fingerprint))
     .map(([, { value }]) => digest(value));
   const cloned = previous?.nodes.map(({ boot }) => boot.cloudInit) ?? [];
   return [...new Set([...earlier, ...today, ...cloned].filter(isPlain))];
@@ -54,7 +53,7 @@ export class Codebook {
     private readonly spec: Spec,
     private readonly ledger?: string[],
   ) {
-    this.#settings = settingsOf(spec);
+    this.#settings = digestedSettingsOf(spec);
   }
 
   /** The roster with today's plain digest for each fingerprint that stands for today's value. */
@@ -97,7 +96,7 @@ export class Codebook {
     }
     const rest = spec.secrets?.sealed[key];
     if (rest && (ledger || holdsSealed(value))) return `secret:${place}:${rest}`;
-    return guardedDigest(spec, key, value) ?? fingerprint;
+    return guardedDigest(spec, this.#settings.get(key) ?? { value }) ?? fingerprint;
   }
 }
 
@@ -106,7 +105,7 @@ type Translate = (configKey: string, fingerprint: string) => string;
 function translatedIn(values: Fingerprints, group: string, translate: Translate): Fingerprints {
   return Object.fromEntries(
     Object.entries(values).map(([name, fingerprint]) => {
-      const key = configKeyOf(name, group);
+      const key = secretSettingOf(name, group);
       return [name, key ? translate(key, fingerprint) : fingerprint];
     }),
   );

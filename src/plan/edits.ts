@@ -2,18 +2,13 @@ import type { Change, Edit, Facts, Risk } from "../model/plan.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import { describeDifference } from "./changes.js";
-import { configRecordOf, groupSection, LISTED, settingsOf, slowDigest } from "./config-record.js";
-import { differingKeys, digest, type Fingerprints } from "./fingerprint.js";
+import { configRecordOf, LISTED, settingsOf, slowDigest } from "./config-record.js";
+import { differingKeys, digest, type Fingerprints, prefixed } from "./fingerprint.js";
+import { keyAt } from "./keys/paths.js";
+import { groupSection } from "./keys.js";
 
 const FILES = "files of ";
 const ENCRYPTED = "encrypted ";
-
-/** A secret in one of these is part of a setting that restarts nodes. */
-const RESTARTING = /\.(proxy|ca_?-?certificates|kubeadm|kubelet|oidc)(\.|$)/i;
-
-function prefixed(prefix: string, values: Fingerprints): Fingerprints {
-  return Object.fromEntries(Object.entries(values).map(([key, value]) => [`${prefix}${key}`, value]));
-}
 
 /** The next `ClusterRecord.config`. What this run has not read stays as it is on record. */
 export function nextConfig(
@@ -90,8 +85,8 @@ function toldBy(changes: Change[], nodes: NodeRecord[]): (key: string) => boolea
     const group = groups.get(node) ?? "";
     if (action === "create" || action === "delete") told.add(group);
     if (action === "delete") told.add("remove");
-    for (const key of Object.keys(values)) {
-      const name = key.replace(/^(labels|annotations|taints)\..*/, "$1");
+    // A change may name a field inside a key, such as `labels.tier` or `kubelet.maxPods`.
+    for (const name of Object.keys(values).flatMap((key) => [key, key.split(".")[0]])) {
       told.add(`overrides.${node}`);
       for (const section of ["", "env.", `${group}.`, `overrides.${node}.`]) told.add(`${section}${name}`);
     }
@@ -111,7 +106,10 @@ function reasonOf(key: string, before: string | undefined, after: string | undef
 }
 
 function riskOfEdit(key: string, after: string | undefined): Risk {
-  if (key.startsWith(ENCRYPTED)) return RESTARTING.test(key) ? "high" : "low";
+  if (key.startsWith(ENCRYPTED)) {
+    const restarts = keyAt(key.slice(ENCRYPTED.length).split("."))?.key.change === "restart";
+    return restarts ? "high" : "low";
+  }
   if (after === undefined && (key === "protect" || key.startsWith("addons."))) return "high";
   if (key.endsWith(".localVolumes") && after === "discard") return "high";
   return key === "drain.force" && after !== undefined ? "medium" : "low";

@@ -27,6 +27,10 @@ export function inUse(settings: Record<string, string | false | undefined>): Fin
   );
 }
 
+export function prefixed(prefix: string, values: Fingerprints): Fingerprints {
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [`${prefix}${key}`, value]));
+}
+
 export function differingKeys(before: Fingerprints, after: Fingerprints): string[] {
   const keys = new Set([...Object.keys(before), ...Object.keys(after)]);
   return [...keys].filter(

@@ -1,35 +1,11 @@
 import type { Problem } from "../model/errors.js";
 import { groupBy, groupKey, namesOf, overrideOf } from "../model/lookup.js";
-import type { FixedSettings, NodeRecord, Roster } from "../model/roster.js";
+import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import { dataPlaceOf } from "./data-place.js";
-import { differingKeys } from "./fingerprint.js";
-import { restartSettings } from "./settings.js";
-
-const FIXED_KEYS: Record<keyof FixedSettings, string> = {
-  name: "cluster.name",
-  domain: "env.domain",
-  subnet: "env.network.subnet",
-  podSubnet: "cluster.podSubnet",
-  serviceSubnet: "cluster.serviceSubnet",
-  bootstrap: "cluster.bootstrap",
-  endpoint: "cluster.endpoint",
-  externalEndpoint: "cluster.externalEndpoint",
-};
-
-export function fixedOf(spec: Spec): FixedSettings {
-  const { name, podSubnet, serviceSubnet, bootstrap, endpoint, externalEndpoint, environment } = spec;
-  return {
-    name,
-    domain: environment.domain,
-    subnet: environment.network.subnet,
-    podSubnet,
-    serviceSubnet,
-    bootstrap,
-    ...(endpoint !== undefined && { endpoint }),
-    ...(externalEndpoint !== undefined && { externalEndpoint }),
-  };
-}
+import { differingKeys, type Fingerprints } from "./fingerprint.js";
+import { KEYS } from "./keys.js";
+import { clusterSettings, fixedOf, restartSettings } from "./settings.js";
 
 export function countRefusals(spec: Spec): Problem[] {
   return spec.groups.flatMap(({ name, count, min = 0, max = count }) => {
@@ -64,13 +40,16 @@ export function editRefusals(spec: Spec, previous: Roster): Problem[] {
 }
 
 function fixedRefusals(spec: Spec, { cluster }: Roster): Problem[] {
-  const today = fixedOf(spec);
-  const { user } = spec.environment.ssh;
-  const fields = Object.keys(FIXED_KEYS) as (keyof FixedSettings)[];
-  return [
-    ...fields.map((field) => ({ key: FIXED_KEYS[field], before: cluster.fixed[field], after: today[field] })),
-    { key: "env.ssh.user", before: cluster.settings["ssh.user"] ?? user, after: user },
-  ]
+  const settings = clusterSettings(spec);
+  const today: Fingerprints = { ...settings, ...fixedOf(spec) };
+  // A fixed key that is kept among the settings counts as unchanged where a roster lacks it.
+  const recorded: Fingerprints = { ...settings, ...cluster.settings, ...cluster.fixed };
+  return KEYS.filter(({ change, fingerprint }) => change === "fixed" && fingerprint)
+    .map(({ paths, name, storedAs = name }) => ({
+      key: paths[0],
+      before: recorded[storedAs],
+      after: today[storedAs],
+    }))
     .filter(({ before, after }) => before !== after)
     .map(({ key, before, after }) => ({
       key,

@@ -1,90 +1,152 @@
-import { hasLogin } from "../model/logins.js";
-import { groupOf, overrideOf, type Placed } from "../model/lookup.js";
-import type { NodeOverride, Spec } from "../model/spec.js";
-import { digest, type Fingerprints, inUse, SEALED } from "./fingerprint.js";
+import { overrideOf, type Placed } from "../model/lookup.js";
+import type { Part } from "../model/parts.js";
+import type { Boot, FixedSettings, NodeRecord } from "../model/roster.js";
+import { MASTER_GROUP, type Role, type Spec } from "../model/spec.js";
+import { section } from "../render/merge.js";
+import { digest, type Fingerprints, inUse } from "./fingerprint.js";
+import type { ChangeClass, Effect, Fingerprint, Store } from "./keys/entry.js";
+import { KEYS, type ListedKey } from "./keys.js";
+
+// The fingerprints that the table of keys gives for a cluster or a node, and the parts that apply them.
+
+interface Stored extends Fingerprint<unknown> {
+  key: ListedKey;
+  store: Store;
+}
+
+const STORES: Record<ChangeClass, Store> = {
+  restart: "node.settings",
+  "on roll": "node.boot",
+  live: "cluster.settings",
+  fixed: "cluster.fixed",
+};
+
+const STORED: Stored[] = KEYS.flatMap((key) =>
+  key.fingerprints.map((each) => ({
+    ...each,
+    key,
+    store: (each.change === key.change && key.storedIn) || STORES[each.change],
+  })),
+);
+
+/** Stands in for the node where a key has one value for the whole cluster. */
+export const NO_NODE: Placed = { name: "", group: "", pool: "" };
+
+/** The name of `etcdSettings` in a master's `settings`. */
+export const ETCD = "etcd";
+
+function storedIn(store: Store, role?: Role): Stored[] {
+  const reaches = ({ scope }: Effect): boolean =>
+    scope !== "cluster" && (scope !== "masters" || role === "master");
+  return STORED.filter((each) => each.store === store && (!role || reaches(each)));
+}
+
+function roleOf({ group }: Placed): Role {
+  return group === MASTER_GROUP ? "master" : "worker";
+}
+
+function nameFor({ name }: Stored, node: Pick<Placed, "name">): string {
+  return name.replace("NAME", node.name);
+}
+
+function read(
+  wanted: Stored[],
+  spec: Spec,
+  node: Placed,
+  templates: Record<string, string> = {},
+): Fingerprints {
+  const subject = { spec, node, templates };
+  return inUse(
+    Object.fromEntries(
+      wanted.map((each) => [nameFor(each, node), each.read(each.key.valueIn(spec, node), subject)]),
+    ),
+  );
+}
+
+function partsFor({ parts = [], masterParts = [] }: Effect, role: Role): Part[] {
+  return role === "master" ? [...parts, ...masterParts] : parts;
+}
 
 /** The settings whose change drains the node and restarts its Kubernetes parts. */
 export function restartSettings(spec: Spec, node: Placed): Fingerprints {
-  const { proxy, caCertificates } = spec.environment.supply;
-  const host = { proxy: digest(proxy), caCertificates: digest(caCertificates) };
-  if (spec.bootstrap === "none") return inUse(host);
-  const group = groupOf(spec, node);
-  const override = overrideOf(spec, node);
-  return inUse({
-    ...host,
-    kubelet: digest(group.kubelet),
-    allocatable: digest(override.allocatable),
-    addresses: addressDigest(override) && "overridden",
-    cloudProvider: spec.cloudProvider && "vsphere",
-    ...(group.role === "master" && {
-      kubeadm: digest(spec.kubeadm),
-      certSANs: digest(spec.certSANs.toSorted()),
-      endpointName: spec.endpointName,
-      oidc: digest(spec.oidc),
-      imageRepository: spec.imageRepository,
-    }),
-  });
+  const counts = ({ key }: Stored): boolean => spec.bootstrap !== "none" || key.withoutKubernetes === true;
+  return read(storedIn("node.settings", roleOf(node)).filter(counts), spec, node);
 }
 
-/** Live settings of the whole cluster, and whose nodes a change of each shows on. */
-const LIVE: Record<string, { on: "all" | "masters"; read: (spec: Spec) => string | undefined }> = {
-  registryMirrors: { on: "all", read: ({ environment }) => digest(environment.supply.registryMirrors) },
-  "registryMirrors.readers": { on: "all", read: mirrorReaders },
-  ntpServers: { on: "all", read: ({ environment }) => environment.supply.ntpServers.join(", ") },
-  folder: { on: "all", read: ({ environment }) => environment.folder },
-  tags: { on: "all", read: ({ environment }) => digest(environment.tags) },
-  customAttributes: { on: "all", read: ({ environment }) => digest(environment.customAttributes) },
-  "vault.userMount": { on: "all", read: ({ environment }) => environment.vault.userMount },
-  "vault.hostMount": { on: "all", read: ({ environment }) => environment.vault.hostMount },
-  "vault.trustedUserMounts": {
-    on: "all",
-    read: ({ environment }) => asSet(environment.vault.trustedUserMounts),
-  },
-  "vault.trustedHostMounts": {
-    on: "all",
-    read: ({ environment }) => asSet(environment.vault.trustedHostMounts),
-  },
-  "oidc.systemNames": { on: "masters", read: (spec) => spec.oidc && "refused" },
-  routerId: { on: "masters", read: (spec) => spec.routerId?.toString() },
-  kubeProxy: { on: "masters", read: (spec) => digest(spec.kubeProxy) },
-  podNetwork: { on: "masters", read: (spec) => spec.podNetwork },
-  flannel: { on: "masters", read: (spec) => digest(spec.flannel) },
-};
+/** The live settings that a step applies on the node, named as in `clusterSettings`. */
+export function liveSettings(spec: Spec, node: Placed): Fingerprints {
+  return read(
+    storedIn("cluster.settings", roleOf(node)).filter(({ parts }) => parts),
+    spec,
+    node,
+  );
+}
+
+/** The live settings that show on the node, but that its VM or another resource carries. */
+export function carriedSettings(spec: Spec, node: Placed): Fingerprints {
+  return read(
+    storedIn("cluster.settings", roleOf(node)).filter(({ parts }) => !parts),
+    spec,
+    node,
+  );
+}
+
+/** The "on roll" settings that the node's VM would get if it were cloned today. */
+export function bootOf(spec: Spec, node: Placed, templates: Record<string, string> = {}): Boot {
+  return read(storedIn("node.boot", roleOf(node)), spec, node, templates);
+}
 
 /** What `ClusterRecord.settings` holds. */
 export function clusterSettings(spec: Spec): Fingerprints {
-  return inUse({
-    "ssh.user": spec.environment.ssh.user,
-    ...Object.fromEntries(Object.entries(LIVE).map(([key, { read }]) => [key, read(spec)])),
-    ...Object.fromEntries(
-      Object.entries(spec.overrides).map(([name, override]) => [addressesKey(name), addressDigest(override)]),
-    ),
-  });
+  const shared = storedIn("cluster.settings").filter(({ scope }) => scope !== "node");
+  const single = storedIn("cluster.settings").filter(({ scope }) => scope === "node");
+  const overrides = Object.keys(spec.overrides).map((name) => read(single, spec, { ...NO_NODE, name }));
+  return Object.assign(read(shared, spec, NO_NODE), ...overrides);
+}
+
+/** What `ClusterRecord.fixed` holds. */
+export function fixedOf(spec: Spec): FixedSettings {
+  return read(storedIn("cluster.fixed"), spec, NO_NODE) as Fingerprints & FixedSettings;
 }
 
 /** The keys of `ClusterRecord.settings` that bear on one node. */
-export function liveKeysOf(node: { name: string; role: string }): string[] {
-  const shared = Object.entries(LIVE).filter(([, { on }]) => on === "all" || node.role === "master");
-  return [...shared.map(([key]) => key), addressesKey(node.name)];
+export function liveKeysOf(node: { name: string; role: Role }): string[] {
+  const wanted = storedIn("cluster.settings", node.role);
+  const ownLast = wanted.toSorted((a, b) => Number(a.scope === "node") - Number(b.scope === "node"));
+  return [...new Set(ownLast.map((each) => nameFor(each, node)))];
 }
 
-/** Who may read a mirror's login on a node. It is on record, so that a node whose files are more open gets mended. */
-function mirrorReaders({ environment }: Spec): string | undefined {
-  const urls = Object.values(environment.supply.registryMirrors).flat();
-  if (urls.includes(SEALED)) return SEALED;
-  return urls.some(hasLogin) ? "root" : undefined;
+/** The values that a node's record holds in fields of their own, such as `cpus` and `labels.NAME`. */
+export function nodeValues(record: NodeRecord, change?: ChangeClass): Fingerprints {
+  const keys = KEYS.filter((key) => key.inRecord && (!change || key.change === change));
+  return Object.assign({}, ...keys.map(({ inRecord }) => inRecord?.(record)));
 }
 
-function addressesKey(name: string): string {
-  return `overrides.${name}.addresses`;
+/** The parts that apply a fingerprint, one of `nodeValues`, or the request `renew`, on a node of a role. */
+export function partsOf(name: string, role: Role): Part[] {
+  if (name === ETCD) return role === "master" ? ["etcd"] : [];
+  const general = name.replace(/^overrides\.[^.]+/, "overrides.NAME");
+  const effect =
+    STORED.find((each) => each.name === general) ??
+    KEYS.find((key) => key.parts && !key.fingerprint && key.name === name.split(".")[0]);
+  return !effect || (effect.scope === "masters" && role !== "master") ? [] : partsFor(effect, role);
 }
 
-function addressDigest(override: NodeOverride): string | undefined {
-  const { internalAddresses = [], externalAddresses = [], hostnames = [] } = override;
-  const lists = [internalAddresses, externalAddresses, hostnames];
-  return lists.some((list) => list.length > 0) ? digest(lists) : undefined;
+/** The parts that follow new `cpus` or `memory`. A kubelet keeps to `allocatable` by reserving the rest of the VM. */
+export function resizeParts(spec: Spec, node: Placed): Part[] {
+  return spec.bootstrap !== "none" && overrideOf(spec, node).allocatable ? ["kubelet"] : [];
 }
 
-function asSet(items: string[]): string {
-  return items.toSorted().join(", ");
+/** All of a Spec that reaches etcd's manifest and may be edited. */
+export function etcdInputOf({ kubeadm, imageRepository }: Spec): object {
+  const local = section(section(kubeadm, "etcd"), "local");
+  return { ...(digest(local) && { local }), imageRepository };
+}
+
+/**
+ * A digest that changes when etcd has to restart. It may cover a secret, so a roster may hold it only as
+ * `settings[ETCD]` of a master, where the Codebook conceals it.
+ */
+export function etcdSettings(spec: Spec): string | undefined {
+  return spec.bootstrap === "none" ? undefined : digest(etcdInputOf(spec));
 }

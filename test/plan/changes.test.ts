@@ -26,7 +26,7 @@ const EDITS: Record<string, Edit[]> = {
     ["certSANs", MASTERS, { certSANs: "api.example.com" }],
     ["endpointName", MASTERS, { endpointName: "api.example.com" }],
     ["oidc", MASTERS, { oidc: { issuerUrl: "https://id.example.com", clientId: "k8s" } }],
-    ["imageRepository", MASTERS, { imageRepository: "mirror.example.com/k8s" }],
+    ["imageRepository", ALL, { imageRepository: "mirror.example.com/k8s" }],
     ["allocatable", ONE, override({ allocatable: { cpu: "3500m" } })],
     ["addresses", ONE, override({ externalAddresses: "203.0.113.5" })],
     ["proxy", ALL, {}, { proxy: { https: "http://proxy.example.com:3128" } }],

@@ -27,28 +27,19 @@ const release = matching(
 const exactVersion = matching("version", "an exact version such as 1.18.4", /^v?\d+\.\d+\.\d+([-+]\S+)?$/);
 
 export const addonSchema = z.object({
-  name: key(release, "live", "Its name, and a chart's release name."),
+  name: key(release, "Its name, and a chart's release name."),
   chart: key(
     chart.optional(),
-    "live",
     "A Helm chart: a name in `repo`, an `oci://` reference, or a folder or archive in `addons/`.",
   ),
-  repo: key(url.optional(), "live", "The chart's repository."),
-  version: key(exactVersion.optional(), "live", "The version of a chart that is downloaded."),
-  namespace: key(
-    hostLabel.optional(),
-    "live",
-    "The release's namespace, made if absent. By default `default`.",
-  ),
-  valuesFiles: key(z.array(path).prefault([]), "live", "Files of the chart's values. Later ones win."),
-  values: key(helmValues.prefault({}), "live", "Values over those of the files. They are kept as a secret."),
-  manifests: key(z.array(path).prefault([]), "live", "In place of a chart: YAML or JSON files, or folders."),
-  podNetwork: key(
-    flag.prefault(false),
-    "live",
-    "It is the pod network, so the nodes are Ready once it runs.",
-  ),
-  wait: key(flag.prefault(true), "live", "Wait up to `timeouts.ready` for its workloads."),
+  repo: key(url.optional(), "The chart's repository."),
+  version: key(exactVersion.optional(), "The version of a chart that is downloaded."),
+  namespace: key(hostLabel.optional(), "The release's namespace, made if absent. By default `default`."),
+  valuesFiles: key(z.array(path).prefault([]), "Files of the chart's values. Later ones win."),
+  values: key(helmValues.prefault({}), "Values over those of the files. They are kept as a secret."),
+  manifests: key(z.array(path).prefault([]), "In place of a chart: YAML or JSON files, or folders."),
+  podNetwork: key(flag.prefault(false), "It is the pod network, so the nodes are Ready once it runs."),
+  wait: key(flag.prefault(true), "Wait up to `timeouts.ready` for its workloads."),
 });
 
 /** The CSI driver takes no other form. */
@@ -75,17 +66,16 @@ const image = mapKey(
 );
 
 export const cloudProviderSchema = z.object({
-  server: key(host, "live", "vCenter, as the masters reach it."),
-  port: key(integer(1, 65_535).prefault(443), "live", "Its port."),
-  user: key(user, "live", "The drivers' own vCenter user."),
-  password: key(password, "live", "That user's password. Set it with `pulumi config set --path --secret`."),
-  caCertificate: key(certificate.optional(), "live", "The CA of vCenter's certificate."),
-  insecure: key(flag.prefault(false), "live", "Do not check vCenter's certificate."),
-  csi: key(flag.prefault(true), "live", "Install the CSI driver, and the default StorageClass `vsphere`."),
-  storagePolicy: key(text.optional(), "live", "The storage policy of that class's new volumes."),
+  server: key(host, "vCenter, as the masters reach it."),
+  port: key(integer(1, 65_535).prefault(443), "Its port."),
+  user: key(user, "The drivers' own vCenter user."),
+  password: key(password, "That user's password. Set it with `pulumi config set --path --secret`."),
+  caCertificate: key(certificate.optional(), "The CA of vCenter's certificate."),
+  insecure: key(flag.prefault(false), "Do not check vCenter's certificate."),
+  csi: key(flag.prefault(true), "Install the CSI driver, and the default StorageClass `vsphere`."),
+  storagePolicy: key(text.optional(), "The storage policy of that class's new volumes."),
   images: key(
     z.record(image, imageName).prefault({}),
-    "live",
     `In place of the usual images: ${CLOUD_IMAGE_NAMES.map((name) => `\`${name}\``).join(", ")}.`,
   ),
 });

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { VAULT_DEFAULTS as VAULT } from "../../model/vault-defaults.js";
 import { describeDuration, duration, flag, integer } from "./amounts.js";
-import { key, mapKey, section, words } from "./kit.js";
+import { key, mapKey, words } from "./kit.js";
 import { anyText, certificate, choice, hostName, matching, text } from "./names.js";
 import { address, anyAddress, host, publicUrl, subnet, url } from "./network.js";
 import { nodeSchema } from "./node.js";
@@ -25,148 +25,106 @@ const registry = mapKey(
 );
 
 const pool = z.object({
-  type: key(choice("cluster", "host"), "on roll", "Whether `name` is a compute cluster or a host."),
-  name: key(
-    text,
-    "fixed",
-    "A bare name or an inventory path. A pool that has nodes can't be renamed or taken out.",
-  ),
-  resourcePool: key(text.optional(), "on roll", "A resource pool below it, such as `k8s/prod`."),
-  datastore: key(text.optional(), "on roll", "Where its VMs are stored. Give this or `datastoreCluster`."),
-  datastoreCluster: key(text.optional(), "on roll", "A datastore cluster with Storage DRS."),
+  type: key(choice("cluster", "host"), "Whether `name` is a compute cluster or a host."),
+  name: key(text, "A bare name or an inventory path. A pool that has nodes can't be renamed or taken out."),
+  resourcePool: key(text.optional(), "A resource pool below it, such as `k8s/prod`."),
+  datastore: key(text.optional(), "Where its VMs are stored. Give this or `datastoreCluster`."),
+  datastoreCluster: key(text.optional(), "A datastore cluster with Storage DRS."),
   weight: key(
     integer(0, 1_000_000).prefault(1),
-    "live",
     "Its share of new workers. 0 takes no new nodes. Nothing moves.",
   ),
-  zone: key(text.optional(), "live", "Its failure domain, and the nodes' `topology.kubernetes.io/zone`."),
-  lost: key(
-    flag.prefault(false),
-    "live",
-    "Its host is dead: evict its nodes, abandon their VMs, make up the count.",
-  ),
-  template: key(text.optional(), "on roll", "In place of the environment's template."),
-  network: key(text.optional(), "on roll", "In place of the environment's port group."),
+  zone: key(text.optional(), "Its failure domain, and the nodes' `topology.kubernetes.io/zone`."),
+  lost: key(flag.prefault(false), "Its host is dead: evict its nodes, abandon their VMs, make up the count."),
+  template: key(text.optional(), "In place of the environment's template."),
+  network: key(text.optional(), "In place of the environment's port group."),
 });
 
 const network = z.object({
-  name: key(text, "on roll", "The port group."),
-  subnet: key(subnet, "fixed", "The range that all nodes are in."),
-  gateway: key(address.optional(), "on roll", "By default the subnet's first address."),
-  dnsServers: key(words(anyAddress).prefault([]), "on roll", "The nodes' resolvers."),
-  domains: key(words(hostName).prefault([]), "on roll", "The nodes' search domains."),
+  name: key(text, "The port group."),
+  subnet: key(subnet, "The range that all nodes are in."),
+  gateway: key(address.optional(), "By default the subnet's first address."),
+  dnsServers: key(words(anyAddress).prefault([]), "The nodes' resolvers."),
+  domains: key(words(hostName).prefault([]), "The nodes' search domains."),
 });
 
 const lifetime = (seconds: number): z.ZodPrefault<typeof duration> =>
   duration.prefault(describeDuration(seconds));
 
 const vault = z.object({
-  namespace: key(vaultPath.optional(), "live", "The Vault namespace."),
+  namespace: key(vaultPath.optional(), "The Vault namespace."),
   userMount: key(
     vaultPath.prefault(VAULT.userMount),
-    "live",
     "The SSH mount that signs logins. A new one has to be applied in `trustedUserMounts` first.",
   ),
-  userRole: key(vaultName.prefault(VAULT.userRole), "live", "Its role."),
-  hostMount: key(vaultPath.prefault(VAULT.hostMount), "live", "The SSH mount that signs host keys."),
-  hostRole: key(vaultName.prefault(VAULT.hostRole), "live", "Its role."),
-  trustedUserMounts: key(
-    words(vaultPath).prefault([]),
-    "live",
-    "Further user CAs that nodes trust, for a rotation.",
-  ),
+  userRole: key(vaultName.prefault(VAULT.userRole), "Its role."),
+  hostMount: key(vaultPath.prefault(VAULT.hostMount), "The SSH mount that signs host keys."),
+  hostRole: key(vaultName.prefault(VAULT.hostRole), "Its role."),
+  trustedUserMounts: key(words(vaultPath).prefault([]), "Further user CAs that nodes trust, for a rotation."),
   trustedHostMounts: key(
     words(vaultPath).prefault([]),
-    "live",
     "Further host CAs that drover trusts, for a rotation.",
   ),
-  tokenRole: key(vaultName.prefault(VAULT.tokenRole), "live", "The token role that issues a node's token."),
-  signerPolicy: key(vaultName.prefault(VAULT.signerPolicy), "live", "The policy of a node's token."),
+  tokenRole: key(vaultName.prefault(VAULT.tokenRole), "The token role that issues a node's token."),
+  signerPolicy: key(vaultName.prefault(VAULT.signerPolicy), "The policy of a node's token."),
   operatorPolicy: key(
     vaultName.optional(),
-    "live",
     "The policy for those who run drover. By default `drover-operator-<name>.<domain>`.",
   ),
-  appRoleMount: key(vaultPath.prefault(VAULT.appRoleMount), "live", "Where an AppRole logs in."),
-  userCertTtl: key(lifetime(VAULT.userCertSeconds), "live", "Lifetime of a login certificate."),
-  hostCertTtl: key(
-    lifetime(VAULT.hostCertSeconds),
-    "live",
-    "Lifetime of host certificates signed from now on.",
-  ),
-  nodeTokenTtl: key(lifetime(VAULT.nodeTokenSeconds), "live", "Lifetime of a node's token."),
-  timeout: key(lifetime(VAULT.timeoutSeconds), "live", "How long one request may take."),
-  retries: key(integer(0, 20).prefault(VAULT.retries), "live", "How often a failed request is tried again."),
+  appRoleMount: key(vaultPath.prefault(VAULT.appRoleMount), "Where an AppRole logs in."),
+  userCertTtl: key(lifetime(VAULT.userCertSeconds), "Lifetime of a login certificate."),
+  hostCertTtl: key(lifetime(VAULT.hostCertSeconds), "Lifetime of host certificates signed from now on."),
+  nodeTokenTtl: key(lifetime(VAULT.nodeTokenSeconds), "Lifetime of a node's token."),
+  timeout: key(lifetime(VAULT.timeoutSeconds), "How long one request may take."),
+  retries: key(integer(0, 20).prefault(VAULT.retries), "How often a failed request is tried again."),
 });
 
 const ssh = z.object({
-  user: key(
-    userName.prefault("drover"),
-    "fixed",
-    "The account that drover makes on each node and logs in to.",
-  ),
-  jumpHost: key(
-    jumpHost.optional(),
-    "live",
-    "`[user@]host[:port]`, reached with your own SSH configuration.",
-  ),
+  user: key(userName.prefault("drover"), "The account that drover makes on each node and logs in to."),
+  jumpHost: key(jumpHost.optional(), "`[user@]host[:port]`, reached with your own SSH configuration."),
 });
 
 const proxy = z.object({
-  http: key(url.optional(), "restart", "The proxy for HTTP."),
-  https: key(url.optional(), "restart", "The proxy for HTTPS."),
-  noProxy: key(
-    words(proxyException).prefault([]),
-    "restart",
-    "Hosts, domains and ranges that are reached directly.",
-  ),
+  http: key(url.optional(), "The proxy for HTTP."),
+  https: key(url.optional(), "The proxy for HTTPS."),
+  noProxy: key(words(proxyException).prefault([]), "Hosts, domains and ranges that are reached directly."),
 });
 
 export const environmentSchema = z.object({
-  name: key(text.optional(), "on roll", "The `{env}` in new nodes' names. By default the file's name."),
-  datacenter: key(text, "on roll", "The vSphere datacenter."),
-  domain: key(hostName, "fixed", "A node's FQDN is `<name>.<domain>`. No DNS records are needed."),
-  template: key(text, "on roll", "The VM template that nodes are cloned from."),
-  contentLibrary: key(text.optional(), "on roll", "Templates are items of this content library."),
-  linkedClone: key(flag.prefault(false), "on roll", "Make linked clones from the template's snapshot."),
-  folder: key(text.optional(), "live", "The VM folder."),
-  tags: key(
-    z.record(z.string(), z.array(text)).prefault({}),
-    "live",
-    "vSphere tags for the VMs, by category.",
-  ),
-  customAttributes: key(
-    z.record(z.string(), anyText).prefault({}),
-    "live",
-    "vSphere custom attributes, by name.",
-  ),
-  network: section(network, "The nodes' network."),
-  pools: section(z.array(pool), "Where VMs run. Ties in placement go by this order."),
-  node: section(
+  name: key(text.optional(), "The `{env}` in new nodes' names. By default the file's name."),
+  datacenter: key(text, "The vSphere datacenter."),
+  domain: key(hostName, "A node's FQDN is `<name>.<domain>`. No DNS records are needed."),
+  template: key(text, "The VM template that nodes are cloned from."),
+  contentLibrary: key(text.optional(), "Templates are items of this content library."),
+  linkedClone: key(flag.prefault(false), "Make linked clones from the template's snapshot."),
+  folder: key(text.optional(), "The VM folder."),
+  tags: key(z.record(z.string(), z.array(text)).prefault({}), "vSphere tags for the VMs, by category."),
+  customAttributes: key(z.record(z.string(), anyText).prefault({}), "vSphere custom attributes, by name."),
+  network: key(network, "The nodes' network."),
+  pools: key(z.array(pool), "Where VMs run. Ties in placement go by this order."),
+  node: key(
     z
       .object({
-        master: section(nodeSchema.optional(), "Node keys for masters."),
-        worker: section(nodeSchema.optional(), "Node keys for every worker group."),
+        master: key(nodeSchema.optional(), "Node keys for masters."),
+        worker: key(nodeSchema.optional(), "Node keys for every worker group."),
       })
       .prefault({}),
     "Defaults for every cluster of this site.",
   ),
-  vaultAddress: key(publicUrl, "live", "The URL of Vault."),
-  vault: section(vault.prefault({}), "Mounts, roles and lifetimes in Vault."),
-  ssh: section(ssh.prefault({}), "How drover reaches nodes."),
+  vaultAddress: key(publicUrl, "The URL of Vault."),
+  vault: key(vault.prefault({}), "Mounts, roles and lifetimes in Vault."),
+  ssh: key(ssh.prefault({}), "How drover reaches nodes."),
   binariesUrl: key(
     url.prefault("https://dl.k8s.io"),
-    "live",
     "Where later joins and upgrades get Kubernetes binaries.",
   ),
-  proxy: section(proxy.optional(), "The HTTP proxy that nodes use."),
+  proxy: key(proxy.optional(), "The HTTP proxy that nodes use."),
   registryMirrors: key(
     z.record(registry, words(url)).prefault({}),
-    "live",
     "Mirror URLs, by the registry they stand for.",
   ),
-  caCertificates: key(z.array(certificate).prefault([]), "restart", "Private CAs that nodes trust."),
-  ntpServers: key(words(host).prefault([]), "live", "Time servers. By default the template's."),
+  caCertificates: key(z.array(certificate).prefault([]), "Private CAs that nodes trust."),
+  ntpServers: key(words(host).prefault([]), "Time servers. By default the template's."),
 });
 
 /** One site, as it is written in an environment file. */

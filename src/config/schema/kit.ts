@@ -1,8 +1,5 @@
 import { z } from "zod";
 
-/** What an edit of a key does to a running cluster. */
-export type ChangeClass = "live" | "restart" | "on roll" | "fixed";
-
 export interface Traits {
   /** The value is an amount, so that `2.0` and `2` are the same. */
   numeric?: boolean;
@@ -14,17 +11,8 @@ export interface Traits {
 
 export const traits = z.registry<Traits>();
 
-/** Declares a config key. Editors' completion and the reference are generated from this. */
-export function key<Schema extends z.ZodType>(
-  schema: Schema,
-  change: ChangeClass,
-  description: string,
-): Schema {
-  return schema.meta({ description, "x-change": change });
-}
-
-/** A key that holds other keys, each with its own class. */
-export function section<Schema extends z.ZodType>(schema: Schema, description: string): Schema {
+/** Declares a config key. Editors' completion and the reference are generated from this and from plan/keys.ts. */
+export function key<Schema extends z.ZodType>(schema: Schema, description: string): Schema {
   return schema.meta({ description });
 }
 

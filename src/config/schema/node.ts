@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { disk, integer, memory } from "./amounts.js";
-import { key, section, words } from "./kit.js";
+import { key, words } from "./kit.js";
 import { annotations, choice, labels, taint, text } from "./names.js";
 import { addressRange } from "./network.js";
 import { cloudConfig, kubeletFields } from "./passthrough.js";
@@ -15,69 +15,51 @@ export const count = integer(0, MAX_NODES);
 export const nodeSchema = z.object({
   name: key(
     text.optional(),
-    "on roll",
     "Pattern for the names of new nodes, from `{cluster}`, `{env}`, `{group}` and `{index}`. By default " +
       "`{cluster}-m{index}`, `{cluster}-w{index}` or `{cluster}-{group}{index}`. A living node keeps its name.",
   ),
   networkOffset: key(
     integer(0, 2 ** 24).optional(),
-    "on roll",
     "A new node's address is the subnet's, plus this, plus its index. A living node keeps its address.",
   ),
   addresses: key(
     words(addressRange).optional(),
-    "on roll",
     "In place of `networkOffset`: a new node takes the next free one. A living node keeps its address.",
   ),
   pools: key(
     z.array(text).optional(),
-    "on roll",
     "Names of the pools that take new nodes. By default all. A living node keeps its pool.",
   ),
-  min: key(count.optional(), "live", "A count below this is refused."),
-  max: key(count.optional(), "live", "A count above this is refused."),
-  autoscale: section(
+  min: key(count.optional(), "A count below this is refused."),
+  max: key(count.optional(), "A count above this is refused."),
+  autoscale: key(
     autoscaleSchema.optional(),
     "Lets `drover watch` size a worker group between `min` and `max`.",
   ),
-  repair: section(repairSchema.optional(), "Lets `drover watch` replace workers that stay NotReady."),
-  cpus: key(integer(1, 960).optional(), "restart", `Virtual CPUs. By default ${NODE_DEFAULTS.cpus}.`),
-  memory: key(memory.optional(), "restart", `A bare number is MiB. By default ${NODE_DEFAULTS.memoryMiB}.`),
+  repair: key(repairSchema.optional(), "Lets `drover watch` replace workers that stay NotReady."),
+  cpus: key(integer(1, 960).optional(), `Virtual CPUs. By default ${NODE_DEFAULTS.cpus}.`),
+  memory: key(memory.optional(), `A bare number is MiB. By default ${NODE_DEFAULTS.memoryMiB}.`),
   disk: key(
     disk.optional(),
-    "live",
     "Size of the first disk, which can only grow. A bare number is GiB. By default the template's.",
   ),
-  extraDisks: key(z.array(disk).optional(), "on roll", "Sizes of further, empty disks."),
-  extraNetworks: key(z.array(text).optional(), "on roll", "Port groups for further cards, which use DHCP."),
+  extraDisks: key(z.array(disk).optional(), "Sizes of further, empty disks."),
+  extraNetworks: key(z.array(text).optional(), "Port groups for further cards, which use DHCP."),
   localVolumes: key(
     choice("keep", "discard").optional(),
-    "live",
     "By default `keep`: a node that holds a claim's local volume is neither removed nor replaced.",
   ),
-  template: key(text.optional(), "on roll", "In place of the pool's and the environment's template."),
-  network: key(text.optional(), "on roll", "In place of the pool's and the environment's port group."),
-  labels: key(labels.optional(), "live", "Labels of the Node, added to inherited ones."),
-  annotations: key(annotations.optional(), "live", "Annotations of the Node, added to inherited ones."),
-  taints: key(
-    words(taint).optional(),
-    "live",
-    "Taints of the Node, each `key=value:Effect` or `key:Effect`.",
-  ),
-  kubelet: key(
-    kubeletFields.optional(),
-    "restart",
-    "KubeletConfiguration fields, merged over the cluster's.",
-  ),
-  cloudInit: key(
-    cloudConfig.optional(),
-    "on roll",
-    "Extra cloud-config, merged over the cluster's. Lists are joined.",
-  ),
+  template: key(text.optional(), "In place of the pool's and the environment's template."),
+  network: key(text.optional(), "In place of the pool's and the environment's port group."),
+  labels: key(labels.optional(), "Labels of the Node, added to inherited ones."),
+  annotations: key(annotations.optional(), "Annotations of the Node, added to inherited ones."),
+  taints: key(words(taint).optional(), "Taints of the Node, each `key=value:Effect` or `key:Effect`."),
+  kubelet: key(kubeletFields.optional(), "KubeletConfiguration fields, merged over the cluster's."),
+  cloudInit: key(cloudConfig.optional(), "Extra cloud-config, merged over the cluster's. Lists are joined."),
 });
 
 export const groupSchema = z.object({
-  count: key(count, "live", "How many nodes the group has."),
+  count: key(count, "How many nodes the group has."),
   ...nodeSchema.shape,
 });
 
