@@ -8,7 +8,7 @@ timeout 20 ctr version >/dev/null 2>&1 || exit 0
 make_scratch
 use_staged "$VERSION"
 borrow_site "$SCRATCH"
-[[ ! -d $MIRRORS ]] || cp -rL --parents "$MIRRORS" "$SCRATCH"
+copy_under "$SCRATCH" "$MIRRORS"
 put_mirrors "$MIRROR_FILES" "$SCRATCH"
 options=(--hosts-dir "$SCRATCH$MIRRORS")
 # From containerd 2 on, ctr leaves a pull to the daemon, which has the former proxy.

@@ -4,7 +4,7 @@
 make_scratch
 use_staged "$VERSION"
 patches=/etc/drover/patches
-[[ ! -d $patches ]] || cp -r --parents $patches "$SCRATCH"
+copy_under "$SCRATCH" $patches
 put_files "$FILES" "$SCRATCH"
 render_kubelet_config "$SCRATCH" "$SCRATCH$patches"
 

@@ -4,6 +4,7 @@
 # Uses: last-good static-pods
 exclusive
 config=(--config /etc/drover/kubeadm.yaml)
+pki=/etc/kubernetes/pki
 
 is_well() { answers "${HEALTH[etcd]}" && answers "${HEALTH["kube-apiserver"]}"; }
 
@@ -20,7 +21,7 @@ go_back() {
 
 # A kubelet whose certificate has expired does not start, so it runs no API server to ask for a new one.
 revive_kubelet() {
-  local pem=/var/lib/kubelet/pki/kubelet-client-current.pem ca=/etc/kubernetes/pki/ca certificate key
+  local pem=/var/lib/kubelet/pki/kubelet-client-current.pem ca=$pki/ca certificate key
   openssl x509 -checkend 60 -noout -in $pem >/dev/null && return
   key=$(openssl pkey -in $pem)
   certificate=$(openssl x509 -x509toreq -in $pem -signkey $pem |
@@ -36,23 +37,9 @@ renew() (
   quietly kubeadm certs renew all --config "$SCRATCH/kubeadm.yaml" || die "kubeadm did not renew the certificates."
 )
 
-[[ -z ${UNDO:-} ]] || undo_and_exit control-plane
-note_pods
-if ((WAIT_SECONDS > 0)); then
-  pki=/etc/kubernetes/pki
-  begin_trial control-plane "${RECONFIGURE:+control-plane} ${ETCD:+etcd} ${RENEW:+renew}" \
-    /etc/drover/kubeadm.yaml /etc/kubernetes/drover/* /etc/kubernetes/{admin,super-admin,controller-manager,scheduler}.conf \
-    $pki/{apiserver{,-kubelet-client,-etcd-client},front-proxy-client,etcd/{server,peer,healthcheck-client}}.{crt,key} \
-    "$MANIFESTS"/{etcd,kube-apiserver,kube-controller-manager,kube-scheduler}.yaml
-fi
-put_files "$FILES"
-if [[ $RENEW ]]; then
-  renew
-  revive_kubelet
-fi
-if [[ $RECONFIGURE ]]; then
+reconfigure() {
   # kubeadm keeps a certificate that is there, whatever its names.
-  serving=/etc/kubernetes/pki/apiserver
+  local serving=$pki/apiserver part
   for part in crt key; do [[ ! -e $serving.$part ]] || mv $serving.$part $serving.$part.old; done
   if ! quietly kubeadm init phase certs apiserver "${config[@]}"; then
     for part in crt key; do mv $serving.$part.old $serving.$part; done
@@ -61,11 +48,30 @@ if [[ $RECONFIGURE ]]; then
   rm -f $serving.{crt,key}.old
   quietly kubeadm init phase control-plane all "${config[@]}"
   restart_pod kube-apiserver
+}
+
+change() {
+  local name
+  note_pods
+  put_files "$FILES"
+  if [[ $RENEW ]]; then
+    renew
+    revive_kubelet
+  fi
+  [[ -z $RECONFIGURE ]] || reconfigure
+  [[ -z $ETCD ]] || quietly kubeadm init phase etcd local "${config[@]}"
+  if [[ $RENEW ]]; then
+    for name in "${COMPONENTS[@]}"; do restart_pod "$name"; done
+  fi
+  ((WAIT_SECONDS == 0)) || await_pods
+}
+
+[[ -z ${UNDO:-} ]] || undo_and_exit control-plane
+if ((WAIT_SECONDS == 0)); then
+  change
+  exit 0
 fi
-[[ -z $ETCD ]] || quietly kubeadm init phase etcd local "${config[@]}"
-if [[ $RENEW ]]; then
-  for name in "${COMPONENTS[@]}"; do restart_pod "$name"; done
-fi
-((WAIT_SECONDS > 0)) || exit 0
-await_pods || exit 1
-end_trial
+run_trial control-plane "${RECONFIGURE:+control-plane} ${ETCD:+etcd} ${RENEW:+renew}" \
+  /etc/drover/kubeadm.yaml /etc/kubernetes/drover/* /etc/kubernetes/{admin,super-admin,controller-manager,scheduler}.conf \
+  $pki/{apiserver{,-kubelet-client,-etcd-client},front-proxy-client,etcd/{server,peer,healthcheck-client}}.{crt,key} \
+  "$MANIFESTS"/{etcd,kube-apiserver,kube-controller-manager,kube-scheduler}.yaml

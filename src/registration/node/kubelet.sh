@@ -45,6 +45,14 @@ write_config() (
   fi
 )
 
+change() {
+  put_files "$FILES"
+  # kubeadm leaves the kubelet's settings readable by all, and one of them may be a secret.
+  chmod o= /var/lib/kubelet
+  write_config
+  restart_kubelet || die "The kubelet did not start with its new settings."
+}
+
 [[ -z $UNDO ]] || undo_and_exit kubelet
 if [[ $BOOTSTRAP ]]; then (
   trap 'rm -f /etc/kubernetes/bootstrap-kubelet.conf' EXIT
@@ -60,11 +68,5 @@ if [[ -z $MARK ]]; then
 fi
 
 mapfile -t paths < <(cut -d' ' -f1 <<<"$FILES")
-begin_trial kubelet kubelet $config /var/lib/kubelet/{kubeadm-flags.env,instance-config.yaml} "${paths[@]}"
-put_files "$FILES"
-# kubeadm leaves the kubelet's settings readable by all, and one of them may be a secret.
-chmod o= /var/lib/kubelet
-write_config
-restart_kubelet || die "The kubelet did not start with its new settings."
-end_trial
+run_trial kubelet kubelet $config /var/lib/kubelet/{kubeadm-flags.env,instance-config.yaml} "${paths[@]}"
 mark kubelet "$MARK"

@@ -93,6 +93,13 @@ make_scratch() {
   trap 'rm -rf "$SCRATCH"' EXIT
 }
 
+# copy_under ROOT PATH: copies a file or folder, if it exists, to the same path under ROOT.
+copy_under() {
+  [[ -e $2 ]] || return 0
+  mkdir -p "$1${2%/*}"
+  cp -rpL "$2" "$1$2"
+}
+
 # use_staged VERSION: this script runs that version's programs, also where they are not yet in place.
 use_staged() { PATH=$STAGED/$1:$PATH; }
 

@@ -16,6 +16,20 @@ restart_containerd() {
   return 1
 }
 
+change() {
+  put_files "$FILES"
+  # The unit's drop-in only names the proxy's file, so it counts only with a proxy.
+  [[ $CHANGED != */etc/drover/* ]] || restart=1
+  [[ $CHANGED != */systemd/* ]] || systemctl daemon-reload
+  trust_site_cas
+  if [[ $config != "$(cat "$CONTAINERD_TOML" 2>/dev/null)" ]]; then
+    put "$CONTAINERD_TOML" <<<"$config"
+    restart=1
+  fi
+  [[ -z $restart ]] || restart_containerd || die "containerd did not start. Check imageRepository, proxy and caCertificates."
+  systemctl is-enabled -q containerd || systemctl enable -q --no-reload containerd
+}
+
 go_back() { put_back && trust_site_cas && restart_containerd; }
 
 [[ -z $UNDO ]] || undo_and_exit runtime
@@ -29,17 +43,5 @@ if [[ -d $LAST_GOOD/runtime ]] || ! is_well; then restart=1; fi
 if [[ ${former%-*} != "${MARK%-*}" ]] && [[ $former || -s /etc/drover/proxy.env || -s /etc/drover/site-ca.crt ]]; then restart=1; fi
 
 mapfile -t paths < <(cut -d' ' -f1 <<<"$FILES")
-begin_trial runtime runtime "$CONTAINERD_TOML" "${paths[@]}"
-put_files "$FILES"
-# The unit's drop-in only names the proxy's file, so it counts only with a proxy.
-[[ $CHANGED != */etc/drover/* ]] || restart=1
-[[ $CHANGED != */systemd/* ]] || systemctl daemon-reload
-trust_site_cas
-if [[ $config != "$(cat "$CONTAINERD_TOML" 2>/dev/null)" ]]; then
-  put "$CONTAINERD_TOML" <<<"$config"
-  restart=1
-fi
-[[ -z $restart ]] || restart_containerd || die "containerd did not start. Check imageRepository, proxy and caCertificates."
-systemctl is-enabled -q containerd || systemctl enable -q --no-reload containerd
-end_trial
+run_trial runtime runtime "$CONTAINERD_TOML" "${paths[@]}"
 mark runtime "$MARK"

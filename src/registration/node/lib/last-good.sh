@@ -1,17 +1,26 @@
 # shellcheck shell=bash
 # Tries new settings, and puts the last good ones back if they fail. The script that uses this defines
-# `is_well`, which says whether its service works now, and `go_back`, which calls `put_back`, restarts the
-# service and waits for it. The copies stay on disk until the verdict, so a run that is killed loses none.
+# `is_well`, which says whether its service works now; `change`, which applies the settings and waits for the
+# service; and `go_back`, which calls `put_back`, restarts the service and waits for it.
+# The copies stay on disk until the verdict, so a run that is killed loses none.
 
-# begin_trial NAME MARKS FILE...: copies the files aside and takes the marks away. From here on, a failure goes back.
-begin_trial() {
-  local marks=$2 name
+# run_trial NAME MARKS FILE...: copies the files aside, takes the marks away, and runs `change`.
+run_trial() {
+  local marks=$2 name status
   KEPT=$LAST_GOOD/$1
   shift 2
   # Copies that an unfinished trial left are the last good ones. The files of a service that is down are not good.
   if [[ ! -d $KEPT ]] && is_well; then keep "$marks" "$@"; fi
-  trap fail_trial EXIT
   for name in $marks; do unmark "$name"; done
+  # Run as a condition, `change` would go on past a command that fails.
+  set +e
+  (
+    set -e
+    change
+  )
+  status=$?
+  set -e
+  if ((status == 0)); then end_trial; else fail_trial; fi
 }
 
 keep() {
@@ -20,7 +29,7 @@ keep() {
   rm -rf "$draft"
   install -d -m 700 "$LAST_GOOD" "$draft" "$draft/files" "$draft/marks"
   printf '%s\n' "$@" >"$draft/paths"
-  for path in "$@"; do [[ ! -e $path ]] || cp -pL --parents "$path" "$draft/files"; done
+  for path in "$@"; do copy_under "$draft/files" "$path"; done
   for name in $marks; do [[ ! -e $APPLIED/$name ]] || cp -p "$APPLIED/$name" "$draft/marks"; done
   sync -f "$draft"
   mv "$draft" "$KEPT"
@@ -28,7 +37,6 @@ keep() {
 
 # The service works with the files that are in place, so the copies go.
 end_trial() {
-  trap - EXIT
   [[ -d $KEPT ]] || return 0
   rm -rf "$LAST_GOOD/.draft"
   mv "$KEPT" "$LAST_GOOD/.draft"
