@@ -1,8 +1,8 @@
+import { section } from "../model/json.js";
 import { overrideOf, type Placed } from "../model/lookup.js";
 import type { Part } from "../model/parts.js";
 import type { Boot, FixedSettings, NodeRecord } from "../model/roster.js";
 import { MASTER_GROUP, type Role, type Spec } from "../model/spec.js";
-import { section } from "../render/merge.js";
 import { digest, type Fingerprints, inUse } from "./fingerprint.js";
 import type { ChangeClass, Effect, Fingerprint, Store } from "./keys/entry.js";
 import { KEYS, type ListedKey } from "./keys.js";

@@ -1,10 +1,10 @@
 import { digestOf } from "../model/digest.js";
+import { section } from "../model/json.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import { apiServerDefaults } from "../render/api-server.js";
 import { clusterConfiguration } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
-import { section } from "../render/merge.js";
 import type { Access } from "./access.js";
 import type { Briefing } from "./briefing.js";
 import type { ControlPlane } from "./control-plane.js";

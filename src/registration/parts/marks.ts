@@ -1,7 +1,8 @@
 /** Reads a node's marks, also those of the release of format 1. */
+
+import { section } from "../../model/json.js";
 import type { RestartPart } from "../../model/parts.js";
 import { clusterConfiguration } from "../../render/kubeadm.js";
-import { section } from "../../render/merge.js";
 import { mirrorFiles, sandboxImage } from "../../render/system.js";
 import { controlPlaneMark, type Job, wantedMarks } from "../job.js";
 import { siteMark } from "./runtime.js";
