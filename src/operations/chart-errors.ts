@@ -1,31 +1,13 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { isSelfManaged, openStore } from "../clients/storage/index.js";
-import { RELEASE_TYPE } from "../state/names.js";
 import { backendUrl } from "./locks.js";
+import { type Deployment, failedReleases, withholdReleaseErrors } from "./recovery/release-errors.js";
 import { rewriteState } from "./recovery/rewrite.js";
 import type { Session } from "./session.js";
-import type { StackExport, StackState, StoredResource } from "./state.js";
-
-/** Any text there makes the next `up` try the release again. */
-const WITHHELD = "The release failed. Its error is not kept, as it may quote a secret value.";
-
-type Deployment = StackExport["deployment"];
-
-function failedReleases({ resources = [], pending_operations: pending = [] }: Deployment): StoredResource[] {
-  return [...resources, ...pending.map(({ resource }) => resource)].filter(
-    ({ type, initErrors = [] }) => type === RELEASE_TYPE && initErrors.some((text) => text !== WITHHELD),
-  );
-}
+import type { StackState } from "./state.js";
 
 export function holdsChartErrors(state: StackState | undefined): boolean {
   return failedReleases(state?.exported.deployment ?? {}).length > 0;
-}
-
-/** Replaces the releases' errors. False if there were none to replace. */
-function withhold(deployment: Deployment): boolean {
-  const failed = failedReleases(deployment);
-  for (const release of failed) release.initErrors = [WITHHELD];
-  return failed.length > 0;
 }
 
 /**
@@ -36,7 +18,7 @@ export async function forgetChartErrors(session: Session, before: StackState | u
   const state = await session.readState();
   if (state && holdsChartErrors(state)) {
     const mended = structuredClone(state.exported);
-    withhold(mended.deployment);
+    withholdReleaseErrors(mended.deployment);
     await rewriteState(session, state, mended);
   } else if (!holdsChartErrors(before)) return;
   await cleanCopies(session);
@@ -76,7 +58,7 @@ export function withoutErrors(content: Buffer | undefined): Buffer | undefined {
     // A full disk has cut this copy short. It is of no use, and may still hold the error.
     return Buffer.from(text.slice(0, firstError));
   }
-  if (!withhold(stored.checkpoint?.latest ?? {})) return undefined;
+  if (!withholdReleaseErrors(stored.checkpoint?.latest ?? {})) return undefined;
   const mended = Buffer.from(JSON.stringify(stored));
   return isZipped ? gzipSync(mended) : mended;
 }

@@ -51,6 +51,9 @@ describeUnless(await missingPrograms("pulumi"), "a run that is cut short", () =>
     const run = await project.drover("up", "--yes");
     expect(run.exitCode, run.output).toBe(0);
     expect(run.output).toContain("that run is dead");
+    const saved = /Its export is saved as (\S+)/.exec(run.output)?.[1] ?? "";
+    expect(readFileSync(saved, "utf8")).toMatch(/"ciphertext".*"pending_operations"/);
+    expect(readFileSync(saved, "utf8")).not.toContain('"plaintext"');
     expect(run.done).toContain("register dev-w03");
     expect(project.vcenter.machines.named("dev-w03").id).toBe(machine);
     expect((await project.preview()).changes).toEqual([]);
