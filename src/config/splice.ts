@@ -13,22 +13,22 @@ import { parseYaml } from "./source.js";
 import { fold } from "./spelling.js";
 
 /** A key of the schema, which matches in any spelling, or one that matches to the letter. */
-export type Step = string | { exact: string };
+export type PathKey = string | { exact: string };
 export type Value = string | number | string[] | { [key: string]: Value };
 
-export function nameOf(step: Step): string {
-  return typeof step === "string" ? step : step.exact;
+export function nameOf(pathKey: PathKey): string {
+  return typeof pathKey === "string" ? pathKey : pathKey.exact;
 }
 
-export function matches(step: Step, name: string): boolean {
-  return typeof step === "string" ? fold(step) === fold(name) : step.exact === name;
+export function matches(pathKey: PathKey, name: string): boolean {
+  return typeof pathKey === "string" ? fold(pathKey) === fold(name) : pathKey.exact === name;
 }
 
 /**
  * Sets one value by changing the fewest characters, since printing the document anew would lose its
  * layout. A list that is already there is taken to be the start of `value`, and is added to.
  */
-export function splice(text: string, file: string, path: Step[], value: Value): string {
+export function splice(text: string, file: string, path: PathKey[], value: Value): string {
   const root = parseYaml(text, file).contents;
   if (!isMap(root)) return text;
   const page = { text, json: root.flow === true, newline: text.includes("\r\n") ? "\r\n" : "\n" };
@@ -41,10 +41,10 @@ interface Page {
   newline: string;
 }
 
-function setIn(page: Page, map: YAMLMap, [step = "", ...below]: Step[], value: Value): string {
-  const pair = map.items.find(({ key }) => isScalar(key) && matches(step, key.source ?? ""));
+function setIn(page: Page, map: YAMLMap, [pathKey = "", ...below]: PathKey[], value: Value): string {
+  const pair = map.items.find(({ key }) => isScalar(key) && matches(pathKey, key.source ?? ""));
   const nested = below.reduceRight<Value>((inner, outer) => ({ [nameOf(outer)]: inner }), value);
-  if (!pair) return append(page, map, [`${render(page, nameOf(step))}: ${render(page, nested)}`]);
+  if (!pair) return append(page, map, [`${render(page, nameOf(pathKey))}: ${render(page, nested)}`]);
 
   const old = pair.value as Node | null;
   if (below.length > 0 && isMap(old)) return setIn(page, old, below, value);

@@ -8,7 +8,7 @@ import { type ClusterKeys, clusterSchema } from "./schema/cluster.js";
 import { sealSecrets } from "./secrets.js";
 import { parseSource } from "./source.js";
 import { isMap } from "./spelling.js";
-import { matches, nameOf, type Step, splice, type Value } from "./splice.js";
+import { matches, nameOf, type PathKey, splice, type Value } from "./splice.js";
 import { configOf, projectNameFor, stackKeysOf } from "./stack-file.js";
 import { readTextFile } from "./text-file.js";
 import { validate } from "./validate.js";
@@ -22,7 +22,7 @@ export interface StackText {
 }
 
 /** A key below `cluster`, and its new value. */
-export type Assignment = [path: Step[], value: Value];
+export type Assignment = [path: PathKey[], value: Value];
 
 export function readStackText(file: string): StackText {
   return { file, text: readTextFile(file), project: projectNameFor(file) };
@@ -57,7 +57,7 @@ export function editCluster(
 }
 
 /** An anchor or a merge can carry an edit to other keys, so the result is read back and compared. */
-function assign(text: string, file: string, path: Step[], value: Value): string {
+function assign(text: string, file: string, path: PathKey[], value: Value): string {
   const edited = splice(text, file, path, value);
   const wanted = withValue(parseSource(text, file).value, path, value);
   if (isDeepStrictEqual(asText(parseSource(edited, file).value), asText(wanted))) return edited;
@@ -68,10 +68,10 @@ function assign(text: string, file: string, path: Step[], value: Value): string 
   ]);
 }
 
-function withValue(tree: unknown, [step, ...below]: Step[], value: Value): unknown {
-  if (step === undefined) return value;
+function withValue(tree: unknown, [pathKey, ...below]: PathKey[], value: Value): unknown {
+  if (pathKey === undefined) return value;
   const map = isMap(tree) ? tree : {};
-  const name = Object.keys(map).find((candidate) => matches(step, candidate)) ?? nameOf(step);
+  const name = Object.keys(map).find((candidate) => matches(pathKey, candidate)) ?? nameOf(pathKey);
   return { ...map, [name]: withValue(map[name], below, value) };
 }
 

@@ -2,7 +2,7 @@ import type { Pool } from "../model/environment.js";
 import { groupBy } from "../model/lookup.js";
 import type { Group, Spec } from "../model/spec.js";
 
-interface Member {
+interface PooledNode {
   pool: string;
   serial: number;
 }
@@ -16,7 +16,7 @@ interface Slot {
 }
 
 /** The pools of a group's next nodes, in order. Empty if no pool takes any. */
-export function placeNew(spec: Spec, group: Group, members: readonly Member[], wanted: number): Pool[] {
+export function placeNew(spec: Spec, group: Group, members: readonly PooledNode[], wanted: number): Pool[] {
   const slots = slotsOf(spec, group, members);
   const open = slots.filter(({ weight }) => weight > 0);
   const chosen: Pool[] = [];
@@ -30,7 +30,11 @@ export function placeNew(spec: Spec, group: Group, members: readonly Member[], w
 }
 
 /** The members that a scale-down takes: each time the newest of the pool with the largest surplus. */
-export function pickSurplus<Node extends Member>(spec: Spec, group: Group, members: readonly Node[]): Node[] {
+export function pickSurplus<Node extends PooledNode>(
+  spec: Spec,
+  group: Group,
+  members: readonly Node[],
+): Node[] {
   const slots = slotsOf(spec, group, members);
   const oldestFirst = members.toSorted((a, b) => a.serial - b.serial);
   const byPool = groupBy(oldestFirst, ({ pool }) => pool);
@@ -48,7 +52,7 @@ export function pickSurplus<Node extends Member>(spec: Spec, group: Group, membe
   return leaving;
 }
 
-function slotsOf(spec: Spec, group: Group, members: readonly Member[]): Slot[] {
+function slotsOf(spec: Spec, group: Group, members: readonly PooledNode[]): Slot[] {
   const byPool = groupBy(members, ({ pool }) => pool);
   const allowed = new Set(group.pools);
   const plainCycle = spec.placement === "roundRobin";

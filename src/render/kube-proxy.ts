@@ -8,12 +8,12 @@ import type { JsonObject } from "../model/spec.js";
 export function kubeProxySettings(live: JsonObject, wanted: JsonObject, former: JsonObject[]): JsonObject {
   const keys = new Set([...Object.keys(live), ...Object.keys(wanted)]);
   const entries = [...keys].flatMap((key) => {
-    const [present, wish] = [live[key], wanted[key]];
-    if (isObject(present) && (wish === undefined || isObject(wish))) {
+    const [present, asked] = [live[key], wanted[key]];
+    if (isObject(present) && (asked === undefined || isObject(asked))) {
       const inner = former.map((each) => section(each, key));
       return [[key, kubeProxySettings(present, section(wanted, key), inner)]];
     }
-    if (wish !== undefined) return [[key, wish]];
+    if (asked !== undefined) return [[key, asked]];
     return former.some((each) => key in each) ? [] : [[key, present]];
   });
   return Object.fromEntries(entries);

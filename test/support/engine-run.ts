@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import type { JournalEntry } from "../../src/lab/plugins/vsphere/records.js";
 
 /** One thing that the engine did, or would do, to a resource. */
-export interface Step {
+export interface EngineStep {
   /** same, create, update, replace, delete, refresh, and the halves of a replacement. */
   op: string;
   type: string;
@@ -16,7 +16,7 @@ export interface Run {
   stdout: string;
   /** Both streams. */
   output: string;
-  steps: Step[];
+  steps: EngineStep[];
   /** The steps that create, update, replace or delete, as sorted lines: `update VirtualMachine dev-w01`. */
   changes: string[];
   /** What the stand-ins noted during this run. */
@@ -25,14 +25,14 @@ export interface Run {
   done: string[];
 }
 
-export function readSteps(eventLog: string): Step[] {
+export function readSteps(eventLog: string): EngineStep[] {
   const lines = existsSync(eventLog) ? readFileSync(eventLog, "utf8").split("\n").slice(0, -1) : [];
   return lines
     .flatMap((line) => JSON.parse(line).resourcePreEvent?.metadata ?? [])
     .map(({ op, type, urn, diffs }) => ({ op, type, urn, name: urn.split("::").at(-1), diffs: diffs ?? [] }));
 }
 
-export function changesOf(steps: Step[]): string[] {
+export function changesOf(steps: EngineStep[]): string[] {
   return steps
     .filter(({ op }) => ["create", "update", "replace", "delete"].includes(op))
     .filter(({ type, name }) => !(type.startsWith("pulumi:providers:") && name.startsWith("default")))

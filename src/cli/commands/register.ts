@@ -5,7 +5,7 @@ import type { Machine } from "../../operations/register.js";
 type Options = Omit<Machine, "name"> & KubeconfigChoice & { check?: boolean; json?: boolean };
 
 const EXAMPLES = `
-The flags are the whole wish: what an earlier run set and this one leaves out is removed.
+The flags are the whole request: what an earlier run set and this one leaves out is removed.
 Flags for labels, annotations, taints, addresses and host names can be repeated.
 
 Examples:

@@ -3,7 +3,7 @@ import { destroyIn } from "../destroy.js";
 import { RefusedError } from "../errors.js";
 import type { Session } from "../session.js";
 import { configure, isCluster } from "./configure.js";
-import { type Fleet, type Member, select } from "./file.js";
+import { type Fleet, type FleetMember, select } from "./file.js";
 import type { StackRecord } from "./ledger.js";
 import { findCycle, inOrder, reversed } from "./order.js";
 import {
@@ -20,17 +20,17 @@ import {
   type FleetTarget,
   inputsOf,
   Runner,
+  type StackOutcome,
   type StackResult,
-  type Verdict,
 } from "./runner.js";
 
 /** A stack to destroy. One that was dropped from the file has no member, and needs none of its old files. */
-interface Doomed extends Pick<Member, "name" | "id" | "project" | "stack" | "dir"> {
+interface Doomed extends Pick<FleetMember, "name" | "id" | "project" | "stack" | "dir"> {
   needs: string[];
-  member?: Member;
+  member?: FleetMember;
 }
 
-export function doomedOf(fleet: Fleet, members: Member[], dropped: Map<string, StackRecord>): Doomed[] {
+export function doomedOf(fleet: Fleet, members: FleetMember[], dropped: Map<string, StackRecord>): Doomed[] {
   return [
     ...members.map((member) => ({ ...member, needs: idsOf(fleet, member.dependsOn), member })),
     ...[...dropped].map(([id, { name, project, stack, dependsOn }]) => ({
@@ -101,7 +101,7 @@ export async function destroyStacks(runner: Runner, doomed: Doomed[]): Promise<v
   });
 }
 
-async function takeTurn(runner: Runner, stack: Doomed): Promise<Verdict> {
+async function takeTurn(runner: Runner, stack: Doomed): Promise<StackOutcome> {
   const { ledger } = runner;
   const { id, name, member } = stack;
   const records = await ledger.all();
@@ -139,7 +139,7 @@ async function takeTurn(runner: Runner, stack: Doomed): Promise<Verdict> {
 async function tearDown(
   { fleet, envVars }: Runner,
   session: Session,
-  member: Member | undefined,
+  member: FleetMember | undefined,
   hasCluster: boolean,
 ): Promise<unknown> {
   session.useConfig(session.source.document);

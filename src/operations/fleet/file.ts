@@ -13,7 +13,7 @@ import type { JsonObject } from "../../model/spec.js";
 import { findCycle } from "./order.js";
 import { referencesIn } from "./references.js";
 
-export interface Member {
+export interface FleetMember {
   name: string;
   /** `project/stack`, which is what the backend knows it by, whatever the file calls it. */
   id: string;
@@ -30,7 +30,7 @@ export interface Member {
 export interface Fleet {
   name: string;
   file: string;
-  members: Member[];
+  members: FleetMember[];
 }
 
 const NAME = /^\w[\w.-]{0,99}$/;
@@ -82,7 +82,7 @@ function memberOf(
   entry: z.output<typeof entrySchema>,
   base: string,
   problems: Problem[],
-): Member {
+): FleetMember {
   const { stack = name, config = {} } = entry;
   const at = `stacks.${name}`;
   const dir = resolve(base, entry.dir);
@@ -116,7 +116,7 @@ function memberOf(
   };
 }
 
-function* graphProblems(members: Member[]): Generator<Problem> {
+function* graphProblems(members: FleetMember[]): Generator<Problem> {
   const names = members.map(({ name }) => name);
   for (const { name, id, project, dependsOn } of members) {
     const key = `stacks.${name}`;
@@ -164,7 +164,7 @@ function refusal({ file, places }: Source, problems: Problem[]): InputError {
 }
 
 /** The members with these names, or all if there are none. */
-export function select({ file, members }: Fleet, names: string[] = []): Member[] {
+export function select({ file, members }: Fleet, names: string[] = []): FleetMember[] {
   const known = members.map(({ name }) => name);
   const problems = names
     .filter((name) => !known.includes(name))
@@ -173,7 +173,7 @@ export function select({ file, members }: Fleet, names: string[] = []): Member[]
   return members.filter(({ name }) => names.length === 0 || names.includes(name));
 }
 
-export function withDependencies({ members }: Fleet, chosen: Member[]): Member[] {
+export function withDependencies({ members }: Fleet, chosen: FleetMember[]): FleetMember[] {
   const names = new Set(chosen.map(({ name }) => name));
   for (const name of names) {
     for (const other of members.find((member) => member.name === name)?.dependsOn ?? []) names.add(other);

@@ -6,7 +6,7 @@ import { execa } from "execa";
 import { isMap } from "../../config/spelling.js";
 import { configOf, readSource } from "../../config/stack-file.js";
 import { digestOf } from "../../model/digest.js";
-import type { Member } from "./file.js";
+import type { FleetMember } from "./file.js";
 import type { Inputs } from "./references.js";
 
 /** What a run rested on. It is the same in every checkout of the same files. */
@@ -63,7 +63,7 @@ async function programDigest(sources: string[], fleetFile: string): Promise<stri
 
 /** `stackFile` counts by its settings alone: Pulumi adds a salt to it when it makes the stack. */
 export async function fingerprintOf(
-  member: Member,
+  member: FleetMember,
   fleetFile: string,
   stackFile: string | undefined,
   inputs: Inputs,

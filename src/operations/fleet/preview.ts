@@ -2,7 +2,7 @@ import { reviewUp } from "../preview.js";
 import { reportOf } from "../review/report.js";
 import { configure, isCluster, stackFileOf } from "./configure.js";
 import { opened } from "./encryption.js";
-import { type Member, select, withDependencies } from "./file.js";
+import { type FleetMember, select, withDependencies } from "./file.js";
 import { fingerprintOf, reasonToRun } from "./fingerprint.js";
 import { inOrder } from "./order.js";
 import { droppedMessage, droppedOf, refuseNamesake } from "./records.js";
@@ -13,8 +13,8 @@ import {
   inputsOf,
   outputsOf,
   Runner,
+  type StackOutcome,
   type StackResult,
-  type Verdict,
 } from "./runner.js";
 import { describeSteps, graphOf, withoutCopy } from "./up.js";
 
@@ -27,7 +27,7 @@ export function fleetPreview(target: FleetTarget = {}, options: FleetOptions = {
     refuseNamesake(fleet, records);
     await inOrder(graphOf(members), (name) =>
       runner.conclude(name, () =>
-        runner.slot(() => previewMember(runner, members.find((each) => each.name === name) as Member)),
+        runner.slot(() => previewMember(runner, members.find((each) => each.name === name) as FleetMember)),
       ),
     );
     for (const [id, { name }] of droppedOf(fleet, records))
@@ -35,7 +35,7 @@ export function fleetPreview(target: FleetTarget = {}, options: FleetOptions = {
   });
 }
 
-function previewMember(runner: Runner, member: Member): Promise<Verdict> {
+function previewMember(runner: Runner, member: FleetMember): Promise<StackOutcome> {
   const { fleet, ledger, envVars, outputs, options, results } = runner;
   const changing = (name: string): boolean =>
     results.find((result) => result.name === name)?.outcome !== "unchanged";

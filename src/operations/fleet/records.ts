@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { messageOf } from "../../model/errors.js";
 import { RefusedError } from "../errors.js";
-import type { Fleet, Member } from "./file.js";
+import type { Fleet, FleetMember } from "./file.js";
 import type { Ledger, StackRecord } from "./ledger.js";
 
 export function idsOf({ members }: Fleet, names: string[]): string[] {
@@ -12,7 +12,7 @@ export function blankRecord({
   name,
   project,
   stack,
-}: Pick<Member, "name" | "project" | "stack">): StackRecord {
+}: Pick<FleetMember, "name" | "project" | "stack">): StackRecord {
   return {
     name,
     project,

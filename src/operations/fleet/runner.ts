@@ -12,7 +12,7 @@ import type { Step } from "../review/steps.js";
 import { Session } from "../session.js";
 import type { StackTarget } from "../source.js";
 import type { StackState } from "../state.js";
-import { type Fleet, loadFleet, type Member } from "./file.js";
+import { type Fleet, type FleetMember, loadFleet } from "./file.js";
 import { Ledger } from "./ledger.js";
 import { type Inputs, type Outputs, resolveInputs } from "./references.js";
 
@@ -51,8 +51,8 @@ export interface StackResult {
   steps?: Step[];
 }
 
-export type Verdict = Omit<StackResult, "name">;
-type Named = Pick<Member, "name" | "id">;
+export type StackOutcome = Omit<StackResult, "name">;
+type Named = Pick<FleetMember, "name" | "id">;
 
 /** A lock or a failed operation may be gone at the next try. A refusal, a cancellation or a bug would not be. */
 function mayPass(error: Error): boolean {
@@ -75,7 +75,7 @@ export function outputsOf(state: StackState | undefined): Outputs {
 /** Follows a member's references. Outputs that `known` lacks are read from the backend. */
 export async function inputsOf(
   fleet: Fleet,
-  member: Member,
+  member: FleetMember,
   envVars: Record<string, string>,
   known = new Map<string, Outputs>(),
 ): Promise<Inputs> {
@@ -127,7 +127,7 @@ export class Runner {
   }
 
   session<T>(
-    { name, dir, stack, project }: Pick<Member, "name" | "dir" | "stack" | "project">,
+    { name, dir, stack, project }: Pick<FleetMember, "name" | "dir" | "stack" | "project">,
     work: (session: Session) => Promise<T>,
   ): Promise<T> {
     const { signal, forceSignal, onEvent } = this.options;
@@ -136,8 +136,8 @@ export class Runner {
   }
 
   /** Notes how a stack's turn ended, and says whether those that wait for it may go on. */
-  async conclude(name: string, turn: () => Promise<Verdict>): Promise<boolean> {
-    const verdict = await turn().catch((error): Verdict => {
+  async conclude(name: string, turn: () => Promise<StackOutcome>): Promise<boolean> {
+    const verdict = await turn().catch((error): StackOutcome => {
       if (error instanceof DroverError) return { outcome: "failed", message: error.message };
       throw error;
     });

@@ -8,7 +8,7 @@ import { applyDocument } from "../up.js";
 import { configure, isCluster, stackFileOf } from "./configure.js";
 import { destroyStacks, doomedOf } from "./destroy.js";
 import { isSealed, opened, sealed } from "./encryption.js";
-import { type Member, select, withDependencies } from "./file.js";
+import { type FleetMember, select, withDependencies } from "./file.js";
 import { fingerprintOf, reasonToRun } from "./fingerprint.js";
 import type { StackRecord } from "./ledger.js";
 import { type Graph, inOrder } from "./order.js";
@@ -20,11 +20,11 @@ import {
   inputsOf,
   outputsOf,
   Runner,
+  type StackOutcome,
   type StackResult,
-  type Verdict,
 } from "./runner.js";
 
-export function graphOf(members: Member[]): Graph {
+export function graphOf(members: FleetMember[]): Graph {
   return new Map(members.map(({ name, dependsOn }) => [name, dependsOn]));
 }
 
@@ -53,7 +53,7 @@ export function fleetUp(target: FleetTarget = {}, options: FleetOptions = {}): P
       throw new RefusedError("not confirmed", "Nothing was changed.");
 
     await inOrder(graphOf(members), (name, unmet) => {
-      const member = members.find((each) => each.name === name) as Member;
+      const member = members.find((each) => each.name === name) as FleetMember;
       return runner.conclude(name, () =>
         runner.claimed(member, () =>
           unmet.length > 0
@@ -71,7 +71,7 @@ export function fleetUp(target: FleetTarget = {}, options: FleetOptions = {}): P
 /** Notes why a stack did not run. What its last run left stands. */
 async function note(
   { ledger }: Runner,
-  member: Member,
+  member: FleetMember,
   status: "waiting" | "failed",
   message: string,
 ): Promise<void> {
@@ -79,14 +79,14 @@ async function note(
   if (record.status !== "deleted") await ledger.write(member.id, { ...record, status, message });
 }
 
-async function holdBack(runner: Runner, member: Member, unmet: string[]): Promise<Verdict> {
+async function holdBack(runner: Runner, member: FleetMember, unmet: string[]): Promise<StackOutcome> {
   const message = `for the dependency ${unmet.join(", ")}`;
   await note(runner, member, "waiting", message);
   return { outcome: "waiting", message };
 }
 
 /** `seen` is its record when the command began. */
-function takeTurn(runner: Runner, member: Member, seen: StackRecord | undefined): Promise<Verdict> {
+function takeTurn(runner: Runner, member: FleetMember, seen: StackRecord | undefined): Promise<StackOutcome> {
   const { fleet, ledger, envVars, outputs, options } = runner;
   const { id, name } = member;
   return runner.session(member, async (session) => {

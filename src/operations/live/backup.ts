@@ -13,7 +13,7 @@ import type { RunOptions } from "../events.js";
 import type { Session } from "../session.js";
 import type { StackTarget } from "../source.js";
 import type { ClusterState } from "../state.js";
-import { requireKubernetes, withAccess, withCluster } from "./visit.js";
+import { requireKubernetes, withAccess, withCluster } from "./cluster-access.js";
 
 export interface BackupOptions extends RunOptions {
   key: BackupKey;

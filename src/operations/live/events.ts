@@ -1,7 +1,7 @@
 import { ControlPlane } from "../../registration/control-plane.js";
 import type { RunOptions } from "../events.js";
 import type { StackTarget } from "../source.js";
-import { findNode, requireKubernetes, withAccess, withCluster } from "./visit.js";
+import { findNode, requireKubernetes, withAccess, withCluster } from "./cluster-access.js";
 
 export interface ClusterEvent {
   time: string;

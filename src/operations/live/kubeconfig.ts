@@ -6,8 +6,8 @@ import { ControlPlane } from "../../registration/control-plane.js";
 import { RefusedError } from "../errors.js";
 import type { RunOptions } from "../events.js";
 import type { StackTarget } from "../source.js";
+import { requireKubernetes, withAccess, withCluster } from "./cluster-access.js";
 import { saveKubeconfig } from "./kubeconfig-file.js";
-import { requireKubernetes, withAccess, withCluster } from "./visit.js";
 
 export interface KubeconfigOptions extends RunOptions {
   /** Makes a new certificate for this user, who has only the rights that RBAC grants. Left out: the admin's. */

@@ -3,7 +3,7 @@ import { join as shellLine } from "shlex";
 import { sshArguments } from "../../clients/ssh.js";
 import type { RunOptions } from "../events.js";
 import type { StackTarget } from "../source.js";
-import { findNode, withAccess, withCluster } from "./visit.js";
+import { findNode, withAccess, withCluster } from "./cluster-access.js";
 
 export interface LogOptions extends RunOptions {
   /** systemd units. @default kubelet, containerd, keepalived and cloud-init's last stage */

@@ -10,7 +10,7 @@ import type { Member } from "../../registration/quorum.js";
 import { throwIfCancelled } from "../errors.js";
 import type { RunOptions } from "../events.js";
 import type { StackTarget } from "../source.js";
-import { withAccess, withCluster } from "./visit.js";
+import { withAccess, withCluster } from "./cluster-access.js";
 
 /** The earliest expiry of each kind, as ISO times. */
 export interface Expiry {
@@ -76,14 +76,14 @@ async function look(access: Access, roster: Roster, seen: Sightings, signal?: Ab
     seen.failures.push(`${subject}: ${error.message}`);
   };
   const waiting = [...roster.nodes];
-  const visitNodes = async (): Promise<void> => {
+  const inspectQueued = async (): Promise<void> => {
     for (let node = waiting.shift(); node && !signal?.aborted; node = waiting.shift()) {
       const expiry = await expiryOf(access, node).catch(noting(node.name));
       if (expiry) seen.expiry.set(node.name, expiry);
       if (node.role === "worker") await access.disconnect(node);
     }
   };
-  await Promise.all(Array.from({ length: LOGINS_AT_ONCE }, visitNodes));
+  await Promise.all(Array.from({ length: LOGINS_AT_ONCE }, inspectQueued));
   if (roster.cluster.fixed.bootstrap === "none" || signal?.aborted) return;
   const masters = roster.nodes.filter(({ name, role }) => role === "master" && seen.expiry.has(name));
   for (const master of masters) await refuseIfForeign(access, master).catch(noting(master.name));

@@ -133,7 +133,7 @@ export async function adoptLostClones(
     const today = document?.hasCluster ? document.spec() : undefined;
     const stillWanted = namesUnder(today);
     if (found.spec && namesUnder(found.spec).some((name) => !stillWanted.includes(name))) {
-      // With no wish in them, these make the program plan from the config that the state records.
+      // A request that asks for no change makes the program plan from the config that the state records.
       const watchRequest: WatchRequest = {
         runs: previous.runs,
         at: new Date().toISOString(),

@@ -4,7 +4,7 @@ import { type Decision, type Memory, type Situation, Stopwatch, type Verdict } f
 import { decideRenewal, decideRepair } from "./upkeep.js";
 
 /**
- * What to do now. Nothing is queued: each round decides from what is so, which is how a wish that arose
+ * What to do now. Nothing is queued: each round decides from what is so, which is how a need that arose
  * during a run, or whose run failed, is found again. `unfinished` says that watch's last run stopped short.
  */
 export function decide(

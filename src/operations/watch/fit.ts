@@ -1,10 +1,13 @@
 // A model of the scheduler's filters.
 import type { NodeRecord } from "../../model/roster.js";
-import { HOSTNAME, type Host, holds, type Pod, type Resources, selects } from "./snapshot.js";
+import { HOSTNAME, holds, type Pod, type Resources, type SchedulerHost, selects } from "./snapshot.js";
 
 const MIB = 1024 * 1024 * 1000;
 
-function tolerates({ tolerations }: Pod, { key, value = "", effect }: Host["taints"][number]): boolean {
+function tolerates(
+  { tolerations }: Pod,
+  { key, value = "", effect }: SchedulerHost["taints"][number],
+): boolean {
   return (
     effect === "PreferNoSchedule" ||
     tolerations.some(
@@ -25,7 +28,7 @@ function clash(a: Pod, b: Pod): boolean {
   );
 }
 
-function admits(host: Host, pod: Pod): boolean {
+function admits(host: SchedulerHost, pod: Pod): boolean {
   const matches = pod.nodeTerms?.some(
     ({ matchExpressions = [], matchFields = [] }) =>
       matchExpressions.length + matchFields.length > 0 &&
@@ -42,7 +45,7 @@ function admits(host: Host, pod: Pod): boolean {
 }
 
 /** What is left of a resource once the host has this pod too. */
-function spare({ allocatable, pods }: Host, pod: Pod, resource: string): number {
+function spare({ allocatable, pods }: SchedulerHost, pod: Pod, resource: string): number {
   return pods.reduce(
     (left, { requests }) => left - (requests[resource] ?? 0),
     (allocatable[resource] ?? 0) - (pod.requests[resource] ?? 0),
@@ -53,7 +56,7 @@ function needsOf({ requests }: Pod): string[] {
   return Object.keys(requests).filter((resource) => requests[resource] !== 0);
 }
 
-export function fits(host: Host, pod: Pod): boolean {
+export function fits(host: SchedulerHost, pod: Pod): boolean {
   return (
     admits(host, pod) &&
     needsOf(pod).every((resource) => spare(host, pod, resource) >= 0) &&
@@ -62,7 +65,7 @@ export function fits(host: Host, pod: Pod): boolean {
 }
 
 /** Adds each pod, the largest first, to the first host that it fits. Returns those that fit none. */
-export function seat(pods: Pod[], hosts: Host[]): Pod[] {
+export function seat(pods: Pod[], hosts: SchedulerHost[]): Pod[] {
   const larger = (resource: string, a: Pod, b: Pod): number =>
     (b.requests[resource] ?? 0) - (a.requests[resource] ?? 0);
   return pods
@@ -71,7 +74,7 @@ export function seat(pods: Pod[], hosts: Host[]): Pod[] {
 }
 
 /** The fewest of `others` that could take the room which `pod` needs on this host. */
-function toCrowdOut(host: Host, pod: Pod, others: Pod[]): number {
+function toCrowdOut(host: SchedulerHost, pod: Pod, others: Pod[]): number {
   if (others.some((other) => clash(pod, other))) return 1;
   const counts = needsOf(pod).map((resource) => {
     let left = spare(host, pod, resource);
@@ -89,7 +92,7 @@ function toCrowdOut(host: Host, pod: Pod, others: Pod[]): number {
  * Whether a host's pods find room on the rest, in whatever order and places the scheduler chooses. One
  * packing that works is not enough: the scheduler might pick another, and the node would be asked for again.
  */
-export function canVacate(host: Host, hosts: Host[]): boolean {
+export function canVacate(host: SchedulerHost, hosts: SchedulerHost[]): boolean {
   const moving = host.pods.filter(({ daemon }) => !daemon);
   return moving.every((pod) => {
     if (pod.pinned) return false;
@@ -103,7 +106,11 @@ export function canVacate(host: Host, hosts: Host[]): boolean {
 }
 
 /** A node that is yet to come. It is like `sibling`, a living one of its group, or else is guessed low from its VM. */
-export function blankHost(record: NodeRecord, sibling: Host | undefined, anyWorker: Host | undefined): Host {
+export function blankHost(
+  record: NodeRecord,
+  sibling: SchedulerHost | undefined,
+  anyWorker: SchedulerHost | undefined,
+): SchedulerHost {
   const guess: Resources = {
     cpu: record.cpus * 1000,
     memory: Math.floor(record.memoryMiB * 0.9 - 100) * MIB,

@@ -2,9 +2,9 @@
 import type { NodeRecord } from "../../model/roster.js";
 import { pinnedClaims } from "../../plan/local-volumes.js";
 import type { Situation } from "./situation.js";
-import { HOSTNAME, type Host } from "./snapshot.js";
+import { HOSTNAME, type SchedulerHost } from "./snapshot.js";
 
-export function hostNamed({ snapshot }: Situation, name: string): Host | undefined {
+export function hostNamed({ snapshot }: Situation, name: string): SchedulerHost | undefined {
   return snapshot?.hosts.find((host) => host.name === name);
 }
 

@@ -4,22 +4,22 @@ import { blankHost, canVacate, fits, seat } from "./fit.js";
 import { holdOnRemoval } from "./holds.js";
 import { shrinkByRules, takeBack } from "./shrink.js";
 import type { Decision, Situation, Stopwatch, Verdict } from "./situation.js";
-import type { Host, Pod } from "./snapshot.js";
+import type { Pod, SchedulerHost } from "./snapshot.js";
 import { type Standing, scale, standingOf } from "./standing.js";
 
 /** The cluster with its pending pods seated wherever there is room. */
 interface Room {
-  hosts: Host[];
+  hosts: SchedulerHost[];
   homeless: Pod[];
-  blank(record: NodeRecord): Host;
+  blank(record: NodeRecord): SchedulerHost;
 }
 
 function roomOf({ snapshot, roster, underway }: Situation): Room | undefined {
   if (!snapshot) return undefined;
   const ready = new Map(snapshot.hosts.filter((host) => host.ready).map((host) => [host.name, host]));
-  const modelOf = (nodes: NodeRecord[]): Host | undefined =>
+  const modelOf = (nodes: NodeRecord[]): SchedulerHost | undefined =>
     nodes.map(({ name }) => ready.get(name)).find(Boolean);
-  const blank = (record: NodeRecord): Host =>
+  const blank = (record: NodeRecord): SchedulerHost =>
     blankHost(
       record,
       modelOf(roster.nodes.filter(({ group }) => group === record.group)),

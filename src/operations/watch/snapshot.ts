@@ -39,7 +39,7 @@ export interface Pod {
   pinned: boolean;
 }
 
-export interface Host {
+export interface SchedulerHost {
   name: string;
   ready: boolean;
   cordoned: boolean;
@@ -51,7 +51,7 @@ export interface Host {
 }
 
 export interface Snapshot {
-  hosts: Host[];
+  hosts: SchedulerHost[];
   /** Those that the scheduler has found no node for. */
   pending: Pod[];
   volumes: Volume[];
@@ -163,7 +163,7 @@ function isUnschedulable({ metadata, status }: V1Pod): boolean {
   );
 }
 
-function hostOf(node: V1Node): Host {
+function hostOf(node: V1Node): SchedulerHost {
   const { metadata, spec, status } = node;
   return {
     name: metadata?.name ?? "",

@@ -40,10 +40,10 @@ test("drover register and a stack leave each other's entries alone", () => {
   expect(reconcileNode(both, { name, taints: [] }, "register")).toEqual(stack);
 });
 
-test("any run of wishes is stable at each step, and wishing nothing restores the Node", () => {
+test("any run of requests is stable at each step, and asking for nothing restores the Node", () => {
   const keys = fc.subarray(["a", "b", "c"]);
   const map = fc.dictionary(fc.constantFrom("a", "b", "c"), fc.constantFrom("", "1"));
-  const wish = fc.record(
+  const request = fc.record(
     {
       labels: map,
       annotations: map,
@@ -67,9 +67,9 @@ test("any run of wishes is stable at each step, and wishing nothing restores the
     spec: { taints: [taint("theirs")] },
     status: { addresses: [{ type: "Hostname", address: "theirs" }] },
   };
-  const property = fc.property(fc.array(wish), (wishes) => {
+  const property = fc.property(fc.array(request), (requests) => {
     let node = theirs;
-    for (const each of wishes) {
+    for (const each of requests) {
       node = reconcileNode(node, { name, ...each });
       expect(reconcileNode(node, { name, ...each })).toStrictEqual(node);
     }

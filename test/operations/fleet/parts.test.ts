@@ -7,7 +7,7 @@ import { describe, expect, test } from "vitest";
 import { openStore } from "../../../src/clients/storage/index.js";
 import type { Problem } from "../../../src/model/errors.js";
 import { mergedConfig } from "../../../src/operations/fleet/configure.js";
-import { loadFleet, type Member, select, withDependencies } from "../../../src/operations/fleet/file.js";
+import { type FleetMember, loadFleet, select, withDependencies } from "../../../src/operations/fleet/file.js";
 import { fingerprintOf, reasonToRun } from "../../../src/operations/fleet/fingerprint.js";
 import { fleetStatus, fleetUp } from "../../../src/operations/fleet/index.js";
 import { Ledger } from "../../../src/operations/fleet/ledger.js";
@@ -180,7 +180,7 @@ test.each([false, true])(
     const folder = join(file, "..");
     if (git) await execa("git", ["init", "-q"], { cwd: folder });
     const now = (secret: string) =>
-      fingerprintOf(loadFleet(file).members[0] as Member, file, join(folder, "app/Pulumi.a.yaml"), {
+      fingerprintOf(loadFleet(file).members[0] as FleetMember, file, join(folder, "app/Pulumi.a.yaml"), {
         config: {},
         secrets: [secret],
       });

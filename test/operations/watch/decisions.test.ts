@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { decide, describeDecision } from "../../../src/operations/watch/decide.js";
 import { unappliedEdits } from "../../../src/operations/watch/edits.js";
 import { fits } from "../../../src/operations/watch/fit.js";
-import { type Host, podOf, snapshotOf } from "../../../src/operations/watch/snapshot.js";
+import { podOf, type SchedulerHost, snapshotOf } from "../../../src/operations/watch/snapshot.js";
 import { SEALED } from "../../../src/plan/fingerprint.js";
 import { specWith } from "../../support/specs.js";
 import { pod, RULE, World } from "./world.js";
@@ -186,7 +186,7 @@ describe("reading pods", () => {
   ])("%j fits: %s", (spec, expected) => {
     const pods = [read({ containers: [asking("1", { ports: [{ hostPort: 80 }] })] })];
     const taints = [{ key: "t", value: "1", effect: "NoSchedule" }];
-    const host: Host = {
+    const host: SchedulerHost = {
       name: "h",
       ready: true,
       cordoned: false,

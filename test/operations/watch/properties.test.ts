@@ -111,23 +111,21 @@ test("under a steady load a group that has shrunk never grows again, no pod lose
   expect(Math.min(seen.up, seen.down)).toBeGreaterThan(20);
 });
 
-test("the last wish comes true, whatever failed before it, and an `up` from git leaves it alone", () => {
-  const wish = fc.record({ count: fc.nat(12), failures: fc.array(failure, { maxLength: 4 }) });
+test("the last request comes true, whatever failed before it, and an `up` from git leaves it alone", () => {
+  const request = fc.record({ count: fc.nat(12), failures: fc.array(failure, { maxLength: 4 }) });
   fc.assert(
     fc.property(
       bounds,
       fc.boolean(),
-      fc.array(wish, { minLength: 1, maxLength: 6 }),
-      (worker, pods, watchRequest) => {
+      fc.array(request, { minLength: 1, maxLength: 6 }),
+      (worker, pods, requests) => {
         const world = new World({ worker: { ...worker, autoscale: { ...QUICK, ...RULE, pods } } });
-        for (const { count, failures } of watchRequest) {
+        for (const { count, failures } of requests) {
           world.answers = { worker: { counts: [count], drop: [] } };
           for (const each of failures) world.round(each);
         }
         world.minutes(12);
-        expect(world.size()).toBe(
-          Math.min(Math.max(watchRequest.at(-1)?.count ?? 0, worker.min), worker.max),
-        );
+        expect(world.size()).toBe(Math.min(Math.max(requests.at(-1)?.count ?? 0, worker.min), worker.max));
         expect(planCluster(world.spec, world.roster)).toMatchObject({ changes: [], roster: world.roster });
       },
     ),

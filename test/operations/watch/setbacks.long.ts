@@ -130,7 +130,7 @@ describeUnless(
       expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
     });
 
-    test("a wished renewal reaches every node, and the same wish is refused a second time", async () => {
+    test("a requested renewal reaches every node, and the same request is refused a second time", async () => {
       const project = await Project.create();
       onTestFinished(() => project.dispose());
       await project.up();

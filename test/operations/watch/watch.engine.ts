@@ -10,7 +10,7 @@ import { missingPrometheus, startPrometheus } from "./prometheus.js";
 import { startWatch } from "./start.js";
 
 describeUnless((await missingPrograms("pulumi")) ?? (await missingPrometheus()), "drover watch", () => {
-  test("two copies apply each wish once, lose none, and leave unapplied edits out", async () => {
+  test("two copies apply each request once, lose none, and leave unapplied edits out", async () => {
     const prometheus = await startPrometheus(scratchWith({}), await freePorts(2));
     onTestFinished(prometheus.stop);
     prometheus.expose("wanted 3");

@@ -1,7 +1,7 @@
 // A cluster in memory: the real planner and decisions, and a stand-in for the scheduler that places pods by chance.
 import { decide, watchRequestOf } from "../../../src/operations/watch/decide.js";
 import type { Answers, Decision, Memory, Situation } from "../../../src/operations/watch/situation.js";
-import type { Host, Pod } from "../../../src/operations/watch/snapshot.js";
+import type { Pod, SchedulerHost } from "../../../src/operations/watch/snapshot.js";
 import { planCluster } from "../../../src/plan/index.js";
 import type { Volume } from "../../../src/plan/local-volumes.js";
 import { specWith } from "../../support/specs.js";
@@ -30,7 +30,7 @@ export class World {
   readonly seats = new Map<string, string>();
   readonly down = new Set<string>();
   /** What people have done to Nodes, by name. `null` has deleted one. */
-  edits: Record<string, Partial<Host> | null> = {};
+  edits: Record<string, Partial<SchedulerHost> | null> = {};
   volumes: Volume[] = [];
   answers: Record<string, Answers> = {};
   expiry: Situation["expiry"];
@@ -76,7 +76,7 @@ export class World {
   }
 
   schedule() {
-    const hosts = this.roster.nodes.map(({ name, labels, taints, cpus, memoryMiB }): Host => {
+    const hosts = this.roster.nodes.map(({ name, labels, taints, cpus, memoryMiB }): SchedulerHost => {
       const allocatable = { cpu: cpus * 1000, memory: memoryMiB * 2 ** 20 * 1000, pods: 110_000 };
       const pods = this.pods.filter((each) => this.seats.get(each.name) === name);
       return {
