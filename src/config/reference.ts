@@ -1,7 +1,8 @@
 import { clusterJsonSchema, environmentJsonSchema, type JsonSchema, stackJsonSchema } from "./json-schema.js";
 
 export const REFERENCE_PAGE = "docs/configuration.md";
-const MARKER = "<!-- The rest is written by scripts/reference.mjs from src/config/schema/. -->";
+const MARKER =
+  "<!-- The rest is written by scripts/reference.mjs from src/config/schema/ and src/plan/keys/. -->";
 
 /** Sections that take the node keys, which have a table of their own. */
 const NODE_SECTIONS = new Set(["master", "worker", "groups.NAME", "node.master", "node.worker"]);

@@ -4,6 +4,7 @@ import type { Environment } from "../model/environment.js";
 import { InputError, type Problem } from "../model/errors.js";
 import type { Spec } from "../model/spec.js";
 import { sealedDigestsOf } from "../plan/config-record.js";
+import { publicFieldsOf } from "../plan/fields.js";
 import { holdsSealed, SEALED } from "../plan/fingerprint.js";
 import { checkSpec } from "./checks/index.js";
 import { checkSite } from "./checks/site.js";
@@ -64,27 +65,31 @@ export function resolveSpec(
   if (values.cluster === undefined && roots.cluster)
     refuseForeignPrefix(roots.cluster.source, roots.cluster.path[1] ?? "");
   const secrecy = secrecyOf(stack, file !== undefined);
-  const { known, possible } = maskSecrets(parsedValues(values), secrecy) as Record<
+  const { known, possible, unpublished } = maskSecrets(parsedValues(values), secrecy) as Record<
     keyof Masked,
     ConfigValues
   >;
   // This comes first, so that a secret at a key that takes none is refused and is in no message.
   if (holdsSealed(known)) resolveFrom(known, directory, { roots: { ...roots } });
-  const sealed = holdsSealed(possible)
-    ? readValues(possible, directory, { roots: { ...roots } }).spec
-    : undefined;
-  return withSecrets(resolveFrom(values, directory, { roots }), sealed, secrecy.written);
+  const spec = resolveFrom(values, directory, { roots });
+  const specWithout = (masked: ConfigValues): Spec | undefined =>
+    holdsSealed(masked) ? readValues(masked, directory, { roots: { ...roots } }).spec : spec;
+  return withSecrets(spec, specWithout(possible), specWithout(unpublished), secrecy.written);
 }
 
 function parsedValues({ env, cluster }: ConfigValues): ConfigValues {
   return { env: parsedIfJson(env, "env"), cluster: parsedIfJson(cluster, "cluster") };
 }
 
-/** `sealed` is the same spec without its secrets, and `written` its keys in the stack file. */
-function withSecrets(spec: Spec, sealed: Spec | undefined, written: unknown): Spec {
+/**
+ * `sealed` is the same spec without its secrets, and `shown` without all that may not be published.
+ * `written` is its keys in the stack file.
+ */
+function withSecrets(spec: Spec, sealed: Spec | undefined, shown: Spec | undefined, written: unknown): Spec {
   const digests = sealed ? sealedDigestsOf(sealed) : {};
-  if (Object.keys(digests).length > 0)
-    spec.secrets = { sealed: digests, ciphertexts: ciphertextsOf(written) };
+  const ciphertexts = ciphertextsOf(written);
+  if (Object.keys(digests).length > 0) spec.secrets = { sealed: digests, ciphertexts };
+  if (shown) spec.publicFields = publicFieldsOf(shown, ciphertexts);
   return spec;
 }
 
@@ -105,7 +110,7 @@ function specIn(source: Source): Spec {
   const [env, cluster] = [roots.env, roots.cluster].map(({ path }) => configOf(source)[path[1] ?? ""]);
   const written = { env, cluster };
   const spec = resolveFrom(sealSecrets(written) as ConfigValues, directoryOf(source.file), { roots });
-  return withSecrets(spec, spec, written);
+  return withSecrets(spec, spec, spec, written);
 }
 
 /** The folder that holds a stack file's `environments/` and `addons/`. */

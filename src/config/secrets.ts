@@ -98,6 +98,15 @@ export interface Masked {
   known: unknown;
   /** Also with those that may be one: they are not in the stack file, and are where a secret would be. */
   possible: unknown;
+  /** Also with all other text at a key that takes a secret, unless the stack file has it. The rest may be shown. */
+  unpublished: unknown;
+}
+
+/** A switch, a small amount such as `30` or `500Mi`, or the name of an item of a list, such as a flag's. */
+function isPlainlyPublic(text: string, path: string[]): boolean {
+  return (
+    /^(true|false|\d{1,4}(\.\d)?([smh%]|ms|[KMGT]i?)?)$/.test(text) || /\.\d+\.name$/.test(path.join("."))
+  );
 }
 
 export function maskSecrets(values: unknown, { written, flagged, others }: Secrecy): Masked {
@@ -116,12 +125,15 @@ export function maskSecrets(values: unknown, { written, flagged, others }: Secre
   const possible = mapLeaves(known, [], (leaf, path) =>
     isUnseen(leaf, path) && mayBeSecret(leaf, path) ? SEALED : leaf,
   );
+  const unpublished = mapLeaves(possible, [], (leaf, path) =>
+    isUnseen(leaf, path) && takesSecret(path) && !isPlainlyPublic(leaf, path) ? SEALED : leaf,
+  );
   // A secret that Pulumi knows of, and that is at no key which takes one, came from an ESC environment.
   const lost = flagged.filter((key) => !holdsSealed(valueAt(possible, [key])));
   const suspects = lost.flatMap((key) =>
     leavesOf(valueAt(values, [key]), [key]).filter(([leaf, path]) => isUnseen(leaf, path)),
   );
-  if (suspects.length === 0) return { known, possible };
+  if (suspects.length === 0) return { known, possible, unpublished };
   const keys = suspects.slice(0, 10).map(([, path]) => path.join("."));
   const message = `a secret from outside the stack file is at a key that is stored in the clear: one of ${keys.join(", ")}`;
   throw new InputError([{ message, remedy: IN_THE_CLEAR.remedy }]);

@@ -198,6 +198,8 @@ export interface Spec {
     /** By config key, a digest of each `secure:` value as it is encrypted in the stack file. */
     ciphertexts: Record<string, string>;
   };
+  /** By config key, the values inside each setting that takes a secret, as far as they may be shown. */
+  publicFields?: Record<string, Record<string, string>>;
   /** Shell commands that the CLI and the API run. Plain Pulumi does not. */
   hooks: Record<
     "beforeUp" | "afterUp" | "beforeDestroy" | "afterDestroy" | "nodeAdded" | "nodeRemoved",

@@ -47,6 +47,7 @@ export function withoutSecrets(spec: Spec): Spec {
     kubeProxy: hide(spec.kubeProxy),
     oidc: spec.oidc && hide(spec.oidc),
     hooks: hide(spec.hooks),
+    publicFields: undefined,
   };
   return withEachText({ ...spec, ...hidden }, hideLogins) as Spec;
 }

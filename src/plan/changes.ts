@@ -1,6 +1,6 @@
 import type { Action, Change, Risk } from "../model/plan.js";
 import type { NodeRecord, NodeRef } from "../model/roster.js";
-import { differingKeys, type Fingerprints, isDigest, SEALED } from "./fingerprint.js";
+import { describeDifference, differingKeys, type Fingerprints, isDigest, SEALED } from "./fingerprint.js";
 import { liveKeysOf, nodeValues } from "./settings.js";
 
 /** One reason to touch a node. */
@@ -66,17 +66,6 @@ export function differences(
     };
     return { action, reason: describeDifference(key, old, today), values: { [key]: values } };
   });
-}
-
-export function describeDifference(
-  key: string,
-  before: string | undefined,
-  after: string | undefined,
-): string {
-  const readable = (value: string): boolean => !isDigest(value) && /^.{1,60}$/.test(value);
-  if (after === undefined) return `${key} is removed`;
-  if (before === undefined) return readable(after) ? `${key} is set to ${after}` : `${key} is set`;
-  return readable(before) && readable(after) ? `${key} ${before} -> ${after}` : `${key} changes`;
 }
 
 export { describeMemory } from "./keys/nodes.js";

@@ -55,7 +55,7 @@ function listed<Owner>(
  * Counts, requests and the version are not: the roster holds what came of them.
  */
 export function settingsOf(spec: Spec): Map<string, Setting> {
-  const { requests, kubernetesVersion, secrets, ...recorded } = spec;
+  const { requests, kubernetesVersion, secrets, publicFields, ...recorded } = spec;
   const { environment, groups, addons, overrides, cloudProvider, drain, timeouts, hooks, ...cluster } =
     recorded;
   const { supply, pools, network, vault, ssh, ...site } = environment;

@@ -1,14 +1,16 @@
 import type { Change, Edit, Facts, Risk } from "../model/plan.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
-import { describeDifference } from "./changes.js";
 import { configRecordOf, LISTED, settingsOf, slowDigest } from "./config-record.js";
-import { differingKeys, digest, type Fingerprints, prefixed } from "./fingerprint.js";
+import { configFieldsOf, explain, pathsIn } from "./fields.js";
+import { describeDifference, differingKeys, digest, type Fingerprints, prefixed } from "./fingerprint.js";
 import { keyAt } from "./keys/paths.js";
 import { groupSection } from "./keys.js";
 
 const FILES = "files of ";
 const ENCRYPTED = "encrypted ";
+/** These entries only word the reason for an edit of their setting. */
+const FIELD = "field ";
 
 /** The next `ClusterRecord.config`. What this run has not read stays as it is on record. */
 export function nextConfig(
@@ -25,6 +27,7 @@ export function nextConfig(
   });
   return {
     ...configRecordOf(spec, last, facts.ledger !== undefined),
+    ...prefixed(FIELD, configFieldsOf(spec)),
     ...Object.fromEntries(files),
     ...prefixed(ENCRYPTED, spec.secrets?.ciphertexts ?? {}),
   };
@@ -50,11 +53,20 @@ export function editsOf(
     : [recorded, next.roster.cluster.config];
   if (!previous?.nodes.length || !before || !after) return [];
   const keys = differingKeys(before, after)
+    .filter((key) => !key.startsWith(FIELD))
     // Release 0.1.0 had other defaults for Vault. What they mean for nodes shows on the nodes.
     .filter((key) => recorded || !key.startsWith("env.vault."));
   const whole = keys.filter((key) => before[key] === LISTED || after[key] === LISTED);
   const comesOrGoes = (key: string): boolean => before[key] === undefined || after[key] === undefined;
   const told = toldBy(next.changes, [...previous.nodes, ...next.roster.nodes]);
+  const [oldFields, newFields] = [fieldsOn(recorded), fieldsOn(next.roster.cluster.config)];
+  const fieldReasons = (key: string): string => {
+    // A roster may have the setting and none of its fields.
+    const isUnknown =
+      whole.includes(key) || (before[key] !== undefined && pathsIn(oldFields, key).length === 0);
+    const explanations = isUnknown || isOrder(key) ? [] : explain(key, oldFields, newFields);
+    return explanations.map(({ reason }) => reason).join("; ");
+  };
   return keys
     .filter((key) => !whole.some((section) => key.startsWith(`${section}.`)))
     .filter((key) => !told(key) && !(isAside(key) && comesOrGoes(key)))
@@ -63,9 +75,14 @@ export function editsOf(
     )
     .map((key) => ({
       key,
-      reason: reasonOf(key, before[key], after[key]),
+      reason: fieldReasons(key) || reasonOf(key, before[key], after[key]),
       risk: riskOfEdit(key, after[key]),
     }));
+}
+
+function fieldsOn(config: Fingerprints = {}): Fingerprints {
+  const entries = Object.entries(config).filter(([key]) => key.startsWith(FIELD));
+  return Object.fromEntries(entries.map(([key, text]) => [key.slice(FIELD.length), text]));
 }
 
 /** These come and go with a setting, whose own edit is listed. */

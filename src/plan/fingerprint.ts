@@ -44,3 +44,14 @@ export function unsealed(today: Fingerprints, recorded: Fingerprints | undefined
     Object.entries(today).map(([key, value]) => [key, value === SEALED ? (recorded?.[key] ?? value) : value]),
   );
 }
+
+export function describeDifference(
+  key: string,
+  before: string | undefined,
+  after: string | undefined,
+): string {
+  const readable = (value: string): boolean => !isDigest(value) && /^.{1,60}$/.test(value);
+  if (after === undefined) return `${key} is removed`;
+  if (before === undefined) return readable(after) ? `${key} is set to ${after}` : `${key} is set`;
+  return readable(before) && readable(after) ? `${key} ${before} -> ${after}` : `${key} changes`;
+}

@@ -11,8 +11,8 @@ import { GROUP, OVERRIDE } from "./keys/nodes.js";
 /** An entry together with its place. */
 export interface ListedKey extends Key<unknown> {
   table: object;
-  /** Its name in the Spec's types. */
-  field: string;
+  /** The entry as its table has it. */
+  entry: Key<unknown>;
   /** Its name in rosters and reasons. */
   name: string;
   /** Where it may be written. `*` stands for any name, and `#` for a place in a list. */
@@ -61,7 +61,7 @@ function listed<Owner>(
     return {
       ...key,
       table,
-      field,
+      entry: key,
       name,
       paths: [...places.flatMap((place) => writtenAs.map((each) => `${place}.${each}`)), ...alsoAt],
       valueIn: (spec, node) => ownerIn(spec, node)?.[field as keyof Owner],

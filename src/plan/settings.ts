@@ -49,6 +49,10 @@ function nameFor({ name }: Stored, node: Pick<Placed, "name">): string {
   return name.replace("NAME", node.name);
 }
 
+function generalName(name: string): string {
+  return name.replace(/^overrides\.[^.]+/, "overrides.NAME");
+}
+
 function read(
   wanted: Stored[],
   spec: Spec,
@@ -122,12 +126,17 @@ export function nodeValues(record: NodeRecord, change?: ChangeClass): Fingerprin
   return Object.assign({}, ...keys.map(({ inRecord }) => inRecord?.(record)));
 }
 
+/** The keys whose own fingerprint has this name. */
+export function keysCoveredBy(name: string): ListedKey[] {
+  const general = generalName(name);
+  return KEYS.filter((key) => key.fingerprint && (key.storedAs ?? key.name) === general);
+}
+
 /** The parts that apply a fingerprint, one of `nodeValues`, or the request `renew`, on a node of a role. */
 export function partsOf(name: string, role: Role): Part[] {
   if (name === ETCD) return role === "master" ? ["etcd"] : [];
-  const general = name.replace(/^overrides\.[^.]+/, "overrides.NAME");
   const effect =
-    STORED.find((each) => each.name === general) ??
+    STORED.find((each) => each.name === generalName(name)) ??
     KEYS.find((key) => key.parts && !key.fingerprint && key.name === name.split(".")[0]);
   return !effect || (effect.scope === "masters" && role !== "master") ? [] : partsFor(effect, role);
 }

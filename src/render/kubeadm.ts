@@ -4,6 +4,7 @@ import type { JsonObject, Spec } from "../model/spec.js";
 import { apiServerDefaults, flagsOf } from "./api-server.js";
 import type { NodeFile } from "./files.js";
 import { PATCHES } from "./kubelet.js";
+import { inKeyOrder } from "./order.js";
 
 const API = "kubeadm.k8s.io/v1beta4";
 export const API_PORT = 6443;
@@ -43,11 +44,15 @@ export function clusterConfiguration(spec: Spec, version: string): JsonObject {
         ...(spec.imageRepository && { imageRepository: spec.imageRepository }),
         networking: { podSubnet: spec.podSubnet, serviceSubnet: spec.serviceSubnet },
         apiServer: {
-          certSANs: ["127.0.0.1", ...(spec.endpointName ? [spec.endpointName] : []), ...spec.certSANs],
+          certSANs: [
+            "127.0.0.1",
+            ...(spec.endpointName ? [spec.endpointName] : []),
+            ...spec.certSANs.toSorted(),
+          ],
           extraVolumes: volumes,
         },
       },
-      spec.kubeadm,
+      inKeyOrder(spec.kubeadm),
     ],
     { lists: "join" },
   );
@@ -88,7 +93,11 @@ export function kubeadmConfig(spec: Spec, record: NodeRecord, version: string): 
       ...nodeSettings(record),
     },
     clusterConfiguration(spec, version),
-    { apiVersion: "kubeproxy.config.k8s.io/v1alpha1", kind: "KubeProxyConfiguration", ...spec.kubeProxy },
+    {
+      apiVersion: "kubeproxy.config.k8s.io/v1alpha1",
+      kind: "KubeProxyConfiguration",
+      ...inKeyOrder(spec.kubeProxy),
+    },
   );
 }
 

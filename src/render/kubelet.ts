@@ -3,6 +3,7 @@ import { overridesAddresses } from "../model/lookup.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { JsonObject, NodeOverride, Spec } from "../model/spec.js";
 import { lines, type NodeFile } from "./files.js";
+import { inKeyOrder } from "./order.js";
 
 /** Each node's kubelet settings are a kubeadm patch, so they differ by group and outlast an upgrade. */
 export const PATCHES = "/etc/drover/patches";
@@ -30,7 +31,7 @@ export function kubeletFiles(spec: Spec, record: NodeRecord, memoryKiB: number):
   const group = spec.groups.find(({ name }) => name === record.group);
   const patch = deepMerge(
     [
-      { enableProfilingHandler: false, ...group?.kubelet },
+      { enableProfilingHandler: false, ...inKeyOrder(group?.kubelet ?? {}) },
       reserved(record, memoryKiB, override?.allocatable),
     ],
     { lists: "join" },

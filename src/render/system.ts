@@ -40,7 +40,10 @@ export function runtimeFiles(spec: Spec): NodeFile[] {
 
 /** containerd reads these at every pull. */
 export function mirrorFiles(spec: Spec): NodeFile[] {
-  return Object.entries(spec.environment.supply.registryMirrors).map(([registry, urls]) => ({
+  const mirrors = Object.entries(spec.environment.supply.registryMirrors).toSorted(([a], [b]) =>
+    a < b ? -1 : 1,
+  );
+  return mirrors.map(([registry, urls]) => ({
     path: `/etc/containerd/certs.d/${registry}/hosts.toml`,
     content: lines(
       HEADER,

@@ -86,7 +86,7 @@ const hooks = z.object({
   nodeRemoved: commands("for each node that is removed"),
 });
 
-/** A key that is added here reaches the Spec under the same name, and the reference by `scripts/reference.mjs`. */
+/** A key that is added here reaches the Spec under the same name, and needs an entry in plan/keys/cluster.ts. */
 export const clusterSchema = z.object({
   name: key(hostLabel, "The cluster's name, and the `{cluster}` in its nodes' names."),
   kubernetesVersion: key(

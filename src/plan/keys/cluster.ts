@@ -75,6 +75,7 @@ export const CLUSTER: Table<Omit<Spec, Nested>> = {
   release: LIVE,
   hooks: { ...LIVE, passwordProne: true, whenEmpty: "harmful" },
   secrets: { ...LIVE, writtenAs: [] },
+  publicFields: { ...LIVE, writtenAs: [] },
 };
 
 export const REQUESTS: Table<Requests> = {
