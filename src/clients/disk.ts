@@ -1,10 +1,13 @@
 import { statfsSync } from "node:fs";
 import { OperationError } from "../model/errors.js";
 
-/** With less than this a disk counts as full: a failed write gives back what it had taken. */
+/**
+ * A disk with fewer free bytes counts as full. The limit is above zero because a failed write frees what it had
+ * taken.
+ */
 export const LEAST_ROOM = 2 ** 20;
 
-/** A disk that is out of inodes has no room, whatever its bytes. One that counts none reports a total of 0. */
+/** The free bytes, or none if the disk is out of inodes. A file system that counts no inodes reports a total of 0. */
 export function roomIn(folder: string): number {
   const { bavail, bsize, files, ffree } = statfsSync(folder);
   return files > 0 && ffree === 0 ? 0 : bavail * bsize;

@@ -29,7 +29,7 @@ function killRunning(): void {
 export async function endOf(child: ChildProcess): Promise<{ exitCode: number; failure?: string }> {
   if (running.size === 0) process.once("exit", killRunning);
   running.add(child);
-  // A program need not read its input.
+  // A broken pipe is ignored, because a program may end without reading its input.
   child.stdin?.on("error", () => {});
   const end = await once(child, "close").then(
     ([code]) => ({ exitCode: code ?? 255 }),
@@ -71,7 +71,10 @@ export async function resultOf(
   };
 }
 
-/** Resolves to the failure, if any. Left to write the file itself, ssh would tell of a full disk as of a lost connection. */
+/**
+ * Writes a child's output to a file, and resolves to the failure, if any. If ssh wrote the file, it would report a
+ * full disk as a lost connection.
+ */
 async function saveOutput(child: ChildProcess, file: string): Promise<unknown> {
   try {
     await pipeline(child.stdout ?? [], createWriteStream(file));
@@ -81,7 +84,10 @@ async function saveOutput(child: ChildProcess, file: string): Promise<unknown> {
   }
 }
 
-/** For the steps, of which each node runs three. Loading execa would cost each about 0.15 s of CPU. */
+/**
+ * Runs a program without execa, because each node runs three steps and loading execa would cost each about 0.15 s of
+ * CPU.
+ */
 export async function runProcess(
   file: string,
   args: string[],
@@ -108,7 +114,7 @@ export async function runProcess(
 /** A child's stdin and stdout as one stream. Each ends with the other, and the child's stderr becomes the error. */
 export function streamOf(child: ChildProcessWithoutNullStreams): Duplex {
   const stream = new Duplex({
-    // TLS takes this over. A connection that stayed half open would be used again, and never answer.
+    // The TLS socket inherits this setting. A connection that stayed half open would be used again, and never answer.
     allowHalfOpen: false,
     read: () => child.stdout.resume(),
     write: (bytes, _encoding, done) => child.stdin.write(bytes, () => done()),

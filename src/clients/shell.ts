@@ -55,12 +55,16 @@ export class Shell {
     this.stderr = new Answers(child.stderr);
     this.ended = endOf(child).then(({ exitCode }) => {
       this.isOpen = false;
-      // A shell that ends by itself has not told how its command went.
+      // A shell that exits has not reported its command's status, so even an exit code of 0 counts as a lost
+      // connection.
       return exitCode || 255;
     });
   }
 
-  /** One at a time. The input is text, and is in no argument list, as printf is a builtin. */
+  /**
+   * Runs one command; calls must not overlap. The input is text, and reaches no argument list, as printf is a
+   * builtin.
+   */
   async run(
     argv: string[],
     { seconds, input = "" }: Pick<ProcessOptions, "seconds" | "input">,
@@ -68,7 +72,7 @@ export class Shell {
     const mark = randomUUID();
     const answered = Promise.all([this.stdout.statusAfter(mark), this.stderr.statusAfter(mark)]);
     const command = `printf %s ${quote(input)} 2>/dev/null | ${shellLine(argv)}`;
-    // In braces, so that a request which is cut short runs nothing.
+    // The command is sent in braces, so that bash runs none of it if the text is cut short.
     this.child.stdin.write(`{ ${command}; end="${mark} $?"; echo "$end"; echo "$end" >&2; }\n`);
     let timedOut = false;
     const deadline = setTimeout(() => {

@@ -13,7 +13,7 @@ export interface SshTarget {
   /** The name that the host's certificate or recorded key must bear. */
   alias: string;
   user: string;
-  /** Its certificate lies beside it, as `<file>-cert.pub`. */
+  /** The private key's file. Its certificate lies beside it, as `<file>-cert.pub`. */
   identityFile: string;
   knownHostsFile: string;
   jumpHost?: string;
@@ -77,7 +77,7 @@ export class SshConnection {
     clearTimeout(deadline);
     if (!ended) return new SshConnection(args, login, ending);
     if (ended.exitCode === 127) throw new OperationError("ssh is not on PATH. Install the OpenSSH client.");
-    // An SshError would have the node taken for dead.
+    // A full disk on this machine must not be an SshError, because callers take that to mean that the node is down.
     if (ended.stderr.includes("No space left on device") && ended.stderr.includes(socket))
       throw new FullDiskError(dirname(socket));
     throw new SshError(ended.stderr.trim().split(/\r?\n/).slice(-2).join(" ") || "no answer to the login");

@@ -1,5 +1,5 @@
 import { readRelease } from "../clients/kubernetes/helm.js";
-import { type Doomed, type Loss, lossesOf, titleOf } from "../clients/kubernetes/holdings.js";
+import { type Deletion, type Loss, lossesOf, titleOf } from "../clients/kubernetes/holdings.js";
 import { ObjectApi, UnreadableError } from "../clients/kubernetes/object-api.js";
 import { InputError, type Problem } from "../model/errors.js";
 import { groupKindOf, ON_REMOVAL } from "../model/objects.js";
@@ -22,7 +22,7 @@ export function refuseLosses(losses: Loss[]): void {
 
 /** The data that the removals would delete. Throws an UnreadableError if the API does not answer. */
 export async function lossesBy(api: ObjectApi, removals: Removal[]): Promise<Loss[]> {
-  const doomed: Doomed[] = [];
+  const doomed: Deletion[] = [];
   for (const removal of removals) {
     if ("object" in removal) {
       doomed.push(removal);

@@ -1,11 +1,11 @@
-import type { Doomed } from "../clients/kubernetes/holdings.js";
+import type { Deletion } from "../clients/kubernetes/holdings.js";
 import type { LoadedAddon } from "../config/addon-files.js";
 import { digestOf } from "../model/digest.js";
 import { groupKindOf, identityOf, type KubeObject, onRemovalOf } from "../model/objects.js";
 import { type AppliedAddons, type AppliedObject, type AppliedRelease, hasObjects } from "./applied-addons.js";
 
 /** Something of the add-ons that this run deletes. */
-export type Removal = (Doomed | { release: AppliedRelease; cause: string }) & {
+export type Removal = (Deletion | { release: AppliedRelease; cause: string }) & {
   /** The add-on that deletes it when it is applied. Left out: the engine does, at the end of the run. */
   by?: string;
 };

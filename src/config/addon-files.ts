@@ -13,9 +13,9 @@ import { readTextFile } from "./text-file.js";
 /** An add-on with what its files hold. `values` includes those of `valuesFiles`. */
 export interface LoadedAddon extends Addon {
   objects: KubeObject[];
-  /** Of a local chart's files. */
+  /** A digest of a local chart's files. */
   chartDigest?: string;
-  /** Of all that its files hold. */
+  /** A digest of all that the add-on's files hold. */
   filesDigest: string;
 }
 
@@ -47,7 +47,8 @@ function load(addon: Addon, files: Files, seen: Map<string, Found>): LoadedAddon
   const layers = addon.valuesFiles.flatMap((path) => files.documents(path, "valuesFiles")).map(valuesOf);
   const objects = addon.manifests.flatMap((path) => {
     const found = files.documents(path, "manifests").flatMap(itemsOf);
-    // Taken as it is, a file that was emptied by a failed download would delete all that it held.
+    // An empty file is refused, because one that a failed download has emptied would delete all the objects that it
+    // held.
     if (found.length > 0) return found.map((item) => objectOf(item, seen));
     return refuse({ file: path, message: "holds no object", remedy: "Fill it, or take it off the list." });
   });
@@ -67,7 +68,7 @@ export function addonDigests(addons: LoadedAddon[]): Record<string, string> {
   return Object.fromEntries(addons.map(({ name, filesDigest }) => [name, filesDigest]));
 }
 
-/** Of a local chart's files as they are now. */
+/** A digest of a local chart's files as they are now. */
 export function chartDigestOf(path: string, directory: string): string {
   return new Files(directory, "cluster.addons").chartDigest(path);
 }
@@ -93,7 +94,7 @@ function objectOf(found: Found, seen: Map<string, Found>): KubeObject {
   }
   const object = fields as KubeObject;
   checkSecret(object, place);
-  // A mistyped "keep" would have the object deleted.
+  // An unknown value is refused, because a mistyped "keep" would have the object deleted.
   if (![undefined, "keep", "delete"].includes(onRemovalOf(object)))
     refuse({ ...place, message: `${ON_REMOVAL} is neither keep nor delete`, remedy: "Write one of them." });
   const identity = identityOf(object);
@@ -104,7 +105,7 @@ function objectOf(found: Found, seen: Map<string, Found>): KubeObject {
   return object;
 }
 
-/** The API takes only text there. drover encodes `stringData` itself, and would store `0123` as "83". */
+/** A Secret's `stringData` must be text. drover encodes it itself, and would store the number `0123` as "83". */
 function checkSecret({ apiVersion, kind, stringData }: KubeObject, place: Omit<Found, "value">): void {
   if (apiVersion !== "v1" || kind !== "Secret" || stringData === undefined || stringData === null) return;
   if (!isMap(stringData))
@@ -122,7 +123,7 @@ class Files {
     private readonly key: string,
   ) {}
 
-  /** Of a file, or of a folder's YAML and JSON files in the order of their names. */
+  /** The YAML documents of a file, or of a folder's YAML and JSON files in the order of their names. */
   documents(path: string, key: "manifests" | "valuesFiles"): Found[] {
     const files = this.isFolder(path, key)
       ? this.below(path).filter((file) => /\.(ya?ml|json)$/.test(file))

@@ -51,7 +51,7 @@ export function requestReplace(stack: StackText, targets: string[], roster: Rost
   );
 }
 
-/** With no group, every group and the masters. */
+/** Requests a roll of one group, or with no group of every group and the masters. */
 export function requestRoll(stack: StackText, group: string | undefined, roster: Roster): string {
   return editCluster(stack, (keys) => {
     const populated = [...countsOf(keys)].filter(([, size]) => size > 0).map(([name]) => name);
@@ -71,13 +71,16 @@ export function setKubernetesVersion(stack: StackText, version: string): string 
   return editCluster(stack, () => [[["kubernetesVersion"], argument(kubernetesVersion, version, "version")]]);
 }
 
-/** A list keeps its items as they are. Anything else becomes a list of what it meant. */
+/** The items of `remove`: as the user wrote them if it is a list, or else the parsed ones in `meant`. */
 function itemsAsWritten(cluster: Record<string, unknown>, meant: string[]): string[] {
   const [, list] = Object.entries(cluster).find(([name]) => fold(name) === "remove") ?? [];
   return Array.isArray(list) ? list : meant;
 }
 
-/** The file may have lost values that the roster remembers, so both are outbid. */
+/**
+ * A request value that has never been used. It is above the roster's too, as the file may have lost values that were
+ * spent.
+ */
 function nextValue(written: string | undefined, { cluster }: Roster, key: string): number {
   const used = [written, ...(spentOf(cluster)[key]?.values ?? [])];
   return Math.max(0, ...used.map(Number).filter((value) => Number.isSafeInteger(value + 1))) + 1;
@@ -114,7 +117,7 @@ function findGroup(keys: ClusterKeys, typed: string): string {
   ]);
 }
 
-/** Each node once, with what it was called. */
+/** The nodes that `targets` name, each once, with the name or address that the user gave for it. */
 function findNodes({ nodes }: Roster, targets: string[]): Map<NodeRecord, string> {
   const byAlias = new Map(nodes.flatMap((node) => aliasesOf(node).map((alias) => [alias, node] as const)));
   const aliases = targets.map((target) => target.toLowerCase().replace(/\.$/, ""));

@@ -103,7 +103,10 @@ function itemsOf(value: unknown, splits: boolean): [unknown, number][] {
   });
 }
 
-/** YAML reads 1.30 as 1.3 and 010 as 8. What was typed goes on in its place, so that it is not blamed twice. */
+/**
+ * Reports a number that YAML has changed, as 1.30 to 1.3 or 010 to 8. The typed text takes its place, so that the
+ * schema does not report it again.
+ */
 function checkNumber(schema: z.core.$ZodType, value: number, key: string, reading: Reading): unknown {
   const typed = reading.typedAs(key);
   if (typed === undefined) return value;

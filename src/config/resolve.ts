@@ -69,7 +69,8 @@ export function resolveSpec(
     keyof Masked,
     ConfigValues
   >;
-  // This comes first, so that a secret at a key that takes none is refused and is in no message.
+  // The values are checked with their secrets sealed first, so that a secret at a key that takes none is refused
+  // without being quoted.
   if (holdsSealed(known)) resolveFrom(known, directory, { roots: { ...roots } });
   const spec = resolveFrom(values, directory, { roots });
   const specWithout = (masked: ConfigValues): Spec | undefined =>
@@ -99,7 +100,8 @@ export function loadStackFile(file: string, text: string = readTextFile(file)): 
   try {
     return specIn(source);
   } catch (error) {
-    // What the file seems to lack may be in an environment.
+    // A key that the file seems to lack may come from an ESC environment, so the error says that the file imports
+    // one.
     const unseen = unseenImports(source);
     throw unseen && error instanceof InputError ? new InputError([unseen, ...error.problems]) : error;
   }
@@ -249,7 +251,10 @@ function stackRoots(source: Source): Required<Origin["roots"]> {
   return { env: { source, path: ["config", keys.env] }, cluster: { source, path: ["config", keys.cluster] } };
 }
 
-/** The values are Pulumi's and may come from elsewhere, so a file that is of no use costs only the lines. */
+/**
+ * The stack file only gives problems their line numbers, as the values come from Pulumi. So a file that can't be read
+ * is no error.
+ */
 function rootsIfReadable(file: string): Origin["roots"] {
   return attempt([], () => stackRoots(readSource(file))) ?? {};
 }

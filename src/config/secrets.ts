@@ -7,7 +7,7 @@ import { keyAt, takesSecret } from "../plan/keys/paths.js";
 import { isGoTime } from "./as-written.js";
 import { isMap } from "./spelling.js";
 
-/** A shorter secret would be found by chance in other text. */
+/** Shorter secrets are not searched for in other values, because they would be found there by chance. */
 const SHORTEST_SOUGHT = 6;
 
 const IN_THE_CLEAR = {
@@ -44,7 +44,7 @@ function valueAt(tree: unknown, path: string[]): unknown {
   return path.reduce((value, step) => (value as Record<string, unknown> | null | undefined)?.[step], tree);
 }
 
-/** Only Pulumi holds the key to a `secure:` value. */
+/** Puts a placeholder where each `secure:` value is, since only Pulumi can decrypt those. */
 export function sealSecrets(tree: unknown): unknown {
   return mapLeaves(tree, [], (leaf, path) => {
     if (typeof leaf !== "string" || !leaf.includes(SEALED)) return isEncrypted(leaf) ? SEALED : leaf;
@@ -66,7 +66,7 @@ export function misplacedSecrets(keys: unknown): Problem[] {
     .map(([, path]) => ({ key: path.join("."), ...IN_THE_CLEAR }));
 }
 
-/** The roster says where the cluster's data lies. */
+/** Refuses a secret in the settings that say where etcd's data lies, because the roster records those in the clear. */
 export function checkDataPlace(spec: Spec): Problem[] {
   const sealed = Object.entries(dataPlaceOf(spec)).filter(([, value]) => holdsSealed(value));
   return sealed.map(([key]) => ({ key: `cluster.kubeadm.${key}`, ...IN_THE_CLEAR }));
@@ -87,16 +87,19 @@ export function refuseOutputs(values: unknown): void {
 export interface Secrecy {
   /** The `env` and `cluster` of the stack file, which is as public as the roster. */
   written: unknown;
-  /** Those of the two that Pulumi says hold a secret somewhere. */
+  /** Which of `env` and `cluster` hold a secret somewhere, by Pulumi's account. */
   flagged: string[];
   /** The secrets of the project's other config, which a program may have copied into its arguments. */
   others: string[];
 }
 
 export interface Masked {
-  /** With each value sealed that is known to be a secret. */
+  /** The values, with each one sealed that is known to be a secret. */
   known: unknown;
-  /** Also with those that may be one: they are not in the stack file, and are where a secret would be. */
+  /**
+   * As `known`, with possible secrets sealed too: values that are not in the stack file, and are where a secret would
+   * be.
+   */
   possible: unknown;
   /** Also with all other text at a key that takes a secret, unless the stack file has it. The rest may be shown. */
   unpublished: unknown;

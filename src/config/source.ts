@@ -33,7 +33,7 @@ export interface Source {
   places: Map<string, Place>;
 }
 
-/** Pulumi's YAML parser reads these as numbers, so that drover has to as well. */
+/** Pulumi's YAML parser reads these spellings as integers, so drover must read them the same way. */
 const GO_INTEGERS: ScalarTag = {
   tag: "tag:yaml.org,2002:int",
   default: true,

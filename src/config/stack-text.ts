@@ -75,7 +75,7 @@ function withValue(tree: unknown, [pathKey, ...below]: PathKey[], value: Value):
   return { ...map, [name]: withValue(map[name], below, value) };
 }
 
-/** A number that was in quotes stays in quotes. */
+/** Turns every number into text before a comparison, because an edit keeps the quotes around a number that had them. */
 function asText(tree: unknown): unknown {
   return JSON.parse(JSON.stringify(tree, (_, item) => (typeof item === "number" ? String(item) : item)));
 }

@@ -22,7 +22,8 @@ export function findHierarchies(mountsText: string, membershipText: string): Hie
     const [, point = "", type, options = ""] = line.split(" ");
     return { point, type, options: options.split(",") };
   });
-  // Version 2 gives no controllers to the children of a cgroup with processes, such as the caller's.
+  // In cgroup v2 a cgroup with processes, such as the caller's, hands no controllers down, so the lab's cgroup can't
+  // go below it.
   if (mounts.some(({ point, type }) => point === ROOT && type === "cgroup2")) {
     return [{ mountPoint: ROOT, controllers: "v2", parent: ROOT }];
   }

@@ -8,7 +8,10 @@ export const GATEWAY = "10.77.0.1";
 export const DOMAIN = "lab.test";
 export const VAULT_ADDRESS = `https://${GATEWAY}:8200`;
 export const MIRROR_PORT = 8080;
-/** It guards nothing: the salt in Pulumi.dev.yaml belongs to it, so that Pulumi leaves that file alone. */
+/**
+ * The lab's passphrase, which is no secret. It matches the salt in Pulumi.dev.yaml, so that Pulumi does not rewrite
+ * that file.
+ */
 export const PASSPHRASE = "lab";
 
 export interface Template {
@@ -49,7 +52,7 @@ export class LabFolder {
     return join(this.root, ...parts);
   }
 
-  /** Its presence marks the folder as a lab's, and so as ours to delete. */
+  /** The file whose presence marks the folder as a lab's, which drover may delete. */
   get recordFile(): string {
     return this.path("drover-lab.json");
   }
@@ -58,7 +61,7 @@ export class LabFolder {
     return this.path("vault", "root-token");
   }
 
-  /** Written last by `up`. */
+  /** The file of the operator's Vault token. `lab up` writes it last. */
   get operatorTokenFile(): string {
     return this.path("vault", "operator-token");
   }

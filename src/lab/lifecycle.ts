@@ -87,7 +87,7 @@ async function start(lab: LabFolder, path: string): Promise<void> {
 }
 
 async function dismantle(lab: LabFolder): Promise<void> {
-  // Callers go first, or a running update would make guests as fast as they are deleted.
+  // Commands inside the lab are ended first, or a running update would make guests as fast as they are deleted.
   await endProcessesInside(lab);
   await Promise.all(listGuests(lab).map((name) => deleteGuest(name, lab)));
   for (const name of SERVICES) {
@@ -97,7 +97,7 @@ async function dismantle(lab: LabFolder): Promise<void> {
   await run(["rm", "-rf", "--one-file-system", lab.root]);
 }
 
-/** Ends what runs in the lab's network, but for its holder. */
+/** Ends every process in the lab's network, except the one that keeps the namespace alive. */
 async function endProcessesInside(lab: LabFolder): Promise<void> {
   const network = lab.findNetwork();
   if (!network) return;

@@ -17,7 +17,7 @@ export interface ApplyOptions extends RunOptions {
 export interface ApplyResult {
   applied: boolean;
   review: Review;
-  /** After the run. There are none after a destroy or a dry run. */
+  /** The stack's outputs after the run. There are none after a destroy or a dry run. */
   outputs?: ClusterOutputs;
   /** For a target given as an object: its config with the edit. Use it for the next call. */
   config?: StackConfig;

@@ -21,7 +21,7 @@ export interface Artifacts {
   binaries: string[];
   /** What drover installs where the template lacks it. */
   packages: { apt: string[]; dnf: string[] };
-  /** For the machine that runs Pulumi, as are the charts. */
+  /** The Pulumi plugins. Like the charts, they are needed on the machine that runs Pulumi and not on nodes. */
   plugins: { name: string; version: string }[];
   charts: { chart: string; repo?: string; version?: string }[];
   /** What the lists leave out or assume. Empty: they are whole. */
@@ -35,7 +35,7 @@ export interface ArtifactOptions {
   kubeadm?: string;
 }
 
-/** By apt's name, with dnf's where that differs. */
+/** The packages that every node needs. Each key is apt's name, and each value is dnf's where that differs. */
 const BASE_PACKAGES = {
   curl: "",
   "ca-certificates": "",
@@ -107,7 +107,10 @@ function pluginsOf({ bootstrap }: Spec): Artifacts["plugins"] {
   ];
 }
 
-/** Any other kubeadm would answer too, but with its own tags. */
+/**
+ * Asks kubeadm for the image tags that it pins. It must be of the cluster's version, since any other would answer
+ * with its own tags.
+ */
 async function askKubeadm(program: string, version: string): Promise<Partial<Pins>> {
   const ask = async (...args: string[]): Promise<string> => {
     const result = await execa(program, args, { reject: false, timeout: 60_000 });
@@ -123,7 +126,7 @@ async function askKubeadm(program: string, version: string): Promise<Partial<Pin
       { key: "--kubeadm", message, remedy: "Use the kubeadm of the cluster's version." },
     ]);
   }
-  // With the version given, it asks no server for the latest.
+  // The version is given, so that kubeadm does not ask a server for the latest one.
   const list = await ask("config", "images", "list", `--kubernetes-version=v${version}`);
   return Object.fromEntries(
     [...list.matchAll(/\/(coredns|pause|etcd):(\S+)$/gm)].map(([, name, tag]) => [name, tag]),

@@ -55,7 +55,8 @@ export function withoutErrors(content: Buffer | undefined): Buffer | undefined {
   try {
     stored = JSON.parse(text);
   } catch {
-    // A full disk has cut this copy short. It is of no use, and may still hold the error.
+    // A full disk has cut this copy short, so it can't be parsed. It is cut off before the first error that it may
+    // hold.
     return Buffer.from(text.slice(0, firstError));
   }
   if (!withholdReleaseErrors(stored.checkpoint?.latest ?? {})) return undefined;

@@ -39,7 +39,8 @@ export async function destroyIn(session: Session, options: ApplyOptions): Promis
     const now = await session.readState();
     refuseIfMoved({ state: state.digest }, { state: now?.digest });
   }
-  // The provider detaches, before it deletes a VM, the disks that the state lists. So the state learns them first.
+  // The state is refreshed first, because the provider detaches only the disks that the state lists before it deletes
+  // a VM.
   const knowsDisks = await forgetVanished(session, state, state.living);
   session.announce("Destroying");
   await withNodeHooks(session, spec, state, () =>

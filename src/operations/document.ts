@@ -21,7 +21,7 @@ export class StackDocument {
   private constructor(
     private readonly original: StackText,
     private readonly text: string,
-    /** Set for an object, which has no file: where its environment is looked for. */
+    /** The folder in which the environment is looked for. It is set only for config that was given as an object. */
     private readonly directory?: string,
   ) {}
 
@@ -46,7 +46,7 @@ export class StackDocument {
     return Object.keys(configOf(this.parsed())).some((key) => /(^|:)clusters?$/i.test(key));
   }
 
-  /** The prefix of its keys. */
+  /** The Pulumi project's name, as the prefix of the document's keys gives it. */
   get project(): string | undefined {
     if (!this.hasCluster) return undefined;
     return /^(.+):cluster$/.exec(stackKeysOf(this.parsed(), () => this.original.project).cluster)?.[1];
@@ -57,7 +57,7 @@ export class StackDocument {
     return isMap(value) && typeof value.secretsprovider === "string" ? value.secretsprovider : undefined;
   }
 
-  /** Only of a document that was made from an object. */
+  /** The config as an object. It is undefined for a document that was read from a file. */
   get config(): StackConfig | undefined {
     if (this.directory === undefined) return undefined;
     const { config } = parse(this.text);
@@ -77,11 +77,12 @@ export class StackDocument {
     return new StackDocument(this.original, edit({ ...this.original, text: this.text }), this.directory);
   }
 
-  /** Of all that decides a run, as it is on disk now. Comments and layout are no part of it. */
+  /** A digest of all the config that decides a run, as it is on disk now. Comments and layout are no part of it. */
   digest(): string {
     const saved = parseSource(this.savedText(), this.original.file);
     const spec = this.spec();
-    // A saved review is passed around, and the config may hold a password in the clear.
+    // The digest is slow to guess from, because a saved review is passed around and the config may hold a password in
+    // the clear.
     return slowDigest(spec, digestOf([spec, configOf(this.parsed()), configOf(saved)]));
   }
 

@@ -6,7 +6,7 @@ import { nameOf } from "./review/steps.js";
 import type { Session } from "./session.js";
 import type { StackState } from "./state.js";
 
-/** In Pulumi's patterns, only a double star passes a colon. */
+/** URN patterns for the add-ons' resources. In Pulumi's patterns, only a double star matches across a colon. */
 const EXCLUDED = [
   `**${CLUSTER_TYPE}$kubernetes:**::${ADDON_PREFIX}**`,
   `**${CLUSTER_TYPE}$${COMMAND_TYPE}::${NETWORK_READY}`,
@@ -29,7 +29,7 @@ export function holdingAddons(
     .filter((each) => isAddon(each) || each.urn.endsWith(`${CLUSTER_TYPE}$${COMMAND_TYPE}::${NETWORK_READY}`))
     .map(({ urn, type }): [string, HeldResource] => [urn, { type, name: nameOf(urn) }]);
   const file = join(scratch, "held-addons.json");
-  // A replacement that failed leaves two resources of one URN.
+  // The list is made unique by URN, because a replacement that failed leaves two resources with one URN.
   writeFileSync(file, JSON.stringify([...new Map(held).values()]));
   const own = engine.setup.env.PULUMI_OPTION_EXCLUDE ?? process.env.PULUMI_OPTION_EXCLUDE;
   return { [HELD_ADDONS]: file, PULUMI_OPTION_EXCLUDE: [...EXCLUDED, ...(own ? [own] : [])].join(",") };

@@ -35,7 +35,7 @@ export async function runHook(
     DROVER_CLUSTER: spec.name,
     ...(node && variablesOf(node)),
   };
-  // What has happened to a node is reported even when the run was stopped.
+  // A node's hook runs even after a first Ctrl-C, because it reports something that has already happened.
   const cancelSignal = node ? options.forceSignal : options.signal;
   for (const command of spec.hooks[name]) {
     throwIfCancelled(cancelSignal);

@@ -23,7 +23,10 @@ function readJson(file: string): { dependencies?: Record<string, string> } | und
   return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
 }
 
-/** Never the bare name: a registry's package called drover need not be this one. */
+/**
+ * Where a new project gets drover from. It is never the bare name, as a registry's package called drover need not be
+ * this one.
+ */
 function ownDependency(): string {
   const host = resolve(PACKAGE, "../..");
   const asked =

@@ -37,7 +37,7 @@ export interface ClusterState {
   roster: Roster;
   /** The config of the last run. */
   spec: Spec;
-  /** By node name. They let drover in after a host certificate has expired. */
+  /** The nodes' SSH host keys, by node name. They let drover in after a host certificate has expired. */
   hostKeys?: Record<string, string>;
   dataId?: string;
   outputs?: ClusterOutputs;
@@ -89,7 +89,8 @@ export function stateOf(exported: StackExport): StackState {
     living: roster?.nodes.filter(({ name }) => previous.nodes.get(name)?.machine) ?? [],
     outputs: names.length > 0 ? (revealed(outputs) as unknown as ClusterOutputs) : undefined,
     secretOutputs: names.filter((name) => JSON.stringify(outputs[name]).includes(SIGNATURE[1])),
-    // The engine orders independent resources by chance, and stamps them with times.
+    // The digest leaves out order and times, because the engine orders independent resources by chance and stamps
+    // each one.
     digest: digestOf([
       resources.map(({ urn, id, inputs, outputs }) => digestOf([urn, id, inputs, outputs])).sort(),
       pending.length,

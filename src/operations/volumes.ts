@@ -20,7 +20,7 @@ export async function upPastDetachedVolumes(
       const stale = failures.flatMap(({ resource, message }) =>
         resource && DISK_DETACHED.test(message) && !refreshed.has(resource) ? [resource] : [],
       );
-      // A second restore would replace the masters anew.
+      // A restore is never run again here, because that would replace the masters a second time.
       if (stale.length === 0 || env.DROVER_RESTORE) throw error;
       session.announce(`Refreshing ${stale.join(", ")}, whose volumes have left`);
       await session.engine.refresh(stale.map((name) => `**:VirtualMachine::${name}`));

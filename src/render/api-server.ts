@@ -5,7 +5,10 @@ import type { NodeFile } from "./files.js";
 const FOLDER = "/etc/kubernetes/drover";
 const AUDIT_LOGS = "/var/log/kubernetes/audit";
 
-/** Who changed what, and who read Secrets. The control plane's heartbeats would drown that. */
+/**
+ * The audit log records who changed what and who read Secrets. It leaves out the control plane's heartbeats, which
+ * would drown that.
+ */
 const AUDIT_POLICY: JsonObject = {
   apiVersion: "audit.k8s.io/v1",
   kind: "Policy",
@@ -65,7 +68,9 @@ interface ApiServerDefaults {
   flags: Record<string, string>;
   volumes: JsonObject[];
   files: NodeFile[];
-  /** The files less the rules on names, which a running API server takes up. A change of these restarts it. */
+  /**
+   * The content whose change needs a restart: `files` without the rules on names, which a running API server reloads.
+   */
   restartFiles: NodeFile[];
 }
 
@@ -89,7 +94,7 @@ export function apiServerDefaults(spec: Spec, version: string): ApiServerDefault
   return {
     flags: {
       profiling: "false",
-      // Or a restart waits out connections that the endpoint left behind when it moved.
+      // Without this flag, a restart waits for the connections that the endpoint left behind when it moved.
       "shutdown-send-retry-after": "true",
       "encryption-provider-config": "/etc/kubernetes/pki/encryption.yaml",
       "audit-policy-file": `${FOLDER}/audit-policy.json`,

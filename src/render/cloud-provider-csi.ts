@@ -47,7 +47,10 @@ const NODE_RIGHTS: Rights = {
   "cns.vmware.com": { csinodetopologies: "get watch create patch" },
 };
 
-/** vCenter tells clusters' volumes apart by it. Both its parts are fixed, and it may have 64 characters. */
+/**
+ * The id by which vCenter tells clusters' volumes apart. It is made of two names that can't change, and may have 64
+ * characters.
+ */
 function clusterId({ name, environment }: Spec): string {
   const id = `${name}.${environment.domain}`;
   return id.length <= 64 ? id : `${id.slice(0, 51)}-${digestOf(id)}`;
@@ -96,7 +99,7 @@ function controllerDeployment(spec: Spec, cloud: CloudProvider): KubeObject {
   };
   return workload("Deployment", controller, pod, {
     replicas: Math.min(masters, 3),
-    // A master has room for one of them.
+    // Anti-affinity allows one controller on each master, so the old pod must go before its successor can start.
     strategy: { rollingUpdate: { maxSurge: 0, maxUnavailable: 1 } },
   });
 }

@@ -39,7 +39,7 @@ function serving(mode: "controller" | "node"): Record<string, string> {
   return { CSI_ENDPOINT: `unix://${SOCKET}`, X_CSI_MODE: mode, X_CSI_SPEC_DISABLE_LEN_CHECK: "true" };
 }
 
-/** The sidecar `liveness` answers it. */
+/** A liveness probe, which the sidecar `liveness` answers. */
 function probe(periodSeconds: number): object {
   return {
     httpGet: { path: "/healthz", port: 9808 },
@@ -53,11 +53,11 @@ export function controllerPod(cloud: CloudProvider, config: { secretName: string
   const mount = { name: "config", mountPath: config.folder, readOnly: true };
   const settings = { VSPHERE_CSI_CONFIG: `${config.folder}/csi-vsphere.conf` };
   const securityContext = { runAsNonRoot: true, runAsUser: 65_532, runAsGroup: 65_532 };
-  // vCenter takes minutes over some calls.
+  // The timeout is long, because vCenter takes minutes over some calls.
   const elected = ["--leader-election", "--timeout=300s"];
   return {
     priorityClassName: "system-cluster-critical",
-    // It finds vCenter as the node does, and so while CoreDNS is away.
+    // The pod uses the node's resolver, so that it finds vCenter while CoreDNS is down.
     dnsPolicy: "Default",
     containers: [
       container("driver", cloud, {
@@ -99,7 +99,7 @@ export function nodePod(cloud: CloudProvider, driver: string): object {
     containers: [
       container("driver", cloud, {
         args: FEATURES,
-        // Four SCSI controllers of 15 disks, less the system's.
+        // A node's limit of volumes is four SCSI controllers of 15 disks each, less the system disk.
         env: variables({
           ...serving("node"),
           X_CSI_SPEC_REQ_VALIDATION: "false",

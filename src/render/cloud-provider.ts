@@ -40,7 +40,7 @@ function cpiConfig({ environment, endpoint }: Spec, cloud: CloudProvider): strin
       secretNamespace: metadata.namespace,
     },
     vcenter: { [server]: { server, datacenters: [environment.datacenter] } },
-    // Left to choose, it may give a Node the address of a pod bridge, or the floating endpoint.
+    // The subnet is named, or the CPI may give a Node the address of a pod bridge or the floating endpoint.
     nodes: {
       internalNetworkSubnetCidr: subnet,
       externalNetworkSubnetCidr: subnet,
@@ -55,7 +55,7 @@ function cpiConfig({ environment, endpoint }: Spec, cloud: CloudProvider): strin
 function cpiObjects(spec: Spec, cloud: CloudProvider, kubernetesVersion: string): KubeObject[] {
   const { server, user, password, caCertificate, images } = cloud;
   const data = { "vsphere.conf": cpiConfig(spec, cloud), ...(caCertificate && { "ca.crt": caCertificate }) };
-  // Its releases follow Kubernetes' minor versions.
+  // The CPI's releases follow Kubernetes' minor versions.
   const release = `v1.${semver.minor(kubernetesVersion)}.0`;
   const labels = { "k8s-app": metadata.name };
   const manager = {
@@ -66,7 +66,7 @@ function cpiObjects(spec: Spec, cloud: CloudProvider, kubernetesVersion: string)
     volumeMounts: [{ name: "config", mountPath: CONFIG_FOLDER, readOnly: true }],
   };
   const template = {
-    // It reads its configuration only when it starts.
+    // The CPI reads its configuration only when it starts, so this annotation restarts it when that changes.
     metadata: { labels, annotations: { "drover/config": digestOf(data) } },
     spec: {
       serviceAccountName: metadata.name,

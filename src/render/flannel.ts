@@ -3,7 +3,7 @@ import type { Spec } from "../model/spec.js";
 const IMAGE = "ghcr.io/flannel-io/flannel:v0.28.4";
 const CNI_IMAGE = "ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel1";
 
-/** `host-gw`: the nodes share a subnet, and VXLAN's checksums misbehave on vmxnet3. */
+/** The backend is `host-gw`, because the nodes share a subnet and VXLAN's checksums misbehave on vmxnet3. */
 export function flannelConfig(spec: Spec): Record<string, string> {
   const plugins = [
     { type: "flannel", delegate: { hairpinMode: true, isDefaultGateway: true } },
@@ -23,7 +23,8 @@ export function flannelPods({ flannel: { image = IMAGE, cniImage = CNI_IMAGE } }
   const config = { name: "config", mountPath: "/etc/kube-flannel" };
   const lock = "/run/xtables.lock";
   const fromPod = { POD_NAME: "metadata.name", POD_NAMESPACE: "metadata.namespace", NODE_IP: "status.podIP" };
-  // By the Service address it would start before kube-proxy has routed that, crash, and sit out a back-off.
+  // flannel is given the API's own address. With the Service's, it would start before kube-proxy has routed that, and
+  // crash into a back-off.
   const { hostname, port } = new URL(server);
   const api = [
     { name: "KUBERNETES_SERVICE_HOST", value: hostname },
@@ -32,7 +33,7 @@ export function flannelPods({ flannel: { image = IMAGE, cniImage = CNI_IMAGE } }
   const flanneld = {
     name: "flanneld",
     image,
-    // Left to choose, it may announce a master by the floating endpoint.
+    // flannel is told which address to announce, or it may pick the floating endpoint on a master.
     command: ["/opt/bin/flanneld", "--kube-subnet-mgr", "--ip-masq", "--iface=$(NODE_IP)"],
     env: [
       ...api,

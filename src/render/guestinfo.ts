@@ -77,7 +77,7 @@ export function userdata({ environment, group, record }: Guest, trust: GuestTrus
         path: "/etc/ssh/sshd_config.d/01-drover-first-contact.conf",
         content: `HostKey ${ssh}/first_contact_key\n`,
       },
-      // A later boot that misses the datasource must not take this for a new machine.
+      // This file keeps cloud-init from taking the VM for a new machine when a later boot misses the datasource.
       { path: "/etc/cloud/cloud.cfg.d/99-drover.cfg", content: "manual_cache_clean: true\n" },
     ],
   };

@@ -2,7 +2,7 @@ import { digestOf } from "../model/digest.js";
 import { addressNumber } from "./address.js";
 import { lines, type NodeFile } from "./files.js";
 
-/** Distinct for any two endpoints less than 255 addresses apart, so for all of a /24. */
+/** A VRRP router id. It differs for any two endpoints less than 255 addresses apart, and so throughout a /24. */
 export function routerIdOf(endpoint: string): number {
   return (addressNumber(endpoint) % 255) + 1;
 }
@@ -41,7 +41,7 @@ export function keepalivedFile(
       `  virtual_router_id ${routerId}`,
       "  priority 100",
       "  advert_int 1",
-      // No secret: it makes two clusters that do share a router id ignore each other.
+      // This password is no secret. It only makes two clusters that share a router id ignore each other.
       "  authentication {",
       "    auth_type PASS",
       `    auth_pass ${digestOf(endpoint).slice(0, 8)}`,

@@ -77,7 +77,7 @@ function nodeSettings(record: NodeRecord): JsonObject {
   };
 }
 
-/** JSON is YAML too, and spares each join the loading of a library. */
+/** The documents are written as JSON, which is valid YAML, so that a join need not load a YAML library. */
 function documents(...items: JsonObject[]): string {
   return items.map((item) => `${JSON.stringify(item, null, 2)}\n`).join("---\n");
 }

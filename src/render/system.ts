@@ -12,7 +12,7 @@ export function siteFiles({ environment, podSubnet, serviceSubnet }: Spec): [pro
     https_proxy: proxy?.https,
     no_proxy: proxy && [...direct, ".svc", ".cluster.local", ...proxy.noProxy].join(","),
   }).flatMap(([name, value]) =>
-    // Both bash and systemd read this file, and agree on single quotes.
+    // The value is in single quotes, because both bash and systemd read this file and agree only on those.
     value
       ? [name, name.toUpperCase()].map((key) => `${key}='${value.replace(/['\n]/g, escapeInUrl)}'\n`)
       : [],
@@ -38,7 +38,7 @@ export function runtimeFiles(spec: Spec): NodeFile[] {
   ];
 }
 
-/** containerd reads these at every pull. */
+/** The registry mirrors' files. containerd reads them at every pull, so a change needs no restart. */
 export function mirrorFiles(spec: Spec): NodeFile[] {
   const mirrors = Object.entries(spec.environment.supply.registryMirrors).toSorted(([a], [b]) =>
     a < b ? -1 : 1,
@@ -76,7 +76,8 @@ export function systemFiles(): NodeFile[] {
         "WantedBy=multi-user.target",
       ),
     },
-    // In a drop-in that sorts last, as a template may have kubeadm's, which names /usr/bin/kubelet.
+    // This drop-in sorts last, so that it overrides kubeadm's, which a template may have and which names
+    // /usr/bin/kubelet.
     {
       path: "/etc/systemd/system/kubelet.service.d/90-drover.conf",
       content: lines(

@@ -43,7 +43,7 @@ export function register(program: Command): void {
         { name, ...fields },
         { kubeconfig, context, cluster, user, check },
       );
-      // kubectl hides these too: they are longer than the Node.
+      // The managed fields are longer than the rest of the Node, so they are hidden, as kubectl hides them.
       Reflect.deleteProperty(node.metadata, "managedFields");
       if (json) console.log(JSON.stringify({ changed, node }, null, 2));
       else process.stdout.write(`${changed ? "changed" : "unchanged"}\n${stringify(node)}`);

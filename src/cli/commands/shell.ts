@@ -3,7 +3,7 @@ import { repeated, stackCommand, type TargetFlags, targetOf, wholeNumber } from 
 
 type LogFlags = TargetFlags & { unit?: string[]; lines?: number; since?: string; follow?: boolean };
 
-/** Ctrl-C ends ssh. This process lives a moment longer, to delete the key. */
+/** A signal that Ctrl-C fires. It ends ssh, and this process lives a moment longer to delete the SSH key. */
 function interruption(): AbortSignal {
   const controller = new AbortController();
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => controller.abort());

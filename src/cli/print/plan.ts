@@ -10,7 +10,7 @@ export type PlanJson = Roster &
   Pick<Plan, "changes" | "edits" | "behind" | "warnings"> &
   Pick<Review, "risk" | "spread">;
 
-/** The roster's own fields are at the top, so that this is a valid `--roster` too. */
+/** The roster's own fields are at the top level, so that the printed plan can also be given as `--roster`. */
 export function planJson(
   { roster, changes, edits, behind, warnings }: Plan,
   { risk, spread }: Review,

@@ -67,7 +67,7 @@ export class ProgressDisplay {
       .slice(0, room)
       .map(({ text, since }) => `     ${printable(text)} (${clock(since)})`);
     if (this.busy.size > room) lines.push(`     and ${this.busy.size - room} more`);
-    // A line that wrapped would take more rows than are erased.
+    // Lines are cut to the terminal's width, because a line that wrapped would take more rows than are erased.
     const width = (this.stream.columns || 80) - 1;
     for (const line of lines) this.stream.write(`${line.slice(0, width)}\n`);
     this.drawn = lines.length;

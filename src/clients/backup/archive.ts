@@ -26,7 +26,7 @@ interface Entries {
   files: Map<string, Buffer>;
   snapshot?: SnapshotHash;
   dataId: DataIdSearch;
-  /** Held back until the format is known: a later format may allow what this one does not. */
+  /** What is wrong with the archive. It is reported only once the format is known, as a later format may allow it. */
   faults: string[];
 }
 

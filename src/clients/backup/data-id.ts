@@ -1,7 +1,10 @@
-/** How the API server's protobuf of that Namespace leads up to its uid: the name, three empty fields, and the uid's tag. */
+/**
+ * The bytes before the uid in the protobuf of the kube-system Namespace: the name, three empty fields, and the uid's
+ * tag.
+ */
 const BEFORE_UID = Buffer.from('\n\x0bkube-system\x12\x00\x1a\x00"\x00*$', "latin1");
 const KIND = "\x12\tNamespace\x12";
-/** The kind stands this close before the name, with only lengths and a tag between them. */
+/** The object's kind is at most this many bytes before its name, as only lengths and a tag lie between them. */
 const KIND_WITHIN = KIND.length + 7;
 const UID_LENGTH = 36;
 

@@ -8,7 +8,7 @@ export type BackupKey = { passphrase: string } | { recipients: string[] } | { id
 
 interface Seal {
   encrypt(file: string): Promise<AsyncIterable<Uint8Array>>;
-  /** Opens what `encrypt` wrote. */
+  /** A key that opens what `encrypt` wrote, so that the backup can be read back and verified. */
   proof: BackupKey;
 }
 
@@ -33,14 +33,15 @@ export async function prepareSeal(key: BackupKey): Promise<Seal> {
       try {
         encrypter.addRecipient(recipient.trim());
       } catch {
-        // Not quoted: it may be a secret key given by mistake.
+        // The message does not quote the recipient, which may be a secret key given by mistake.
         throw badKey(
           `Recipient ${index + 1} is not an age public key.`,
           "It starts with age1; see `age-keygen -y`.",
         );
       }
     }
-    // The recipients' secret keys are elsewhere. One more, which dies with this process, lets us read the file back.
+    // The recipients' secret keys are elsewhere, so the file is also sealed to a throwaway key with which it can be
+    // read back.
     proof = { identity: await generateX25519Identity() };
     encrypter.addRecipient(await identityToRecipient(proof.identity));
   }
@@ -83,7 +84,7 @@ function identities(text: string): string[] {
     for (const key of keys) new Decrypter().addIdentity(key);
     if (keys.length > 0) return keys;
   } catch {
-    // The library's message can quote the key.
+    // The library's error is dropped, because its message can quote the key.
   }
   throw badKey(
     "The identity is not an age secret key.",

@@ -2,7 +2,7 @@ import { groupKindOf, type KubeObject, type LiveObject, onRemovalOf } from "../.
 import { type ObjectApi, UnreadableError } from "./object-api.js";
 
 /** An object that a run is about to delete. */
-export interface Doomed {
+export interface Deletion {
   object: KubeObject;
   /** What deletes it, as words that follow the object's name. */
   cause: string;
@@ -12,7 +12,7 @@ export interface Doomed {
   successor?: KubeObject;
 }
 
-interface Living extends Doomed {
+interface Living extends Deletion {
   object: LiveObject;
 }
 
@@ -24,7 +24,7 @@ export interface Loss extends Living {
 }
 
 const CLAIM = { apiVersion: "v1", kind: "PersistentVolumeClaim" };
-/** They are Kubernetes' own notes, and it writes them again. */
+/** Kinds that are no loss, because Kubernetes makes these objects itself and would make them again. */
 const NOTES = ["Event", "Event.events.k8s.io", "Endpoints", "Lease.coordination.k8s.io"];
 const IN_EVERY_NAMESPACE = ["ServiceAccount default", "ConfigMap kube-root-ca.crt"];
 const MAX_NAMED = 3;
@@ -33,10 +33,10 @@ export function titleOf({ kind, metadata: { name, namespace } }: KubeObject): st
   return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
 }
 
-/** Those of `doomed` whose delete would take data that no add-on made, and that nobody has asked for. */
-export async function lossesOf(api: ObjectApi, doomed: Doomed[]): Promise<Loss[]> {
+/** The deletions that would take data which no add-on made, and whose loss nobody has asked for. */
+export async function lossesOf(api: ObjectApi, deletions: Deletion[]): Promise<Loss[]> {
   const living: Living[] = [];
-  for (const each of doomed) {
+  for (const each of deletions) {
     const object = await api.get(each.object);
     if (object) living.push({ ...each, object });
   }
@@ -93,18 +93,21 @@ class Holdings {
   private readonly ownersByUid = new Map<string, LiveObject | undefined>();
   private claims?: LiveObject[];
 
-  /** What is in `doomed` is judged on its own, so it does not count against what holds it. */
+  /**
+   * `deletedUids` are the objects that the run deletes. Each is judged on its own, and does not count against what
+   * holds it.
+   */
   constructor(
     private readonly api: ObjectApi,
-    private readonly doomed: Set<string>,
+    private readonly deletedUids: Set<string>,
   ) {}
 
   async reasonOf(object: LiveObject): Promise<string | undefined> {
     const held: LiveObject[] = [];
     for (const each of await this.contentsOf(object)) {
-      if (!(await this.lineOf(each)).some((uid) => this.doomed.has(uid))) held.push(each);
+      if (!(await this.lineOf(each)).some((uid) => this.deletedUids.has(uid))) held.push(each);
     }
-    // What has no owner says most about whose it is.
+    // Objects with no owner are named first, because they tell the user best whose data this is.
     const rank = ({ metadata }: LiveObject): number => (metadata.ownerReferences ? 1 : 0);
     if (held.length > 0) return `it holds ${some(held.sort((a, b) => rank(a) - rank(b)).map(titleOf))}`;
     const owned = await this.claimsOwnedBy(object);
@@ -136,7 +139,7 @@ class Holdings {
     return this.api.list({ apiVersion: `${group}/${version.name}`, kind: names.kind });
   }
 
-  /** A claim that a pod owns is that pod's scratch space. */
+  /** The volume claims that an object owns. A pod's own claims are left out, as they are only its scratch space. */
   private async claimsOwnedBy({ metadata: { uid } }: LiveObject): Promise<LiveObject[]> {
     this.claims ??= (await this.api.list(CLAIM, { whole: true })).filter(
       (claim) =>

@@ -9,7 +9,7 @@ export interface KubeconfigChoice {
   /** @default the files of KUBECONFIG, else ~/.kube/config */
   kubeconfig?: string;
   context?: string;
-  /** Each overrides the context's. */
+  /** `cluster` and `user` each override the one that the context names. */
   cluster?: string;
   user?: string;
 }
@@ -75,7 +75,7 @@ function readKubeconfig(file: string): KubeConfig {
   try {
     config.loadFromFile(file);
   } catch (error) {
-    // Further lines quote the file, which holds keys.
+    // Only the error's first line is shown, because the others quote the file, which holds keys.
     const message = `is not a kubeconfig: ${messageOf(error).split("\n")[0]}`;
     throw new InputError([{ file, message, remedy: "Check it with `kubectl config view`." }]);
   }

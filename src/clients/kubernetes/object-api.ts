@@ -17,7 +17,7 @@ export interface Rejection {
   details?: { causes?: { field?: string; message?: string }[] };
 }
 
-/** The API did not answer a question, so nothing follows from it. */
+/** The API did not answer a question. A caller must not take this to mean that the object is absent or empty. */
 export class UnreadableError extends OperationError {}
 
 const PATIENCE_SECONDS = 10;
@@ -47,7 +47,7 @@ export class ObjectApi {
     return path === undefined ? undefined : this.read<LiveObject>(path);
   }
 
-  /** Without a namespace, from all of them. */
+  /** Lists the objects of one kind in `namespace`, or in all namespaces if none is given. */
   async list(
     kind: Kind,
     { namespace, labels, whole }: { namespace?: string; labels?: string; whole?: boolean } = {},
@@ -90,7 +90,7 @@ export class ObjectApi {
   /** Has the API validate the object, and store nothing. */
   async rejectionOf(object: KubeObject): Promise<Rejection | undefined> {
     const { namespace = "default" } = object.metadata;
-    // The API validates nothing for a Namespace that is still to be made.
+    // The API validates no object in a Namespace that does not exist yet, so such an object is tried in `default`.
     const exists = await this.get({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } });
     const metadata = { ...object.metadata, namespace: exists ? namespace : "default" };
     const folder = await this.folderOf(object, metadata.namespace);
@@ -98,7 +98,8 @@ export class ObjectApi {
     const body = { ...object, metadata };
     const asNew = await this.send("POST", `${folder}?dryRun=All`, body);
     if (asNew.status !== 400 && asNew.status !== 422) return undefined;
-    // As a new object it may only have clashed with its present self, as a Service does over its address.
+    // The create may have failed only because the object exists, as a Service clashes with its own address. So an
+    // apply is tried too.
     const path = `${await this.pathOf(body)}?dryRun=All&fieldManager=drover&force=true`;
     const { status } = await this.send("PATCH", path, body, APPLY);
     return status < 300 ? undefined : (bodyOf(asNew) as Rejection);

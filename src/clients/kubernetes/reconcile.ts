@@ -83,7 +83,9 @@ export function reconcileNode(
   return node;
 }
 
-/** The part that goes through the status subresource, which stores the annotations that record it too. */
+/**
+ * Reconciles the fields that are written through the status subresource, and the annotations that record their owner.
+ */
 export function reconcileStatus(present: KubeNode, wanted: WantedNode, owner: NodeOwner): KubeNode {
   const node = structuredClone(present);
   for (const [field, type] of Object.entries(ADDRESS_TYPES)) {
@@ -139,7 +141,7 @@ function setAllocatable(
     else delete allocatable[resource];
   }
   for (const [resource, amount] of Object.entries(amounts)) {
-    // The server rewrites 2000m as 2 and 1024Mi as 1Gi.
+    // Amounts are compared by value, because the server rewrites 2000m as 2 and 1024Mi as 1Gi.
     if (parseQuantity(allocatable[resource] ?? "") !== parseQuantity(amount)) allocatable[resource] = amount;
   }
   if (Object.keys(allocatable).length > 0) node.status ??= {};

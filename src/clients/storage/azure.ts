@@ -32,7 +32,7 @@ export async function openAzure(url: URL): Promise<Backend> {
       await blob(key).deleteIfExists();
     },
     async close() {},
-    // By listing, which a container's SAS token allows.
+    // Existence is tested by listing, because a container's SAS token allows that.
     exists: async () => Boolean(await container.listBlobsFlat({ prefix: base }).next().catch(tolerate(404))),
     isEmpty: async () => (await container.listBlobsFlat({ includeVersions: true }).next()).done === true,
     async create() {
@@ -45,7 +45,7 @@ export async function openAzure(url: URL): Promise<Backend> {
     },
     async safeguards() {
       const properties = await container.getProperties().catch(tolerate(403));
-      // Both are settings of the account, which this API shows only on a blob.
+      // Versioning and encryption are settings of the account, which this API shows only in a blob's properties.
       const sample = await blob(".pulumi/meta.yaml").getProperties().catch(tolerate(404));
       const untold = (note: string): Safeguard => ({ state: "unknown", note });
       const versioning = "az storage account blob-service-properties update --enable-versioning";

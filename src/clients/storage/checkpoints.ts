@@ -18,7 +18,7 @@ export async function readCheckpoint(
   project: string,
   stack: string,
 ): Promise<Checkpoint | undefined> {
-  // The second is the layout from before Pulumi kept stacks by project.
+  // The bare stack name is the layout from before Pulumi kept stacks by project.
   for (const name of [`${project}/${stack}`, stack]) {
     for (const key of [`${STACKS}${name}.json`, `${STACKS}${name}.json.gz`]) {
       const content = await store.get(key);

@@ -71,7 +71,7 @@ export function openFolder(url: string, cwd = process.cwd()): Backend {
     },
     async purge(prefix) {
       await (prefix.endsWith("/") ? rm(pathOf(prefix), { recursive: true, force: true }) : remove(prefix));
-      // This fails while anything is left in it, such as the plugins in ~/.pulumi.
+      // The folder stays if anything is left in it, such as the plugins in ~/.pulumi.
       await rmdir(pathOf(".pulumi")).catch(() => {});
     },
     remove: () => rmdir(root),

@@ -43,7 +43,7 @@ export function openGcs(url: URL, location?: string): Backend {
       await bucket.file(base + key).delete({ ignoreNotFound: true });
     },
     async close() {},
-    // By listing: a login with rights to objects alone may not read the bucket itself.
+    // Existence is tested by listing, because a login with rights to objects alone may not read the bucket itself.
     exists: async () => Boolean(await firstFiles(base, false).catch(tolerate(404))),
     isEmpty: async () => (await firstFiles("", true)).length === 0,
     async create() {
@@ -102,7 +102,7 @@ function parseCredentials(text: string): StorageOptions["credentials"] {
   try {
     return JSON.parse(text);
   } catch {
-    // The parser's message would quote the key.
+    // The JSON parser's message is not passed on, because it would quote the key.
     const remedy = "It holds a key file's content. For a path, use GOOGLE_APPLICATION_CREDENTIALS.";
     throw new InputError([{ key: "GOOGLE_CREDENTIALS", message: "is not JSON", remedy }]);
   }

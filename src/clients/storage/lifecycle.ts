@@ -19,7 +19,10 @@ export interface DeletedState {
 }
 
 const META = ".pulumi/meta.yaml";
-/** Not all of `.pulumi/`: under `file://~` that also holds Pulumi's plugins and logins. */
+/**
+ * What a delete removes. It is not all of `.pulumi/`, because under `file://~` that also holds Pulumi's plugins and
+ * logins.
+ */
 const STATE = [".pulumi/history/", ".pulumi/backups/", DROVER_FOLDER, STACKS, LOCKS, META];
 
 /** Makes the backend if it is missing. The settings of a container that holds anything are left alone. */
@@ -32,7 +35,8 @@ export function createState(
       await backend.create();
       await backend.harden();
     } else if (await backend.isEmpty()) {
-      // An admin may have made it for a login with no right to its settings. The report shows what holds.
+      // An admin may have made the container for a login that can't change its settings. The report shows which
+      // safeguards are on.
       await backend.harden().catch(() => {});
     }
     // Stacks without this file are in Pulumi's older layout, and writing it would hide them.
@@ -62,7 +66,7 @@ export function deleteState(
     const { container } = backend;
     if (!(await backend.exists())) return { container, result: "absent" };
     await confirm(await unusedStacks(backend));
-    // The question may have stood for a long time.
+    // The stacks are checked again, because one may have come into use while the user was being asked.
     await unusedStacks(backend);
     for (const prefix of STATE) await backend.purge(prefix);
     if (backend.shared || !(await backend.isEmpty())) return { container, result: "emptied" };

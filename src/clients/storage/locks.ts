@@ -27,7 +27,7 @@ export async function readLocks(
   if (!isSelfManaged(url)) return [];
   const name = stack.split("/").at(-1);
   return withBackend(url, options, async (store) => {
-    // The second is the layout from before Pulumi kept stacks by project.
+    // The bare stack name is the layout from before Pulumi kept stacks by project.
     const wanted = [`${project}/${name}`, name];
     return (await allLocks(store)).filter((lock) => wanted.includes(lock.stack));
   });
@@ -37,7 +37,7 @@ export async function allLocks(store: Store): Promise<StoredLock[]> {
   const locks: StoredLock[] = [];
   for (const key of await store.list(LOCKS)) {
     const content = await store.get(key);
-    // It may have been released since it was listed.
+    // A lock may have been released since it was listed, and then has no content.
     if (content) locks.push(parseLock(key, content));
   }
   return locks;

@@ -80,7 +80,7 @@ function connect(url: URL, database?: string): pg.Pool {
   const target = new URL(url);
   if (database) target.pathname = database;
   target.searchParams.delete("table");
-  // Pulumi's driver requires TLS unless told otherwise, and gives sslmode libpq's meaning. This one does neither.
+  // Pulumi's driver requires TLS by default and gives sslmode libpq's meaning. `pg` must be told to do both.
   target.searchParams.set("sslmode", url.searchParams.get("sslmode") || process.env.PGSSLMODE || "require");
   target.searchParams.set("uselibpqcompat", "true");
   const pool = new pg.Pool({
@@ -89,7 +89,7 @@ function connect(url: URL, database?: string): pg.Pool {
     connectionTimeoutMillis: 10_000,
     query_timeout: 60_000,
   });
-  // An idle connection that breaks is replaced by the next query. Unheard, it would end the process.
+  // The pool replaces an idle connection that breaks. With no listener, that error would end the process.
   return pool.on("error", () => {});
 }
 

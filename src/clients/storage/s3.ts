@@ -78,7 +78,8 @@ export function openS3(url: URL): Backend {
       await s3.deleteObject({ Bucket, Key: base + key });
     },
     close: async () => s3.destroy(),
-    // Unlike HeadBucket, this needs no right beyond the prefix, and its refusal has a message.
+    // Existence is tested by listing. Unlike HeadBucket, that needs no right beyond the prefix, and its refusal has a
+    // message.
     exists: async () =>
       Boolean(await s3.listObjectsV2({ Bucket, Prefix: base, MaxKeys: 1 }).catch(tolerate(404))),
     isEmpty: () =>
@@ -92,7 +93,8 @@ export function openS3(url: URL): Backend {
       await s3.createBucket({ Bucket, CreateBucketConfiguration: place });
     },
     async harden() {
-      // Stores that speak S3 lack one or another of these. `safeguards` reports what took.
+      // Other stores that speak S3 lack some of these settings, so a refusal is borne. `safeguards` reports which are
+      // on.
       const lacking = tolerate(400, 405, 501);
       await s3.putPublicAccessBlock({ Bucket, PublicAccessBlockConfiguration: BLOCK_ALL }).catch(lacking);
       await s3.putBucketVersioning({ Bucket, VersioningConfiguration: { Status: "Enabled" } }).catch(lacking);

@@ -4,7 +4,7 @@ import type { Store } from "./store.js";
 export interface StoredStack {
   /** `project/stack`. */
   name: string;
-  /** Pending operations count too. Left out: its checkpoint can't be read. */
+  /** How many resources and pending operations the stack has. Undefined if its checkpoint can't be read. */
   resources?: number;
 }
 

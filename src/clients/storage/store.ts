@@ -27,7 +27,7 @@ export interface Backend extends Store {
   /** The URL names a part of the container, so the rest may be someone else's. */
   shared: boolean;
   exists(): Promise<boolean>;
-  /** Of the whole container. */
+  /** Whether the whole container is empty, and not only the URL's prefix. */
   isEmpty(): Promise<boolean>;
   create(): Promise<void>;
   /** Turns on each safeguard that the store offers. */

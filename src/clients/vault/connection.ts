@@ -33,12 +33,13 @@ export class Connection implements Requester {
     const { default: nodeVault } = await import("node-vault");
     const client = nodeVault({
       endpoint: settings.address,
-      // Its own logger prints request bodies, secret IDs among them, when DEBUG is set.
+      // node-vault's own logger is turned off, because with DEBUG set it prints request bodies, secret IDs among
+      // them.
       debug: () => {},
       // Without strictSSL any VAULT_SKIP_VERIFY, even "false", turns verification off.
       requestOptions: { ca, strictSSL: true, timeout: settings.timeoutSeconds * 1000 },
     });
-    // It fills these from the process's variables when they are left empty.
+    // These are set after construction, because node-vault fills empty options from the process's variables.
     Object.assign(client, { token: "", pathPrefix: "", namespace: vaultNamespace(settings, env) });
     return new Connection(client, settings);
   }

@@ -4,7 +4,10 @@ import { OperationError } from "../../model/errors.js";
 export type VaultFailure =
   "unreachable" | "timeout" | "tls" | "sealed" | "unavailable" | "login" | "denied" | "missing" | "refused";
 
-/** It never has a `cause`: the HTTP client's errors carry the request, and with it the token. */
+/**
+ * A failed request to Vault. It never has a `cause`, because the HTTP client's errors carry the request, and with it
+ * the token.
+ */
 export class VaultError extends OperationError {
   constructor(
     readonly failure: VaultFailure,

@@ -15,7 +15,7 @@ export interface SigningRole {
 
 export interface Policy {
   name: string;
-  /** One line each. Vault merges rules for one path, so environments add theirs side by side. */
+  /** The policy's rules, one line each. Vault merges rules for one path, so environments add theirs side by side. */
   rules: string[];
 }
 

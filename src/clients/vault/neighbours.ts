@@ -11,7 +11,10 @@ export const KEEP_APART =
   "Give this environment its own vault.userMount, hostMount, tokenRole and signerPolicy, or a domain " +
   "outside the other's. If the same people run both, set vault.operatorPolicy to the other's.";
 
-/** Where this environment must be the only one with its domain. A policy that the site named is the site's affair. */
+/**
+ * The paths at which no other environment's domain may overlap this one's. There are none if the site names its own
+ * policy.
+ */
 export function guardedPaths(settings: VaultSettings): string[] {
   if (!settings.operatorPolicy.startsWith(OPERATOR_POLICY_PREFIX)) return [];
   return [...userMounts(settings).map((mount) => userSignPath(settings, mount)), nodeTokenPath(settings)];

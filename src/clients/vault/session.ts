@@ -19,7 +19,10 @@ export interface VaultSession {
   signUserKey(request: UserKeyRequest): Promise<string>;
   /** A token with which a node can have a host key signed for this name, in lower case, and no other. */
   issueNodeToken(fqdn: string): Promise<string>;
-  /** What would stop an `up`; nothing is issued. With `domain`, also whether Vault is set up for it. */
+  /**
+   * Lists what would stop an `up`, and issues nothing. With `domain`, it also checks that Vault is set up for that
+   * domain.
+   */
   checkRights(domain?: string): Promise<Problem[]>;
   /** Revokes an AppRole login. Node tokens are orphans, and outlive it. It never throws. */
   close(): Promise<void>;

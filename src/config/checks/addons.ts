@@ -44,7 +44,7 @@ function* checkSource(addon: Addon, at: string): Generator<Problem> {
     for (const [key, isGiven] of Object.entries(given)) if (isGiven) yield unused(key, "manifests");
     return;
   }
-  // A chart that floats would change the cluster with no edit.
+  // A remote chart needs a version, because a new release of it would otherwise change the cluster with no edit.
   const needs = { repo: !chart.includes("/"), version: !isLocalChart(chart) };
   for (const key of ["repo", "version"] as const) {
     if (given[key] && !needs[key]) yield unused(key, chart);

@@ -10,9 +10,9 @@ import { checkPodOverrides, checkPodRoom, checkRanges } from "./ranges.js";
 import { checkCounts, checkGroups, checkNames, nodeCount } from "./shape.js";
 
 interface Check {
-  /** The keys that it judges by. It is left out when one of them was bad, since it would blame a default. */
+  /** The keys that the check reads. It is skipped when one of them was bad, since it would blame that key's default. */
   reads: string[];
-  /** It looks at every node, so it is left out beyond the limit. */
+  /** The check looks at every node, so it is skipped for a cluster with more nodes than the limit. */
   perNode?: boolean;
   run(spec: Spec, keys: ClusterKeys): Iterable<Problem>;
 }
@@ -38,7 +38,7 @@ const CHECKS: Check[] = [
   { reads: ["csi"], run: checkCloudProvider },
 ];
 
-/** What no single key shows. `dropped` are the keys whose values were bad. */
+/** Finds the problems that lie between keys. `dropped` are the keys whose own values were bad. */
 export function checkSpec(spec: Spec, keys: ClusterKeys, dropped: string[]): Problem[] {
   const withinLimit = nodeCount(spec) <= MAX_NODES;
   return CHECKS.filter(({ perNode }) => withinLimit || !perNode)

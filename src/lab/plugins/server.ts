@@ -12,7 +12,7 @@ import type { Call, Plugin, ResourceType } from "./plugin.js";
 import { type Difference, type Properties, rootOf } from "./values.js";
 
 const CHANNEL = { "grpc.max_receive_message_length": 400 * 1024 * 1024, "grpc.enable_http_proxy": 0 };
-/** Real plugins outlive a killed engine by about as long. */
+/** How often the plugin checks that its engine lives. Real plugins outlive a killed engine by about this long. */
 const ORPHAN_CHECK_MS = 5 * 60_000;
 
 const decode = (value?: struct.Struct): Properties => value?.toJavaScript() ?? {};

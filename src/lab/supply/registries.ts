@@ -33,7 +33,7 @@ export async function fromRegistries(source: RegistrySource, folder: string): Pr
 async function fromGo({ program, modules, main, stamps, cgo }: GoBuild, folder: string): Promise<void> {
   const cwd = join(folder, ".module");
   await mkdir(cwd);
-  // With "direct" in the list, Go goes past a proxy that has refused a module.
+  // "direct" is taken out of GOPROXY, because with it Go would go past a proxy that has refused a module.
   const proxies = (await run(["go", "env", "GOPROXY"])).replace(/[,|]direct$/, "");
   const env = { GOPROXY: proxies, GOFLAGS: "-buildvcs=false -mod=mod", CGO_ENABLED: cgo ? "1" : "0" };
   const go = (...args: string[]): Promise<string> => run(["go", ...args], { cwd, env });

@@ -135,7 +135,8 @@ export class Engine {
     const workspace = await LocalWorkspace.create({ workDir: folder, envVars, pulumiCommand: launcher });
     // Every command names its stack. Selecting it would redirect the user's next plain `pulumi up`.
     workspace.selectStack = async () => {};
-    // The state is read anyway. This spares each operation three commands for outputs and history.
+    // drover reads the state itself, so the SDK's queries for outputs and history are turned off. That saves three
+    // commands.
     workspace.stackOutputs = async () => ({});
     return Object.assign(await Stack.select(stack, workspace), { info: async () => undefined });
   }

@@ -4,7 +4,10 @@ import { join } from "node:path";
 import type { Lock } from "../../model/lock.js";
 import { isAlive, startOf } from "./orphans.js";
 
-/** A lock names a host and a pid, which containers and clones share. Only this note ties it to an engine of ours. */
+/**
+ * A record that drover started an engine here. A lock's host and pid can't prove that, as containers and clones share
+ * them.
+ */
 interface Note {
   place: string;
   at: number;
@@ -24,7 +27,10 @@ function place(): string {
   return `${readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()} ${readlinkSync("/proc/self/ns/pid")}`;
 }
 
-/** Returns what deletes the note, for an engine that ended by itself. */
+/**
+ * Notes that drover started this engine. Returns a function that deletes the note, to call when the engine ends
+ * cleanly.
+ */
 export function noteEngine(pid: number): () => void {
   const file = join(folder(), String(pid));
   try {
@@ -34,7 +40,7 @@ export function noteEngine(pid: number): () => void {
       JSON.stringify({ place: place(), at: Date.now(), ticks: startOf(pid)?.ticks } satisfies Note),
     );
   } catch {
-    // With no note, a lock that it leaves takes `drover unlock`.
+    // The run goes on without a note. If the engine then dies, its lock must be cleared with `drover unlock`.
     return () => {};
   }
   return () => rmSync(file, { force: true });
@@ -51,7 +57,10 @@ export function isOursAndDead({ pid, since }: Pick<Lock, "pid" | "since">): bool
   }
 }
 
-/** A process that started after the lock was taken has only inherited the pid. */
+/**
+ * Whether the lock's process may still run. A process that started after the lock was taken has only inherited the
+ * pid.
+ */
 export function mayHold({ pid, since }: Pick<Lock, "pid" | "since">): boolean {
   return isAlive(pid) && (startOf(pid)?.at ?? 0) <= since.getTime() + 5000;
 }

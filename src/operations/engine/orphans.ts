@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { uptime } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** In the environment of every engine that drover starts, and so of all that the engine starts. */
+/** A variable in the environment of every engine that drover starts, and so of every process that the engine starts. */
 export const STEP_VARIABLE = "DROVER_STEP";
 
 const GRACE_MS = 3000;
@@ -56,7 +56,7 @@ export async function endOrphans(engine: number): Promise<void> {
       try {
         process.kill(pid, signal);
       } catch {
-        // It has ended by itself.
+        // The process has already ended by itself.
       }
     }
     const deadline = Date.now() + GRACE_MS;

@@ -25,12 +25,16 @@ import {
 } from "./runner.js";
 
 /** A stack to destroy. One that was dropped from the file has no member, and needs none of its old files. */
-interface Doomed extends Pick<FleetMember, "name" | "id" | "project" | "stack" | "dir"> {
+interface StackToDestroy extends Pick<FleetMember, "name" | "id" | "project" | "stack" | "dir"> {
   needs: string[];
   member?: FleetMember;
 }
 
-export function doomedOf(fleet: Fleet, members: FleetMember[], dropped: Map<string, StackRecord>): Doomed[] {
+export function stacksToDestroy(
+  fleet: Fleet,
+  members: FleetMember[],
+  dropped: Map<string, StackRecord>,
+): StackToDestroy[] {
   return [
     ...members.map((member) => ({ ...member, needs: idsOf(fleet, member.dependsOn), member })),
     ...[...dropped].map(([id, { name, project, stack, dependsOn }]) => ({
@@ -51,22 +55,33 @@ export function fleetDestroy(target: FleetTarget = {}, options: FleetOptions = {
     const records = await ledger.all();
     refuseNamesake(fleet, records);
     const dropped = droppedOf(fleet, records);
-    const doomed = doomedOf(fleet, select(fleet, options.stacks), options.prune ? dropped : new Map());
-    await refuseDependents(runner, doomed, doomedOf(fleet, fleet.members, dropped));
-    const asked = { apply: [], destroy: doomed.map(({ id }) => id) };
+    const toDestroy = stacksToDestroy(
+      fleet,
+      select(fleet, options.stacks),
+      options.prune ? dropped : new Map(),
+    );
+    await refuseDependents(runner, toDestroy, stacksToDestroy(fleet, fleet.members, dropped));
+    const asked = { apply: [], destroy: toDestroy.map(({ id }) => id) };
     if (options.confirm && !(await options.confirm(asked)))
       throw new RefusedError("not confirmed", "Nothing was changed.");
-    await destroyStacks(runner, doomed);
+    await destroyStacks(runner, toDestroy);
     if (options.prune) return;
     for (const [id, { name }] of dropped)
       runner.results.push({ name, outcome: "dropped", message: droppedMessage(fleet, id) });
   });
 }
 
-/** It asks the state, since a stack may have been made without the fleet. */
-async function refuseDependents(runner: Runner, doomed: Doomed[], all: Doomed[]): Promise<void> {
-  for (const other of all.filter(({ id }) => !doomed.some((each) => each.id === id))) {
-    const needed = doomed.find(({ id }) => other.needs.includes(id));
+/**
+ * Refuses to destroy a stack that a remaining one depends on. It asks the state, since a stack may have been made
+ * without the fleet.
+ */
+async function refuseDependents(
+  runner: Runner,
+  toDestroy: StackToDestroy[],
+  all: StackToDestroy[],
+): Promise<void> {
+  for (const other of all.filter(({ id }) => !toDestroy.some((each) => each.id === id))) {
+    const needed = toDestroy.find(({ id }) => other.needs.includes(id));
     if (!needed || !(await runner.session(other, (session) => session.readState()))?.resources.length)
       continue;
     throw new RefusedError(
@@ -78,11 +93,11 @@ async function refuseDependents(runner: Runner, doomed: Doomed[], all: Doomed[])
   }
 }
 
-export async function destroyStacks(runner: Runner, doomed: Doomed[]): Promise<void> {
+export async function destroyStacks(runner: Runner, toDestroy: StackToDestroy[]): Promise<void> {
   const records = await runner.ledger.all();
   // What a stack was last applied with counts too, unless the file has turned that dependency around.
   const graph = new Map(
-    doomed.map(({ id, needs }) => [id, [...needs, ...(records.get(id)?.dependsOn ?? [])]]),
+    toDestroy.map(({ id, needs }) => [id, [...needs, ...(records.get(id)?.dependsOn ?? [])]]),
   );
   const cycle = findCycle(graph);
   if (cycle) {
@@ -92,7 +107,7 @@ export async function destroyStacks(runner: Runner, doomed: Doomed[]): Promise<v
     );
   }
   await inOrder(reversed(graph), (id, unmet) => {
-    const stack = doomed.find((each) => each.id === id) as Doomed;
+    const stack = toDestroy.find((each) => each.id === id) as StackToDestroy;
     return runner.conclude(stack.name, async () =>
       unmet.length > 0
         ? { outcome: "waiting", message: `for its dependent ${unmet.join(", ")}` }
@@ -101,7 +116,7 @@ export async function destroyStacks(runner: Runner, doomed: Doomed[]): Promise<v
   });
 }
 
-async function takeTurn(runner: Runner, stack: Doomed): Promise<StackOutcome> {
+async function takeTurn(runner: Runner, stack: StackToDestroy): Promise<StackOutcome> {
   const { ledger } = runner;
   const { id, name, member } = stack;
   const records = await ledger.all();

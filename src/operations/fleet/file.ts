@@ -22,7 +22,7 @@ export interface FleetMember {
   dir: string;
   /** Folders and files that make up its program. */
   sources: string[];
-  /** Names, with those that its config takes outputs from. */
+  /** The names of the stacks that it depends on, including those whose outputs its config takes. */
   dependsOn: string[];
   config: JsonObject;
 }

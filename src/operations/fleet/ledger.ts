@@ -27,7 +27,7 @@ const recordSchema = z.object({
   message: z.string(),
   startedAt: z.string().optional(),
   finishedAt: z.string().optional(),
-  /** Only while the stack is as a completed run left it. */
+  /** The fingerprint of the last completed run. It is present only while the stack is as that run left it. */
   applied: z.object({ program: z.string(), config: z.string(), inputs: z.string() }).optional(),
 });
 

@@ -44,7 +44,8 @@ export async function inOrder(
     started.set(name, run);
     return run;
   };
-  // A bug in one must not abandon the engines of the others.
+  // All work is awaited before an error is thrown, so that a bug in one stack's turn does not abandon the others'
+  // engines.
   const ends = await Promise.allSettled([...graph.keys()].map(start));
   for (const end of ends) if (end.status === "rejected") throw end.reason;
 }

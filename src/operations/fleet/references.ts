@@ -60,7 +60,7 @@ export function substitute(
   );
 }
 
-/** Misspellings count, or they would reach the program as plain maps. */
+/** Whether a map is meant as a reference. Misspelt ones count too, or they would reach the program as plain maps. */
 function isReference(map: JsonObject): boolean {
   return Object.keys(map).some((name) => /^from[-_]?(stack|env|file)$/i.test(name)) || isEncrypted(map);
 }

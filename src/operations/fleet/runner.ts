@@ -94,7 +94,7 @@ export async function inputsOf(
 /** One fleet command: what its stacks share, and how each of them takes its turn. */
 export class Runner {
   readonly results: StackResult[] = [];
-  /** Of the stacks that have had their turn, by name. */
+  /** The outputs of the stacks that have had their turn, by name. */
   readonly outputs = new Map<string, Outputs>();
   readonly slot: <T>(work: () => Promise<T>) => Promise<T>;
 

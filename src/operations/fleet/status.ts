@@ -15,7 +15,7 @@ export async function fleetStatus(target: FleetTarget = {}): Promise<StackStatus
     const records = await ledger.all();
     const statusOf = async (id: string, found: StackRecord, dropped: boolean): Promise<StackStatus> => {
       const unclaimed = found.status === "running" && !(await ledger.holder(id));
-      // It may have ended since it was read.
+      // A record that says "running" and has no claim is read again, because the run may have ended in between.
       const {
         applied: _applied,
         dependsOn: _dependsOn,

@@ -6,7 +6,7 @@ import type { Step } from "../review/steps.js";
 import type { Session } from "../session.js";
 import { applyDocument } from "../up.js";
 import { configure, isCluster, stackFileOf } from "./configure.js";
-import { destroyStacks, doomedOf } from "./destroy.js";
+import { destroyStacks, stacksToDestroy } from "./destroy.js";
 import { isSealed, opened, sealed } from "./encryption.js";
 import { type FleetMember, select, withDependencies } from "./file.js";
 import { fingerprintOf, reasonToRun } from "./fingerprint.js";
@@ -62,7 +62,7 @@ export function fleetUp(target: FleetTarget = {}, options: FleetOptions = {}): P
         ),
       );
     });
-    if (options.prune) return destroyStacks(runner, doomedOf(fleet, [], dropped));
+    if (options.prune) return destroyStacks(runner, stacksToDestroy(fleet, [], dropped));
     for (const [id, { name }] of dropped)
       runner.results.push({ name, outcome: "dropped", message: droppedMessage(fleet, id) });
   });
@@ -120,7 +120,8 @@ function takeTurn(runner: Runner, member: FleetMember, seen: StackRecord | undef
     }
 
     runner.say(name, `running: ${reason}`);
-    // Until the run is through, resources may still rest on what it depended on before.
+    // The earlier dependencies stay on record until the run has succeeded, because the stack's resources may still
+    // rest on them.
     const start = {
       ...record,
       message: reason,
@@ -158,7 +159,10 @@ async function apply({ options, fleet }: Runner, session: Session, inputs: Input
   }
 }
 
-/** Lines of the private copy of a stack file mean nothing to a reader. */
+/**
+ * Points an error's problems away from the private copy of the stack file, whose path and lines mean nothing to the
+ * user.
+ */
 export function withoutCopy(error: unknown, { scratch, source }: Session, fleetFile: string): unknown {
   if (!(error instanceof InputError) || !error.problems.some(({ file }) => file?.startsWith(scratch)))
     return error;

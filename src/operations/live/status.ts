@@ -95,7 +95,7 @@ async function look(access: Access, roster: Roster, seen: Sightings, signal?: Ab
 
 export function statusOf(roster: Roster, seen: Sightings, now = Date.now()): ClusterStatus {
   const byName = new Map(seen.nodes?.map((node) => [node.metadata.name, node]));
-  // The state has them in the order in which the engine finished them.
+  // The nodes are sorted, because the state has them in the order in which the engine happened to finish them.
   const inOrder = roster.nodes.toSorted(
     (a, b) => a.role.localeCompare(b.role) || a.group.localeCompare(b.group) || a.index - b.index,
   );

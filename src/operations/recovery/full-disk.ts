@@ -17,7 +17,10 @@ import { DroverError, InputError, OperationError } from "../../model/errors.js";
 import { backendUrl } from "../locks.js";
 import type { Session } from "../session.js";
 
-/** A run writes the state's next version beside it, its `.bak`, and a copy each for history and backups. drover holds a spare. */
+/**
+ * How many more copies of the state a run needs room for: the next version, the `.bak`, history, backups and drover's
+ * spare.
+ */
 const COPIES = 5;
 
 /** One stack's files in a `file://` backend. The other backends write an object whole or not at all. */
@@ -63,7 +66,7 @@ export class StateFiles {
     return deleteEmptyLocks(this.store, ...this.names);
   }
 
-  /** Until the session ends. */
+  /** Keeps a spare of the state's latest whole version until the session ends. */
   async keepSpare(): Promise<void> {
     const state = await readCheckpoint(this.store, ...this.names);
     this.session.atEnd(keepSpare(this.folder, state?.key ?? `${STACKS}${this.names.join("/")}.json`));
@@ -97,7 +100,7 @@ export class StateFiles {
       );
     }
     this.session.warn(`${this.describe(state)} Putting back ${join(this.folder, copy.key)}.`);
-    // What is there may be a whole state with one bad edit, and newer than any copy.
+    // The damaged file is kept, because it may be a whole state with one bad edit, and newer than any copy.
     if (state.content.length > 0) await this.store.put(`${state.key}.damaged`, state.content);
     await this.store.put(state.key, copy.content);
     return true;

@@ -35,7 +35,7 @@ function nodesToClone(
       (node) => restored || !isCurrent(nodes.get(node.name)?.machine?.state, node),
     );
   } catch (error) {
-    // The review tells of a config that is refused.
+    // A config that is refused has no nodes to look for. The review that follows reports the refusal.
     if (error instanceof InputError) return [];
     throw error;
   }
@@ -78,7 +78,8 @@ function entriesFor(
   const node = intended.find(({ type, urn }) => type === NODE_TYPE && urn === vm?.parent);
   if (!vm || !node || !hasSameMac(machine, vm.inputs as unknown as Machine)) return [];
   const replaceTrigger = `${serial}.${generation}`;
-  // The state knows the node, and its next run would delete a VM of any other generation.
+  // A node that the state knows takes in only a VM of its own generation, because the next run would delete any
+  // other.
   const isKnown = previous.nodes.has(name);
   if (isKnown && vm.inputs?.replaceTrigger !== replaceTrigger) return [];
   const marks = Object.entries(machine.extraConfig ?? {}).filter(([key]) =>
@@ -88,7 +89,8 @@ function entriesFor(
   const { id } = machine;
   const adopted = { ...vm, id, inputs, outputs: { ...inputs, id, uuid: id } };
   if (isKnown) return [adopted];
-  // A node with no VM is planned with a new serial each time, and the VM's first-contact key goes with its own.
+  // The node takes the serial that its VM was cloned with, because the VM's first-contact key is derived from that
+  // serial.
   const record = { ...(node.outputs?.record as NodeRecord), serial, generation };
   return [{ ...node, outputs: { ...node.outputs, record } }, adopted];
 }
@@ -148,7 +150,8 @@ export async function adoptLostClones(
   } catch (error) {
     if (error instanceof CancelledError || error instanceof LockedError || !(error instanceof DroverError))
       throw error;
-    // This must not block the edit that mends a wrong config. A clone that meets a lost one fails, and harms nothing.
+    // A failed search only warns, so that it can't block the edit that mends a wrong config. A clone that meets a
+    // lost VM fails harmlessly.
     session.warn(`drover could not look for VMs that the state has lost: ${messageOf(error)}`);
     return (await session.readState()) ?? state;
   }

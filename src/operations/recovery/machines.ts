@@ -49,7 +49,7 @@ export async function lookUpMachines(
           )
           .catch(unlessMissing),
       );
-    // The engine must not be left with a look-up under way.
+    // All look-ups are awaited, also after one has failed, because the engine must not be left with one under way.
     await Promise.allSettled(lookups);
     return Promise.all(lookups);
   };
@@ -66,7 +66,10 @@ export async function lookUpMachines(
   return answer;
 }
 
-/** A name alone proves nothing, and what is taken into the state may later be deleted. */
+/**
+ * Whether the VM is provably the one that this stack cloned. Its name is not enough, as a VM in the state may later
+ * be deleted.
+ */
 function isCloneOf(found: Machine, wanted: Machine): boolean {
   // A clone that an earlier release began bears no mark.
   const mark = wanted.extraConfig?.[OWNER_KEY];

@@ -55,7 +55,8 @@ export async function readyState(
   session.useConfig(session.source.document);
   const restored = await mendFiles(session);
   await requireUnlocked(session).catch((error: unknown) => {
-    // The engine may reach a store that drover can't, as without its cloud's SDK, and refuses a locked stack itself.
+    // If drover can't read the locks, as without the cloud's SDK, the run goes on: the engine refuses a locked stack
+    // itself.
     if (error instanceof LockedError || !(error instanceof DroverError)) throw error;
   });
   const found = await session.readState();
@@ -64,7 +65,7 @@ export async function readyState(
 }
 
 async function recoverPending(session: Session, state: StackState): Promise<StackState | undefined> {
-  // With no lock held, these steps belong to no run, unless one has begun just now.
+  // The lock is checked again, because the pending steps could belong to a run that has begun just now.
   await requireUnlocked(session);
 
   session.announce(`Recovering ${state.pending.length} unfinished step(s) of an earlier run`);

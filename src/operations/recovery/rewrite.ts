@@ -13,7 +13,7 @@ export async function rewriteState(session: Session, state: StackState, mended: 
   // `state` holds its secrets in the clear, so the export that is saved is made anew.
   const encrypted = JSON.parse(await engine.command("stack", "export", "--stack", source.stack));
   const folder = await exportsFolderOf(session);
-  // An import overwrites whatever is there.
+  // The state is compared just before the import, because an import would overwrite another run's changes.
   refuseIfMoved({ state: state.digest }, { state: (await session.readState())?.digest });
   session.announce(`Rewriting the state. Its export is saved as ${saveExport(folder, encrypted)}`);
   await engine.command("stack", "import", "--file", file, "--stack", source.stack);

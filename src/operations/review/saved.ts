@@ -38,7 +38,7 @@ export function refuseIfOutdated({ fingerprint }: Review): void {
   throw new RefusedError(message, "Nothing was changed. Review it again.");
 }
 
-/** Compares the parts that `now` has. */
+/** Refuses if a part of the fingerprint differs from the reviewed one. Only the parts that `now` has are compared. */
 export function refuseIfMoved(reviewed: Partial<Fingerprint> | undefined, now: Partial<Fingerprint>): void {
   const parts = Object.keys(MOVED) as (keyof Fingerprint)[];
   const moved = parts.find((part) => part in now && reviewed?.[part] !== now[part]);

@@ -40,7 +40,10 @@ export function isRule({ type }: { type: string }): boolean {
   return type.endsWith(":ComputeClusterVmAntiAffinityRule");
 }
 
-/** A preview's program does not see what the refresh found, but the run after it sets such a VM's size back. */
+/**
+ * The steps that will undo a VM's drift in size. A preview lacks them, as its program does not see what the refresh
+ * found.
+ */
 export function stepsToUndo(drift: Drift[]): Step[] {
   return drift
     .filter((each) => isMachine(each) && each.changed.some((key) => key === "numCpus" || key === "memory"))

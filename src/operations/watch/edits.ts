@@ -4,7 +4,7 @@ import type { Spec } from "../../model/spec.js";
 import { SEALED } from "../../plan/fingerprint.js";
 
 function differences(written: unknown, applied: unknown, path: string): string[] {
-  // Only Pulumi can read an encrypted value.
+  // An encrypted value is taken to be unchanged, because only Pulumi can read it.
   if (typeof written === "string" && written.includes(SEALED)) return [];
   const alike =
     (isMap(written) && isMap(applied)) ||

@@ -22,12 +22,12 @@ function holdOnMachine(situation: Situation, node: NodeRecord): string | undefin
 }
 
 export function holdOnRepair(situation: Situation, node: NodeRecord): string | undefined {
-  // A replacement that watch has begun has cordoned the node itself.
+  // A cordon holds a repair back, unless watch has itself cordoned the node for a replacement that it has begun.
   const cordoned = hostNamed(situation, node.name)?.cordoned && !situation.underway.includes(node.name);
   return cordoned ? "is cordoned" : holdOnMachine(situation, node);
 }
 
-/** What stops even a removal that has begun, and whose own drain has cordoned the node. */
+/** What stops a removal that has already begun. A cordon does not, because the removal's own drain has set it. */
 export function holdOnBegunRemoval(situation: Situation, node: NodeRecord): string | undefined {
   const pod = hostNamed(situation, node.name)?.pods.find(({ daemon, objection }) => !daemon && objection);
   return (
@@ -42,7 +42,7 @@ export function holdOnRemoval(situation: Situation, node: NodeRecord): string | 
   if (!snapshot) return "can't be looked at";
   const host = hostNamed(situation, node.name);
   if (host?.cordoned) return "is cordoned";
-  // One that watch was adding and that never joined has nothing to lose.
+  // A node that is not Ready stays, unless watch was still adding it: one that never joined has nothing to lose.
   if (!host?.ready && !underway.includes(node.name)) return "is not Ready";
   return holdOnBegunRemoval(situation, node);
 }

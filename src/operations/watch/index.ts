@@ -28,7 +28,7 @@ export interface WatchOptions extends Omit<RunOptions, "onEvent"> {
 
 async function watchedOf(target: StackTarget | { fleet: FleetTarget }): Promise<Watched[]> {
   if (!("fleet" in target)) {
-    // Someone's `pulumi stack select` must not redirect a running watch.
+    // The stack's name is fixed at the start, so that someone's `pulumi stack select` can't redirect a running watch.
     const { stack } = await resolveSource(target);
     return [{ name: stack, target: { ...target, stack } }];
   }
@@ -58,7 +58,7 @@ async function repeat(signal: AbortSignal, turn: () => Promise<number>): Promise
     await sleep(Math.min((await turn()) * 1000, 2 ** 31 - 1), undefined, { signal }).catch(() => {});
 }
 
-/** Has a loop of its own, since a run may last longer than a token. */
+/** Renews the Vault login. It runs in a loop apart from the rounds, since a run may last longer than a token. */
 async function keepLogin({ vault, log }: Watcher): Promise<number> {
   if (!vault) return 1;
   try {
@@ -91,7 +91,7 @@ export async function watch(
     (level, message, fields) =>
       onLog?.({ time: new Date().toISOString(), level, stack, message, ...fields });
   const stacks = await watchedOf(target);
-  // Kubernetes' client takes a second to load, which the API's other functions should not pay for.
+  // These modules are loaded only here, so that the other operations do not pay for loading their libraries.
   const [{ Monitor }, { Watcher }] = await Promise.all([import("./monitor.js"), import("./watcher.js")]);
   const monitor = new Monitor();
   const server = listen === undefined ? undefined : await monitor.serve(listen);

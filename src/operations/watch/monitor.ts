@@ -68,7 +68,7 @@ export class Monitor {
   private async answer(path: string | undefined): Promise<[number, string, string?]> {
     if (path === "/metrics") return [200, await this.registry.metrics(), this.registry.contentType];
     if (path !== "/healthz") return [404, "There are /metrics and /healthz.\n"];
-    // The reasons are in the log. This port has no login.
+    // The answer names only the stacks, because this port has no login. The reasons are in the log.
     return this.troubles.size > 0 ? [503, `can't watch ${[...this.troubles].join(", ")}\n`] : [200, "ok\n"];
   }
 }

@@ -10,7 +10,7 @@ export function countOf(samples: Sample[]): number {
   return Math.ceil(value);
 }
 
-/** A label such as `instance` has a port after the host. */
+/** The nodes that the samples name in `label`. A port after the host, as `instance` has, is dropped. */
 export function nodesOf(samples: Sample[], label: string): string[] {
   return samples.map(({ labels }) => {
     const value = labels[label];

@@ -55,10 +55,10 @@ function demandOf(
   };
 }
 
-/** Those whose pods fit elsewhere and that have been spare for long enough, the best to lose first. */
+/** The nodes whose pods fit elsewhere and that have been spare for long enough, the best to lose first. */
 function spareNodes(situation: Situation, standing: Standing, room: Room, watch: Stopwatch): NodeRecord[] {
   const { members, autoscale, named } = standing;
-  // An empty node would house a pod that waits, so one that went would be asked for again.
+  // No node is spare while a pending pod would fit an empty one, because a node that went would be asked for again.
   if (members.map(room.blank).some((blank) => room.homeless.some((pod) => fits(blank, pod)))) return [];
   const spare = members.flatMap((node) => {
     const host = room.hosts.find(({ name }) => name === node.name);

@@ -23,7 +23,7 @@ export interface Situation {
   snapshot?: Snapshot;
   /** By group. */
   answers: Record<string, Answers>;
-  /** The earliest of all nodes. */
+  /** The earliest expiry of each kind of certificate, over all nodes. */
   expiry?: Expiry;
 }
 

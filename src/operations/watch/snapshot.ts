@@ -22,12 +22,12 @@ export interface Pod {
   labels: Record<string, string>;
   requests: Resources;
   nodeSelector: Record<string, string>;
-  /** Of its required node affinity, one of which must hold. */
+  /** The terms of the pod's required node affinity, one of which must hold. */
   nodeTerms?: V1NodeSelectorTerm[];
   tolerations: V1Toleration[];
   /** `port/protocol`. */
   hostPorts: string[];
-  /** It shares no node with the pods of its namespace that match one of these. */
+  /** The pod's anti-affinity: it shares no node with the pods of its namespace that match one of these. */
   shuns: V1LabelSelector[];
   /** The volume claims that it mounts, each as `namespace/name`. */
   claims: string[];
@@ -122,7 +122,7 @@ export function podOf(pod: V1Pod, budgets: V1PodDisruptionBudget[] = []): Pod {
   const byNode = shunned.filter(
     (term) => term.topologyKey === HOSTNAME && !term.namespaces && !term.namespaceSelector,
   );
-  // Whether these would find another node can't be told from nodes and pods alone.
+  // For a pod with one of these features, nodes and pods alone can't tell whether it would find another node.
   const doubtful =
     byNode.length < shunned.length ||
     Boolean(affinity?.podAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.length) ||

@@ -14,7 +14,9 @@ function unhealthyNodes({ snapshot, roster }: Situation): NodeRecord[] | undefin
   return ready && roster.nodes.filter(({ name }) => !ready.has(name));
 }
 
-/** At most one node. When many are down the fault is seldom theirs, and new VMs would only lose what they hold. */
+/**
+ * Repairs at most one node. When many are down the fault is seldom their own, and new VMs would only lose their data.
+ */
 export function decideRepair(situation: Situation, watch: Stopwatch): Verdict {
   const { spec, roster, underway } = situation;
   const unhealthy = unhealthyNodes(situation) ?? [];
@@ -61,7 +63,8 @@ export function decideRenewal(situation: Situation): Verdict {
   if (!due) return NOTHING;
   const reason = `a certificate (${due}) expires at ${expiry[due]}`;
   const { byWatchAt } = renewalOf(roster.cluster.requests.renew);
-  // A CA's own certificate is one that no renewal moves.
+  // A renewal is not repeated soon after the last, because what still expires may be a CA's certificate, which no
+  // renewal extends.
   if (byWatchAt && now - Date.parse(byWatchAt) / 1000 < Math.min(DAY, margins[due]))
     return { decisions: [], notes: [`${reason}, even after a renewal`] };
   if (spec.bootstrap !== "none" && unhealthyNodes(situation)?.length)

@@ -29,7 +29,7 @@ const seconds = (): number => Date.now() / 1000;
 
 /** The rounds of one stack. They never overlap, so there is one run at a time. */
 export class Watcher {
-  /** Of the cluster, once its state has been read. */
+  /** The cluster's Vault settings, once its state has been read. */
   vault?: VaultSettings;
   private memory: Memory = new Map();
   private said = new Set<string>();
@@ -142,7 +142,9 @@ export class Watcher {
     }
   }
 
-  /** It takes a login to every node, so it is read seldom, and again after a renewal. */
+  /**
+   * When the certificates expire. That takes a login to every node, so it is read seldom, and again after a renewal.
+   */
   private async expiry({ spec, roster }: ClusterState, notes: string[]): Promise<Situation["expiry"]> {
     const { renew } = roster.cluster.requests;
     if (!this.certificates || this.certificates.renew !== renew || seconds() > this.certificates.until) {

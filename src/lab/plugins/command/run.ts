@@ -45,7 +45,7 @@ export async function run(
     signal: cancellation.signal,
     killSignal: "SIGKILL",
   });
-  // A command need not read its input.
+  // A broken pipe is ignored, because a command may end without reading its input.
   child.stdin.on("error", () => {}).end(state.stdin);
 
   const output = { stdout: "", stderr: "", both: "" };

@@ -101,7 +101,7 @@ export function place(inventory: Inventory, inputs: Inputs): Properties {
   if (!hosts.includes(String(hostSystemId)))
     throw new Error(`host ID "${hostSystemId}" is not a member of the pool`);
   checkHost(inventory, hostSystemId);
-  // With neither, the provider leaves a clone on its template's datastore.
+  // With no datastore or datastore cluster given, the provider leaves a clone on its template's datastore.
   const templates = inventory.items.find(({ kind }) => kind === "datastore");
   const storage = item(inputs.datastoreId ?? inputs.datastoreClusterId ?? templates?.id);
   return { hostSystemId, datastoreId: storage.datastores?.[0] ?? storage.id };

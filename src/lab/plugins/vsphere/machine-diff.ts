@@ -17,7 +17,7 @@ export const DEFAULTS: Properties = {
   extraConfigRebootRequired: true,
 };
 
-/** Left out, these keep whatever value the VM has. */
+/** Properties that keep whatever value the VM has when the inputs leave them out. */
 const COMPUTED = [
   "id",
   "uuid",

@@ -24,6 +24,6 @@ serve({
   version: "4.17.0",
   resource: (type) => types[type],
   invoke: (token, args) => invoke(vcenter, token, args),
-  // The bridge does so for a resource with an explicit name.
+  // Pulumi's Terraform bridge deletes a resource that has an explicit name before it makes the replacement.
   deletesFirst: true,
 });

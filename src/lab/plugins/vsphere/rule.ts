@@ -7,7 +7,7 @@ import type { VCenter } from "./vcenter.js";
 
 const DEFAULTS = { enabled: true, mandatory: false };
 
-/** The VMs are a set. */
+/** A rule's settings in a form that can be compared. The order of its VMs does not count. */
 function settingsOf(properties: Properties): Properties {
   const { id: _, virtualMachineIds: ids, ...others } = properties;
   return { ...DEFAULTS, ...others, virtualMachineIds: Array.isArray(ids) ? ids.toSorted() : ids };

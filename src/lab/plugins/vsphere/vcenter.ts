@@ -103,7 +103,7 @@ export class VCenter extends Records {
     }
   }
 
-  /** It stands until `clearFaults`. */
+  /** Makes matching calls fail or hang until `clearFaults` is called. */
   injectFault(fault: Fault): void {
     this.edit(({ faults }) => faults.push(fault));
   }
