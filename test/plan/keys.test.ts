@@ -214,7 +214,7 @@ describe("the table of keys and the renderers", () => {
 /** Gives a key another value, in the object of the Spec that its table describes. */
 function overwrite(spec: Spec, node: NodeRecord, key: ListedKey): void {
   const [field = ""] =
-    Object.entries(key.table).find(([field, entry]) => (entry.writtenAs?.[0] ?? field) === key.name) ?? [];
+    Object.entries(key.table).find(([field, entry]) => (entry.writtenAs ?? [field])[0] === key.name) ?? [];
   const { environment: site } = spec;
   const owners = new Map<object, unknown>([
     [cluster.CLUSTER, spec],
