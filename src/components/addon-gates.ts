@@ -4,8 +4,8 @@ import { ObjectApi, UnreadableError } from "../clients/kubernetes/object-api.js"
 import { chartDigestOf, type LoadedAddon } from "../config/addon-files.js";
 import { projectDirectory } from "../config/project-root.js";
 import { DroverError, OperationError } from "../model/errors.js";
+import { hasObjects } from "../state/addons.js";
 import { DEFAULT_NAME } from "../state/names.js";
-import { hasObjects } from "./applied-addons.js";
 import { guardUpgrade, isDue, refuseQuotedValues, render, type WantedRelease } from "./chart-checks.js";
 import type { Context } from "./context.js";
 import { lossesBy, refuseLosses, unreadable } from "./data-guard.js";

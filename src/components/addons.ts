@@ -13,15 +13,6 @@ import type { Context } from "./context.js";
 import { Held, type HeldResource } from "./held-addons.js";
 import { createObjects } from "./objects.js";
 import { after, edgesAfter, type Wait } from "./order.js";
-import type { Survey } from "./survey.js";
-
-/** Whether a Node can be Ready in this run before the add-ons have been applied. */
-export function hasPodNetwork({ spec, previous }: Survey, nameOf: Context["nameOf"]): boolean {
-  if (spec.podNetwork === "flannel") return true;
-  // flannel is deleted last of all, so it serves the run that takes it out.
-  const running = [NETWORK_READY, "flannel"].some((name) => previous.children.has(nameOf(name)));
-  return running && spec.addons.some(({ podNetwork }) => podNetwork);
-}
 
 /**
  * The add-ons in order, and after the members command, so that none stands before the repair of a node.

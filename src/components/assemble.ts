@@ -1,26 +1,30 @@
 import type { Command } from "@pulumi/command/local/command.js";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import type { NodeRecord } from "../model/roster.js";
 import { poolOf } from "../plan/index.js";
 import { serverUrl } from "../render/kubeadm.js";
+import { clusterInputsOf } from "../state/attempt.js";
 import { createAddons } from "./addons.js";
 import { createCloudProvider } from "./cloud-provider.js";
 import { createStep } from "./commands.js";
-import { type Context, Protection } from "./context.js";
+import type { Context } from "./context.js";
 import { createFlannel } from "./flannel.js";
 import { sweepCopiesOf } from "./kubeconfig-copies.js";
-import { Node, type NodeArgs } from "./node.js";
-import { after, edgesAfter, mastersInOrder, succeeded, wavesOf } from "./order.js";
+import { Protection } from "./markers.js";
+import type { Node } from "./node.js";
+import { after, edgesAfter, succeeded } from "./order.js";
 import { isRefreshing } from "./refreshing.js";
 import { createVolumeGuards } from "./volumes.js";
 import { createAntiAffinityRules, type Rule, retireMachine, type Site } from "./vsphere/index.js";
+import { createMasters, createWorkers } from "./waves.js";
 
 /** A cluster's children. With `bootstrap: none` it has only nodes and rules. */
 export interface ClusterResources {
   masters: Node[];
   workers: Node[];
   antiAffinityRules: Rule[];
+  /** Absent until a run first restarts or replaces a node. */
+  prepare?: Command;
   kubeconfig?: Command;
   provider?: k8s.Provider;
   podNetwork: pulumi.CustomResource[];
@@ -34,24 +38,28 @@ export interface ClusterResources {
 /** Registers the cluster's resources, in the order that keeps it safe. */
 export function assemble(context: Context, site: Site): ClusterResources {
   const { spec, previous } = context;
-  const masters = createMasters(context);
-  // Workers join a new cluster through its first master. In a running one they keep clear of restarts.
-  const joined = masters.filter((master, place) => place === 0 || isServing(context, master.record));
-  const mastersDone = joined.map((master) => master.last);
+  const inputs = clusterInputsOf(context);
+  const prepare = inputs.prepare ? createPrepare(context, inputs.prepare) : undefined;
+  const prepared = prepare ? [prepare] : [];
+  const { masters, mastersDone } = createMasters(context, prepared);
   const api = spec.bootstrap === "kubeadm" ? createApi(context, mastersDone) : undefined;
-  if (api) for (const master of masters) master.label(api.provider);
   const podNetwork = api && spec.podNetwork === "flannel" ? createFlannel(context, api.provider) : [];
   const cloudProvider = api ? createCloudProvider(context, api.provider) : [];
-  const workers = createWorkers(context, mastersDone, api?.provider);
+  const workers = createWorkers(context, [...prepared, ...mastersDone]);
 
-  const everything = [...[...masters, ...workers].map((node) => node.last), ...podNetwork, ...cloudProvider];
-  const members = api && createMembers(context, [...masters, ...workers], everything);
+  const everything = [
+    ...prepared,
+    ...[...masters, ...workers].map((node) => node.last),
+    ...podNetwork,
+    ...cloudProvider,
+  ];
+  const members = api && createMembers(context, inputs.members, [...masters, ...workers], everything);
   const note = (finished: boolean): void =>
     context.lifetime.noteFinished(finished ? previous.runs + 1 : undefined);
   if (pulumi.runtime.isDryRun()) note(true);
   else succeeded(members ? [members] : everything).then(note, () => note(false));
 
-  retireMachines(context);
+  retireMachines(context, members);
   const antiAffinityRules = createRules(context, site, masters);
   const addons = api && members ? createAddons(context, api.provider, members) : [];
   const volumeGuards =
@@ -66,12 +74,13 @@ export function assemble(context: Context, site: Site): ClusterResources {
       ...volumeGuards,
       ...(members ? [members] : []),
     ];
-    new Protection(context.nameOf, { parent: context.parent, dependsOn, protect: true });
+    new Protection(context.nameOf("protection"), { parent: context.parent, dependsOn, protect: true });
   }
   return {
     masters,
     workers,
     antiAffinityRules,
+    prepare,
     ...api,
     podNetwork,
     cloudProvider,
@@ -81,65 +90,9 @@ export function assemble(context: Context, site: Site): ClusterResources {
   };
 }
 
-/** One whose registration failed may have joined all the same, so its VM is not disturbed out of turn either. */
-function isServing({ spec, previous, replaced, resized }: Context, { name }: NodeRecord): boolean {
-  const stored = previous.nodes.get(name);
-  if (!stored?.hostKey) return false;
-  return stored.registered || spec.bootstrap === "none" || replaced.has(name) || resized.has(name);
-}
-
-function createNode(context: Context, args: Omit<NodeArgs, "context">): Node {
-  return new Node(context.nameOf(args.record.name), { context, ...args }, { parent: context.parent });
-}
-
-/** One at a time. Each waits whether or not it has changed, as `--replace` shows in no plan. */
-function createMasters(context: Context): Node[] {
-  const masters: Node[] = [];
-  const { restore } = context.briefing;
-  const machines: pulumi.CustomResource[] = [];
-  // In a restore all the old masters must be gone before the first new one starts etcd.
-  const allCloned = restore ? Promise.resolve().then(() => after(machines)) : undefined;
-  for (const record of mastersInOrder(context, restore !== undefined)) {
-    const waits = !restore && isServing(context, record);
-    const master = createNode(context, {
-      record,
-      machineAfter: waits ? after(masters.map((elder) => elder.last)) : undefined,
-      joinAfter: allCloned,
-      elders: masters.flatMap((elder) => elder.registration ?? []),
-    });
-    masters.push(master);
-    machines.push(master.vm);
-  }
-  return masters;
-}
-
-/** New workers come all at once. Those in service follow in waves, when the new capacity is there. */
-function createWorkers(
-  context: Context,
-  mastersDone: pulumi.CustomResource[],
-  provider?: k8s.Provider,
-): Node[] {
-  const records = context.plan.roster.nodes.filter(({ role }) => role === "worker");
-  const create = (args: Omit<NodeArgs, "context">): Node => {
-    const node = createNode(context, args);
-    if (provider) node.label(provider);
-    return node;
-  };
-  const joinAfter = after(mastersDone);
-  const workers = records
-    .filter((record) => !isServing(context, record))
-    .map((record) => create({ record, joinAfter }));
-  let before = [...mastersDone, ...workers.map((node) => node.last)];
-
-  const serving = records.filter((record) => isServing(context, record));
-  for (const wave of wavesOf(serving, context)) {
-    const machineAfter = after(before);
-    const nodes = wave.map((record) => create({ record, machineAfter }));
-    workers.push(...nodes);
-    before = nodes.map((node) => node.last);
-  }
-  const places = new Map(records.map((record, place) => [record, place]));
-  return workers.sort((a, b) => (places.get(a.record) ?? 0) - (places.get(b.record) ?? 0));
+/** No node is drained before this has succeeded. */
+function createPrepare({ parent, run, transform, nameOf }: Context, input: string): Command {
+  return createStep(nameOf("prepare"), { input, run, transform: transform.prepare }, { parent });
 }
 
 function createApi(
@@ -179,27 +132,34 @@ function createApi(
 }
 
 /** The engine deletes nothing while this has not succeeded, even with `--continue-on-error`. */
-function createMembers(context: Context, nodes: Node[], everything: pulumi.CustomResource[]): Command {
-  const { plan, parent, run, transform, nameOf } = context;
-  const departed = plan.roster.cluster.departed.map(({ name, serial }) => `${name}#${serial}`);
+function createMembers(
+  context: Context,
+  input: string,
+  nodes: Node[],
+  everything: pulumi.CustomResource[],
+): Command {
+  const { parent, run, transform, nameOf } = context;
   const registrations = nodes.flatMap((node) => node.registration ?? []);
   return createStep(
     nameOf("members"),
-    { input: { step: "members", departed }, run, transform: transform.members },
+    { input, run, transform: transform.members },
     { parent, dependsOn: edgesAfter(after(everything), registrations) },
   );
 }
 
-/** A retired VM stays in the state until the next departure or refresh, so that the next preview is empty. */
-function retireMachines({ previous, plan, retiring, parent, nameOf }: Context): void {
-  for (const { urn, state } of retiring) {
-    retireMachine(
-      nameOf(`retired-${state.name}-${state.replaceTrigger}`),
-      { existing: state, alias: urn },
-      { parent },
-    );
+/** A retired VM stays in the state until a node next leaves, or the next refresh, so that the next preview is empty. */
+function retireMachines({ previous, plan, parent, nameOf }: Context, members: Command | undefined): void {
+  const abandoned = new Set(plan.roster.cluster.abandoned.map(({ name }) => name));
+  for (const { node, retires } of plan.work) {
+    const machine = retires && previous.nodes.get(node)?.machine;
+    if (!machine) continue;
+    const { urn, state } = machine;
+    // Until a node of a lost pool has left the cluster, `lost` can be taken back.
+    const dependsOn = members && abandoned.has(node) ? after([members]) : undefined;
+    const name = nameOf(`retired-${state.name}-${state.replaceTrigger}`);
+    retireMachine(name, { existing: state, alias: urn }, { parent, dependsOn });
   }
-  if (plan.departing.length > 0 || (previous.retired.length > 0 && isRefreshing())) return;
+  if (plan.leaving.length > 0 || (previous.retired.length > 0 && isRefreshing())) return;
   for (const { resourceName, state } of previous.retired)
     retireMachine(resourceName, { existing: state }, { parent });
 }

@@ -7,7 +7,7 @@ import type { ObjectApi, Rejection } from "../clients/kubernetes/object-api.js";
 import { digestOf } from "../model/digest.js";
 import { InputError, type Problem } from "../model/errors.js";
 import { identityOf, type KubeObject, onRemovalOf } from "../model/objects.js";
-import type { AppliedRelease } from "./applied-addons.js";
+import type { AppliedRelease } from "../state/addons.js";
 import { refuseLosses } from "./data-guard.js";
 
 /** A release as this run means to have it. */

@@ -2,22 +2,25 @@ import { existsSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { type ClusterConfig, type EnvironmentConfig, locateError, resolveSpec } from "../config/index.js";
 import { InputError } from "../model/errors.js";
+import { groupBy, namesOf } from "../model/lookup.js";
 import type { Plan } from "../model/plan.js";
-import { FORMAT } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
+import { withUndoneRequest } from "../plan/requests.js";
 import { principalOf } from "../registration/contact.js";
+import { originsOf } from "../state/addons.js";
+import { clusterOutputsOf } from "../state/attempt.js";
 import { CLUSTER_TYPE, DEFAULT_NAME } from "../state/names.js";
+import { readPrevious } from "../state/previous.js";
 import { surveyAddons } from "./addon-survey.js";
-import { originsOf } from "./applied-addons.js";
 import { assemble, type ClusterResources } from "./assemble.js";
 import { stackOptions } from "./config.js";
 import { createContext } from "./context.js";
 import { sweepStoredCopies } from "./kubeconfig-copies.js";
 import { type ClusterOutputs, outputsOf, type Pending } from "./outputs.js";
-import { readPrevious } from "./previous.js";
+import { refuseExcess } from "./reviewed.js";
 import { readOwnStack } from "./stack-state.js";
 import { survey } from "./survey.js";
-import type { ClusterTransforms } from "./transforms.js";
+import { type ClusterTransforms, refuseUnknownTransforms } from "./transforms.js";
 import { refusal, tellCaller } from "./verdict.js";
 import { refuseLossOfLocalVolumes } from "./volumes.js";
 import { Site } from "./vsphere/index.js";
@@ -82,6 +85,7 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     const { transform, restore = asked, ...given } = this.#args;
     let spec: Spec | undefined;
     try {
+      refuseUnknownTransforms(transform);
       spec = specOf(given);
       if (restore !== undefined && !existsSync(restore)) {
         const remedy =
@@ -101,27 +105,31 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     ]);
     sweepStoredCopies(stored, this.#name);
     const previous = readPrevious(stored, { urn, principal: principalFor(given) });
-    const watchRequest = this.#name === DEFAULT_NAME ? watchRequestOfCaller() : undefined;
+    const isDefault = this.#name === DEFAULT_NAME;
+    const fromWatch = isDefault ? watchRequestOfCaller() : undefined;
+    const watchRequest = fromWatch && withUndoneRequest(fromWatch, previous);
     const spec = watchRequest ? specUnder(watchRequest, previous) : given;
     const site = new Site(spec.environment, { parent: this });
-    const addons = await surveyAddons(spec, previous.addons, this.#name === DEFAULT_NAME);
-    const found = await survey(spec, previous, site, addons, extras.restore !== undefined, watchRequest);
-    await refuseLossOfLocalVolumes(found);
+    const addons = await surveyAddons(spec, previous.addons, isDefault);
+    const found = await survey(spec, previous, site, addons, {
+      restore: extras.restore !== undefined,
+      watchRequest,
+    });
     const { plan } = found;
+    if (isDefault) refuseExcess(plan);
+    await refuseLossOfLocalVolumes(found);
     tellCaller(this.#name, plan);
     this.#announce(plan);
 
-    const record = plan.roster.cluster;
+    const { applied, ...outputs } = clusterOutputsOf(found, watchRequest);
     this.registerOutputs({
-      format: FORMAT,
-      principal: principalFor(spec),
-      record,
+      ...outputs,
       spec: pulumi.secret(spec),
+      ...(applied && { applied: pulumi.secret(applied) }),
+      principal: principalFor(spec),
       ...(found.ledger.length > 0 && { ledger: pulumi.secret(found.ledger) }),
       origins: originsOf(previous.addons),
-      runs: previous.runs + 1,
       unlisted: found.unlisted,
-      wished: watchRequest !== undefined,
     });
     const resources = assemble(createContext(found, { name: this.#name, parent: this, ...extras }), site);
     return { plan, resources, outputs: outputsOf(found, resources) };
@@ -129,13 +137,29 @@ export class Cluster extends pulumi.ComponentResource<Built> {
 
   /** The engine shows a reboot as a plain update, so the program says what each one means. */
   #announce({ changes, behind, warnings }: Plan): void {
-    const verbs: Record<string, string> = { restart: "restart", replace: "be replaced", delete: "go" };
-    for (const { node, action, reason } of changes) {
-      if (verbs[action]) pulumi.log.warn(`${node} will ${verbs[action]}: ${reason}`, this);
+    const verbs = {
+      create: "join",
+      update: "be updated",
+      restart: "restart",
+      replace: "be replaced",
+      delete: "go",
+    };
+    for (const { node, action, risk, reason } of changes) {
+      if (risk !== "low" || action === "replace")
+        pulumi.log.warn(`${node} will ${verbs[action]}: ${reason}`, this);
     }
+    const mild = changes.filter(({ action, risk }) => action === "update" && risk === "low");
+    for (const [reason, same] of groupBy(mild, ({ reason }) => reason))
+      pulumi.log.info(
+        `${namesOf(same.map(({ node }) => ({ name: node })))} will be updated: ${reason}`,
+        this,
+      );
     for (const warning of warnings) pulumi.log.warn(warning, this);
-    for (const { node, keys } of behind)
-      pulumi.log.info(`${node} is behind until it is rolled: ${keys.join(", ")}`, this);
+    for (const { node, keys, until } of behind)
+      pulumi.log.info(
+        `${node} is behind until it ${until ? "restarts" : "is rolled"}: ${keys.join(", ")}`,
+        this,
+      );
   }
 }
 

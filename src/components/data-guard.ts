@@ -22,16 +22,16 @@ export function refuseLosses(losses: Loss[]): void {
 
 /** The data that the removals would delete. Throws an UnreadableError if the API does not answer. */
 export async function lossesBy(api: ObjectApi, removals: Removal[]): Promise<Loss[]> {
-  const doomed: Deletion[] = [];
+  const deletions: Deletion[] = [];
   for (const removal of removals) {
     if ("object" in removal) {
-      doomed.push(removal);
+      deletions.push(removal);
       continue;
     }
     const { objects, revisions } = await readRelease(api, removal.release);
-    doomed.push(...[...objects, ...revisions].map((object) => ({ object, cause: removal.cause })));
+    deletions.push(...[...objects, ...revisions].map((object) => ({ object, cause: removal.cause })));
   }
-  return lossesOf(api, doomed);
+  return lossesOf(api, deletions);
 }
 
 /** Says what can't be checked. */

@@ -1,7 +1,7 @@
 import type { ObjectApi } from "../clients/kubernetes/object-api.js";
 import { digestOf } from "../model/digest.js";
 import { groupKindOf, identityOf, type KubeObject } from "../model/objects.js";
-import type { AppliedAddons } from "./applied-addons.js";
+import type { AppliedAddons } from "../state/addons.js";
 
 /** The taken-over ConfigMaps and Secrets, as last applied, that `objects` would have updated in place. */
 export function sharedAndEdited({ objects: applied }: AppliedAddons, objects: KubeObject[]): KubeObject[] {

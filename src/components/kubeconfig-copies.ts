@@ -1,7 +1,7 @@
 import { parse } from "yaml";
 import { sweepAfterExit } from "../registration/sweeper.js";
 import { COMMAND_TYPE, childName } from "../state/names.js";
-import type { StoredResource } from "./previous.js";
+import type { StoredResource } from "../state/resources.js";
 
 /** Each Kubernetes provider that is given this kubeconfig copies it to TMPDIR. The copies go when the program ends. */
 export function sweepCopiesOf(kubeconfig: string): void {

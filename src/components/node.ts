@@ -1,19 +1,17 @@
 import type { Command } from "@pulumi/command/local/command.js";
-import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { digestOf } from "../model/digest.js";
 import type { NodeRecord } from "../model/roster.js";
-import { ENV, type GateOutput, RUN_LEAVE } from "../model/steps.js";
+import { type DrainOutput, ENV, RUN_LEAVE } from "../model/steps.js";
+import { getsNewVm, type NodeWork } from "../model/work.js";
 import { groupOf } from "../plan/index.js";
 import { firstContactKey } from "../render/first-contact.js";
 import { guestinfo, macAddresses } from "../render/guestinfo.js";
-import { BOOT_KEY, NODE_TYPE } from "../state/names.js";
-import { createStep, storedInput } from "./commands.js";
+import { nodeInputsOf, nodeOutputsOf } from "../state/attempt.js";
+import { BOOT_KEY, COMMAND_SUFFIX, NODE_TYPE } from "../state/names.js";
+import { createStep } from "./commands.js";
 import type { Context } from "./context.js";
-import { gateInput, registerInput, trustInput } from "./inputs.js";
 import { edgesAfter, succeeded, type Wait } from "./order.js";
 import type { NodeTransform } from "./transforms.js";
-import { untraced } from "./untraced.js";
 import { createMachine, type Transform, type VirtualMachine } from "./vsphere/index.js";
 import { OWNER_KEY, ownerMark } from "./vsphere/owner.js";
 
@@ -21,6 +19,7 @@ export interface NodeArgs {
   /** What the nodes of one cluster share. */
   context: Context;
   record: NodeRecord;
+  work: NodeWork;
   /** Nothing is done to the VM before this. */
   machineAfter?: Wait;
   /** It does not join before this. */
@@ -32,74 +31,73 @@ export interface NodeArgs {
 /** One master or worker: a VM, trusted over SSH and registered with Kubernetes. */
 export class Node extends pulumi.ComponentResource {
   readonly record: NodeRecord;
-  /** Checks a new node's address, and drains an old node before its VM restarts. */
+  /** Checks a new node's address, and drains an old node or takes it out of the cluster before it changes. */
   readonly drain: Command;
   readonly vm: VirtualMachine;
   readonly trust: Command;
-  /** Absent with `bootstrap: none`, as is the patch. */
+  /** Absent with `bootstrap: none`. */
   readonly registration?: Command;
-  patch?: k8s.core.v1.NodePatch;
   readonly #name: string;
   readonly #context: Context;
+  readonly #work: NodeWork;
 
   constructor(name: string, args: NodeArgs, opts: pulumi.ComponentResourceOptions = {}) {
     super(NODE_TYPE, name, {}, opts);
-    const { context, record } = args;
-    const { spec, plan, previous, replaced, contact, run, transform } = context;
+    const { context, record, work } = args;
+    const { spec, contact, run, transform } = context;
     this.record = record;
     this.#name = name;
     this.#context = context;
-    const input = spec.bootstrap === "kubeadm" ? registerInput(plan.roster, record) : undefined;
+    this.#work = work;
+    const registers = spec.bootstrap === "kubeadm";
+    const inputs = nodeInputsOf(context, record, work);
     // Plain values, so they are stored at once, and no refresh can erase them.
-    this.registerOutputs({
-      principal: contact.principal,
-      record,
-      intent: input && digestOf(storedInput(input)),
-    });
+    this.registerOutputs({ principal: contact.principal, ...nodeOutputsOf(context, record, work) });
 
-    const stored = replaced.has(record.name) ? undefined : previous.nodes.get(record.name);
-    const machineAfter = stored ? args.machineAfter : context.clones(args.machineAfter, () => this.vm);
+    const machineAfter = getsNewVm(work)
+      ? context.clones(args.machineAfter, () => this.vm)
+      : args.machineAfter;
     this.drain = createStep(
-      `${name}-drain`,
+      `${name}${COMMAND_SUFFIX.drain}`,
       {
-        input: gateInput(context, record),
+        input: inputs.drain,
         run,
         transform: this.#bind(transform.drain),
       },
       { parent: this, dependsOn: machineAfter },
     );
     const restarted = {
-      [ENV.after]: this.drain.stdout.apply((text) => (JSON.parse(text) as GateOutput).nonce),
+      [ENV.after]: this.drain.stdout.apply((text) => (JSON.parse(text) as DrainOutput).nonce),
     };
 
     const key = context.secret.apply((secret) => firstContactKey(secret, record));
     this.vm = this.#createMachine(key.privateKey, machineAfter);
     this.trust = createStep(
-      `${name}-trust`,
+      `${name}${COMMAND_SUFFIX.trust}`,
       {
-        input: trustInput(spec, plan.roster, record),
+        input: inputs.trust,
         run,
         environment: {
           [ENV.machine]: this.vm.id,
           [ENV.firstContactKey]: pulumi.unsecret(key.publicKey),
-          ...(!input && restarted),
+          ...(!registers && restarted),
         },
         addPreviousOutputInEnv: true,
         transform: this.#bind(transform.trust),
       },
       { parent: this },
     );
-    if (!input) return;
+    if (!registers) return;
 
     // Masters join one at a time as it is, and must not queue behind workers.
     const joinAfter =
-      record.role === "master" || stored?.registered
+      record.role === "master" || !work.joins
         ? args.joinAfter
         : context.joins(Promise.all([args.joinAfter, succeeded([this.trust])]), () => registration);
     const registration: Command = createStep(
-      `${name}-join`,
+      `${name}${COMMAND_SUFFIX.registration}`,
       {
-        input,
+        input: inputs.registration,
         run,
         environment: {
           ...restarted,
@@ -123,41 +121,12 @@ export class Node extends pulumi.ComponentResource {
 
   /** The resource whose success says that this node is back in service. */
   get last(): pulumi.CustomResource {
-    return this.patch ?? this.registration ?? this.trust;
-  }
-
-  /** Gives the Node its labels and annotations. A step of its own, as the provider needs a master first. */
-  label(provider: k8s.Provider): void {
-    if (!this.registration) return;
-    const { name, labels, annotations, epoch } = this.record;
-    const args: k8s.core.v1.NodePatchArgs = {
-      metadata: {
-        name,
-        labels,
-        annotations: {
-          ...annotations,
-          "drover/epoch": String(epoch),
-          // One manager throughout, so that a label which is dropped from the file goes from the Node.
-          "pulumi.com/patchFieldManager": "drover",
-          "pulumi.com/patchForce": "true",
-        },
-      },
-    };
-    // A Node made anew has no labels, and deleting a patch whose Node is gone would make a ghost of it.
-    const opts = {
-      parent: this,
-      provider,
-      dependsOn: [this.registration],
-      replaceWith: [this.registration],
-      retainOnDelete: true,
-    };
-    this.#bind(this.#context.transform.patch)(args, opts);
-    this.patch = untraced(() => new k8s.core.v1.NodePatch(this.#name, args, opts));
+    return this.registration ?? this.trust;
   }
 
   #createMachine(hostKey: pulumi.Output<string>, wait: Wait | undefined): VirtualMachine {
     const { record } = this;
-    const { spec, contact, authorities, machines, resized, transform } = this.#context;
+    const { spec, contact, authorities, machines, transform } = this.#context;
     const machine = machines.get(record.name);
     if (!machine) throw new Error(`${record.name} is not in the cluster's roster`);
     const guest = { environment: spec.environment, group: groupOf(spec, record), record };
@@ -183,7 +152,7 @@ export class Node extends pulumi.ComponentResource {
         parent: this,
         dependsOn: edgesAfter(wait, [this.drain]),
         // A VM reboots only when the plan says so. Drift that this run's own refresh finds waits for the next.
-        ignoreChanges: resized.has(record.name) ? [] : ["numCpus", "memory"],
+        ignoreChanges: this.#work.vm === "resize" ? [] : ["numCpus", "memory"],
       },
     );
   }

@@ -1,8 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
 import pLimit from "p-limit";
-import type { NodeRecord } from "../model/roster.js";
-import { mastersOf } from "../registration/contact.js";
-import type { Survey } from "./survey.js";
 import { runError } from "./verdict.js";
 
 /** A part of Output that the SDK's types hide. Reading it adds no dependency, as `apply` would. */
@@ -51,34 +48,4 @@ export function turnsOf(size: number): Turns {
       });
     });
   };
-}
-
-/**
- * Oldest first. In a running cluster, those that are out of it or get a new VM go before the rest: a dead or
- * missing member must be made up for before etcd can bear a restart.
- */
-export function mastersInOrder({ plan, previous, replaced }: Survey, restoring: boolean): NodeRecord[] {
-  const masters = mastersOf(plan.roster.nodes);
-  if (restoring || !previous.settled) return masters;
-  const rank = ({ name }: NodeRecord): number => {
-    const stored = previous.nodes.get(name);
-    if (!stored?.registered) return 0;
-    return replaced.has(name) ? 1 : stored.unfinished ? 2 : 3;
-  };
-  return masters.sort((a, b) => rank(a) - rank(b));
-}
-
-/**
- * Waves of `maxUnavailable`. First come nodes that a failed run may have left down, so that no more are down at
- * once. Then those with work to do, so that they share their waves with each other.
- */
-export function wavesOf(workers: NodeRecord[], { spec, plan, previous }: Survey): NodeRecord[][] {
-  const size = spec.maxUnavailable;
-  const disrupted = new Set(plan.changes.filter(({ action }) => action !== "update").map(({ node }) => node));
-  const rank = ({ name }: NodeRecord): number =>
-    previous.nodes.get(name)?.unfinished ? 0 : disrupted.has(name) ? 1 : 2;
-  const queue = workers.toSorted((a, b) => rank(a) - rank(b));
-  return Array.from({ length: Math.ceil(queue.length / size) }, (_, wave) =>
-    queue.slice(wave * size, (wave + 1) * size),
-  );
 }

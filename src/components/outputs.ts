@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Roster } from "../model/roster.js";
-import type { RegisterOutput } from "../model/steps.js";
+import type { RegistrationOutput } from "../model/steps.js";
 import { serverUrl } from "../render/kubeadm.js";
 import { type DnsRecord, dnsRecords, fqdns, inventory, knownHosts } from "../render/outputs.js";
 import type { ClusterResources } from "./assemble.js";
@@ -31,7 +31,7 @@ export function outputsOf(
   resources: ClusterResources,
 ): Pending<ClusterOutputs> {
   const { kubeconfig, members, addons, masters } = resources;
-  const founder = roster.cluster.identity ? undefined : masters[0]?.registration;
+  const firstMaster = roster.cluster.identity ? undefined : masters[0]?.registration;
   return {
     name: spec.name,
     nodes: roster.nodes.length,
@@ -45,8 +45,8 @@ export function outputsOf(
     dnsRecords: dnsRecords(spec, roster),
     inventory: inventory(spec, roster),
     roster:
-      founder?.stdout.apply((text) => {
-        const { identity }: RegisterOutput = JSON.parse(text);
+      firstMaster?.stdout.apply((text) => {
+        const { identity }: RegistrationOutput = JSON.parse(text);
         return { ...roster, cluster: { ...roster.cluster, identity } };
       }) ?? roster,
   };

@@ -15,8 +15,9 @@ function processField(pid: string, field: "ppid" | "args"): string {
  */
 export function isRefreshing(): boolean {
   const engine = processField(processField(String(process.ppid), "ppid"), "args");
-  const flag = /\s(?:-r|--refresh)(?:=(\S+))?(?=\s|$)/.exec(engine);
+  const flag = /\s(?:-[a-z]*r[a-z]*|--refresh)(?:=(\S+))?(?=\s|$)/.exec(engine);
   if (flag) return flag[1] !== "false";
+  if (process.env.PULUMI_OPTION_REFRESH) return !/^(false|0)$/i.test(process.env.PULUMI_OPTION_REFRESH);
   const project = join(projectDirectory(), "Pulumi.yaml");
   return existsSync(project) && parse(readFileSync(project, "utf8"))?.options?.refresh === "always";
 }

@@ -2,7 +2,7 @@ import type { Deletion } from "../clients/kubernetes/holdings.js";
 import type { LoadedAddon } from "../config/addon-files.js";
 import { digestOf } from "../model/digest.js";
 import { groupKindOf, identityOf, type KubeObject, onRemovalOf } from "../model/objects.js";
-import { type AppliedAddons, type AppliedObject, type AppliedRelease, hasObjects } from "./applied-addons.js";
+import { type AppliedAddons, type AppliedObject, type AppliedRelease, hasObjects } from "../state/addons.js";
 
 /** Something of the add-ons that this run deletes. */
 export type Removal = (Deletion | { release: AppliedRelease; cause: string }) & {

@@ -1,8 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
+import retry from "p-retry";
 import { UNREADABLE_CHECKPOINT } from "../clients/pulumi-errors.js";
-import { messageOf } from "../model/errors.js";
-import type { StoredResource } from "./previous.js";
+import type { StoredResource } from "../state/resources.js";
 
 function unwrap(value: unknown): unknown {
   if (pulumi.runtime.isRpcSecret(value)) return unwrap(pulumi.runtime.unwrapRpcSecret(value));
@@ -12,14 +11,13 @@ function unwrap(value: unknown): unknown {
 }
 
 /** The engine may be writing the checkpoint at this moment, and a file backend then fails the read. */
-async function invokeRead(stackName: string, attemptsLeft = 8): Promise<unknown> {
-  try {
-    return await pulumi.runtime.invoke("pulumi:pulumi:readStackResourceOutputs", { stackName });
-  } catch (error) {
-    if (attemptsLeft === 0 || !messageOf(error).includes(UNREADABLE_CHECKPOINT)) throw error;
-    await sleep(250);
-    return invokeRead(stackName, attemptsLeft - 1);
-  }
+function invokeRead(stackName: string): Promise<unknown> {
+  return retry(() => pulumi.runtime.invoke("pulumi:pulumi:readStackResourceOutputs", { stackName }), {
+    retries: 8,
+    minTimeout: 250,
+    factor: 1,
+    shouldRetry: ({ error }) => error.message.includes(UNREADABLE_CHECKPOINT),
+  });
 }
 
 /**

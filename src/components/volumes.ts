@@ -11,32 +11,15 @@ import type { Context } from "./context.js";
 import { after, edgesAfter } from "./order.js";
 import type { Survey } from "./survey.js";
 
-/** Nodes that go, or whose VM is replaced, in this run. */
-export function doomedOf({ plan, replaced }: Survey): string[] {
-  return [...plan.departing.map(({ name }) => name), ...replaced];
-}
-
-/** Nodes that may go whatever volumes they hold: their group says so, or there is no VM to delete. */
-export function expendableOf({ spec, previous, plan, retiring }: Survey): string[] {
-  // A group that is taken out of the file goes as it was last configured.
-  const groups = [...spec.groups, ...(previous.spec?.groups ?? [])];
-  return (previous.roster?.nodes ?? [])
-    .filter(({ name, group }) => {
-      const machine = previous.nodes.get(name)?.machine;
-      if (!machine || retiring.includes(machine) || plan.vanished?.includes(name)) return true;
-      return groups.find((each) => each.name === group)?.localVolumes === "discard";
-    })
-    .map(({ name }) => name);
-}
-
 /** Refuses in the preview, before anything is stored, what the steps would refuse halfway through the run. */
 export async function refuseLossOfLocalVolumes(survey: Survey): Promise<void> {
   const { kubeconfig } = survey.previous;
   if (!kubeconfig) return;
-  const expendable = expendableOf(survey);
-  const names = doomedOf(survey).filter((name) => !expendable.includes(name));
+  const names = survey.plan.work.flatMap(({ node, vm, mayLoseVolumes }) =>
+    (vm === "delete" || vm === "replace") && !mayLoseVolumes ? [node] : [],
+  );
   const ask = async (): Promise<string[]> => describeLocalVolumes(readerOf(kubeconfig), names);
-  // A repair must be possible with the API down. Each node's eviction asks again, and needs an answer.
+  // A repair must be possible with the API down. Each node's leave asks again, and needs an answer.
   const sentences = await ask().catch(() => []);
   if (sentences.length > 0)
     throw new InputError(sentences.map((message) => ({ message, remedy: KEEP_OR_DISCARD })));

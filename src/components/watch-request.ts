@@ -1,7 +1,7 @@
 import { InputError } from "../model/errors.js";
 import type { WatchRequest } from "../model/plan.js";
 import type { Spec } from "../model/spec.js";
-import type { Previous } from "./previous.js";
+import type { Previous } from "../state/previous.js";
 
 export const OVERTAKEN = "another run has changed the stack since this was decided";
 

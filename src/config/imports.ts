@@ -28,7 +28,7 @@ export function withImports(spec: Spec, plan: Plan): Plan {
   const unseen = roots?.cluster && unseenImports(roots.cluster.source);
   if (!unseen) return plan;
   const keys = isMap(written?.cluster) ? written.cluster : {};
-  const uncounted = plan.departing.filter(({ role, group }) =>
+  const uncounted = plan.leaving.filter(({ role, group }) =>
     role === "master" ? keys.masters === undefined : !spec.groups.some(({ name }) => name === group),
   );
   // An environment's groups are merged with the file's, and are refused beside `nodes`.

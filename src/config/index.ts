@@ -1,3 +1,4 @@
+export { parseRoster } from "../state/roster.js";
 export { located, locateError } from "./origin.js";
 export {
   type ConfigValues,
@@ -6,6 +7,6 @@ export {
   type ResolveOptions,
   resolveSpec,
 } from "./resolve.js";
-export { loadRoster, parseRoster } from "./roster.js";
+export { loadRoster } from "./roster.js";
 export type { ClusterConfig } from "./schema/cluster.js";
 export type { EnvironmentConfig } from "./schema/environment.js";

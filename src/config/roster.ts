@@ -1,123 +1,10 @@
-import semver from "semver";
-import { z } from "zod";
-import { InputError, messageOf, type Problem } from "../model/errors.js";
-import { FORMAT, type Roster } from "../model/roster.js";
-import { isAddress } from "./schema/network.js";
-import { isMap } from "./spelling.js";
+import { InputError, messageOf } from "../model/errors.js";
+import type { Roster } from "../model/roster.js";
+import { parseRoster, ROSTER_REMEDY } from "../state/roster.js";
 import { MAX_FILE_BYTES, readTextFile } from "./text-file.js";
 
 /** A roster is written by a program and grows with the cluster, so it may be larger than a config file. */
 const MAX_ROSTER_BYTES = 64 * MAX_FILE_BYTES;
-const REMEDY = "Use the output of `pulumi stack output roster --json` or `drover plan --json`, unedited.";
-
-const name = z.string().min(1);
-const texts = z.record(z.string(), z.string());
-const positive = z.int().min(1);
-const version = z.string().refine((text) => text === "" || semver.valid(text) === text, "is not a version");
-
-const nodeRef = z.object({
-  name,
-  fqdn: name,
-  role: z.enum(["master", "worker"]),
-  pool: name,
-  address: z.string().refine(isAddress, "is not an IPv4 address"),
-  serial: z.int().min(0),
-});
-
-const nodeRecord = nodeRef.extend({
-  group: name,
-  zone: z.string().optional(),
-  cpus: positive,
-  memoryMiB: positive,
-  diskGiB: positive.optional(),
-  index: positive,
-  generation: positive,
-  epoch: z.int().min(0),
-  boot: texts,
-  kubernetesVersion: version,
-  settings: texts,
-  labels: texts,
-  annotations: texts,
-  taints: z.array(
-    z.object({
-      key: name,
-      value: z.string().optional(),
-      effect: z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]),
-    }),
-  ),
-});
-
-const clusterRecord = z.object({
-  identity: z.string().optional(),
-  fixed: z.object({
-    name,
-    domain: name,
-    subnet: name,
-    podSubnet: name,
-    serviceSubnet: name,
-    bootstrap: name,
-    endpoint: name.optional(),
-    externalEndpoint: name.optional(),
-  }),
-  dataPlace: texts.optional(),
-  kubernetesVersion: version,
-  nextSerial: z.int().min(0),
-  requests: z.object({ replace: texts, roll: texts, renew: z.string().optional() }),
-  spent: z.record(name, z.object({ values: z.array(name), upTo: name.optional() })).optional(),
-  settings: texts,
-  config: texts.optional(),
-  userMounts: z.array(name),
-  templates: texts,
-  departed: z.array(nodeRef),
-  abandoned: z.array(nodeRef),
-  scaling: z
-    .record(
-      name,
-      z.object({
-        count: z.int().min(0),
-        configured: z.int().min(0),
-        dropped: z.array(z.int()),
-        at: z.iso.datetime().optional(),
-      }),
-    )
-    .optional(),
-});
-
-const rosterSchema: z.ZodType<Roster> = z.object({
-  format: positive,
-  cluster: clusterRecord,
-  nodes: z.array(nodeRecord),
-});
-
-/**
- * Takes the `roster` output, all of a stack's outputs, or the JSON of `drover plan`. A roster that
- * can't be read is refused: planning as if there were none would make the cluster a second time.
- */
-export function parseRoster(value: unknown, file?: string): Roster {
-  const given = isMap(value) && !("format" in value) && "roster" in value ? value.roster : value;
-  const refuse = (problems: Omit<Problem, "remedy">[], remedy: string = REMEDY): InputError =>
-    new InputError(problems.slice(0, 5).map((problem) => ({ ...(file && { file }), ...problem, remedy })));
-
-  if (isMap(given) && typeof given.format === "number" && given.format > FORMAT) {
-    const message = `the roster has format ${given.format}, from a newer drover; this one reads up to ${FORMAT}`;
-    throw refuse([{ message }], "Upgrade drover.");
-  }
-  const { data, error } = rosterSchema.safeParse(given);
-  if (!data) {
-    throw refuse(
-      error.issues.map(({ path, message }) => ({
-        key: ["roster", ...path].join("."),
-        message: `can't be read: ${message}`,
-      })),
-    );
-  }
-  for (const field of ["name", "address", "serial"] as const) {
-    const seen = new Set<unknown>();
-    const twin = data.nodes.find((node) => seen.size === seen.add(node[field]).size);
-    if (twin) throw refuse([{ key: "roster.nodes", message: `two nodes have the ${field} ${twin[field]}` }]);
-  }
-  return data;
-}
 
 export function loadRoster(file: string): Roster {
   const text = readTextFile(file, MAX_ROSTER_BYTES);
@@ -125,7 +12,9 @@ export function loadRoster(file: string): Roster {
   try {
     value = JSON.parse(text);
   } catch (error) {
-    throw new InputError([{ file, message: `the roster is not JSON: ${messageOf(error)}`, remedy: REMEDY }]);
+    throw new InputError([
+      { file, message: `the roster is not JSON: ${messageOf(error)}`, remedy: ROSTER_REMEDY },
+    ]);
   }
   return parseRoster(value, file);
 }

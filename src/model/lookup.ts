@@ -1,10 +1,11 @@
 import type { Pool } from "./environment.js";
 import type { NodeRecord, NodeRef } from "./roster.js";
 import { type Group, MASTER_GROUP, type NodeOverride, type Spec } from "./spec.js";
+import type { Peer } from "./steps.js";
 
 export type Placed = Pick<NodeRecord, "name" | "group" | "pool">;
 
-/** For nodes of the planned roster. A departing node's group may be gone. */
+/** For nodes of the planned roster. The group of a node that leaves may be gone. */
 export function groupOf(spec: Spec, node: Placed): Group {
   const group = spec.groups.find(({ name }) => name === node.group);
   if (!group) throw new Error(`${node.name} is in the group ${node.group}, which the spec lacks`);
@@ -68,4 +69,13 @@ export function namesOf(nodes: readonly { name: string }[]): string {
 export function overridesAddresses(override: NodeOverride | undefined): boolean {
   const lists = [override?.internalAddresses, override?.externalAddresses, override?.hostnames];
   return lists.some((list) => list !== undefined && list.length > 0);
+}
+
+export function peerOf({ name, fqdn, role, address }: Peer): Peer {
+  return { name, fqdn, role, address };
+}
+
+/** Oldest first. */
+export function mastersOf<T extends NodeRef>(nodes: T[]): T[] {
+  return nodes.filter((node) => node.role === "master").sort((a, b) => a.serial - b.serial);
 }

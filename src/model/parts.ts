@@ -37,8 +37,10 @@ export const LIVE_PARTS = [
   "builtins",
   /** The kubelet's own certificates. The kubelet restarts for them, and its pods run on. */
   "kubeletCertificates",
-  /** Seeing to it that the node is a member: after a restore, or after a run that stopped halfway. */
+  /** Seeing to it that the node is a member and takes pods, after a run that stopped halfway. */
   "membership",
+  /** Having the kubelet start afresh after a restore, as its view is ahead of the cluster's. */
+  "restored",
 ] as const;
 
 export type RestartPart = (typeof RESTART_PARTS)[number];
@@ -46,4 +48,14 @@ export type Part = RestartPart | (typeof LIVE_PARTS)[number];
 
 export function restarts(part: Part): part is RestartPart {
   return (RESTART_PARTS as readonly Part[]).includes(part);
+}
+
+/** These live on the Node object, so they need no login to the node. */
+export const ON_THE_API: readonly Part[] = ["labels", "taints"];
+
+const ALL_PARTS: readonly Part[] = [...RESTART_PARTS, ...LIVE_PARTS];
+
+/** The parts of all these lists, each once and always in the same order. */
+export function unionOf(...lists: (readonly Part[] | undefined)[]): Part[] {
+  return ALL_PARTS.filter((part) => lists.some((list) => list?.includes(part)));
 }

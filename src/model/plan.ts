@@ -1,8 +1,17 @@
 import type { NodeRecord, Roster } from "./roster.js";
 import type { Spec } from "./spec.js";
+import type { NodeWork } from "./work.js";
 
 export type Action = "create" | "update" | "restart" | "replace" | "delete";
 export type Risk = "low" | "medium" | "high";
+
+/** From the mildest to the gravest. */
+export const GRAVITY: readonly Action[] = ["update", "restart", "create", "replace", "delete"];
+export const RISKS: readonly Risk[] = ["low", "medium", "high"];
+
+export function highestRisk(risks: Risk[]): Risk | undefined {
+  return RISKS.findLast((risk) => risks.includes(risk));
+}
 
 /** What happens to one node: the gravest action, with every reason. */
 export interface Change {
@@ -31,35 +40,55 @@ export interface WatchRequest {
   groups: Record<string, { count: number; drop: string[] }>;
   replace: string[];
   renew: boolean;
+  /** The time of the request whose renewal this one goes on with. */
+  renewAt?: string;
 }
 
-/** What is known besides config and roster. `drover plan` has only `addonFiles`. */
-export interface Facts {
+/** What has been looked up for a plan. `drover plan` has only `addonFiles`. */
+export interface Observed {
   /** Today's id of each template that could be looked up, by name. */
   templates?: Record<string, string>;
-  /** A restore replaces every master and registers every node again. */
-  restore?: boolean;
-  watchRequest?: WatchRequest;
-  /** The masters hold no data yet, so even the only one may be replaced. */
-  neverInitialised?: boolean;
-  /** The config of the last run. */
-  applied?: Spec;
-  /** The digests of values with a secret, which the roster names by their place in this list. */
-  ledger?: string[];
+  /** Nodes whose VM is in the state, and was looked for in vCenter in vain. */
+  gone?: string[];
+  /** The engine refreshes before this run, and so drops a VM that is gone from the state itself. */
+  refreshing?: boolean;
   /** A digest of each add-on's files, by its name. */
   addonFiles?: Record<string, string>;
 }
 
+/** All that a plan is told besides the config and what earlier runs have left. */
+export interface Facts extends Observed {
+  /** A restore replaces every master and registers every node again. */
+  restore?: boolean;
+  watchRequest?: WatchRequest;
+  /** The config of the last run that finished. */
+  applied?: Spec;
+  /** The digests of values with a secret, which the roster names by their place in this list. */
+  ledger?: string[];
+}
+
+/** A node that keeps something older than what a new node would get. */
+export interface Behind {
+  node: string;
+  /** The "on roll" settings that differ, or with `until` the parts that this release would write differently. */
+  keys: string[];
+  /** Left out: until it is rolled. */
+  until?: "restart";
+}
+
 export interface Plan {
+  /** The cluster as it will be. */
   roster: Roster;
+  /** What the run does, for each node of `roster` and of `leaving`. */
+  work: NodeWork[];
+  /** That work as a reviewer reads it. A node with none is not listed. */
   changes: Change[];
   edits: Edit[];
-  /** Nodes of the previous roster that go in this run, abandoned ones included. */
-  departing: NodeRecord[];
-  /** Nodes that keep older "on roll" settings, with the keys that differ. */
-  behind: { node: string; keys: string[] }[];
+  /** Nodes of the previous roster that leave for good in this run, abandoned ones included. */
+  leaving: NodeRecord[];
+  behind: Behind[];
   warnings: string[];
-  /** Nodes whose VM is in the state and not in vCenter. Only a preview of drover's own looks for them. */
+  /** Nodes whose VM is gone, and which the state must forget before the run. */
   vanished?: string[];
   /** A digest of what the add-ons' files held when the program read them. */
   addonFiles?: string;

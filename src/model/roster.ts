@@ -1,7 +1,8 @@
+import type { RestartPart } from "./parts.js";
 import type { Requests, Role, Taint } from "./spec.js";
 
 /** The format of rosters and of the commands' stored input. A newer one is refused. */
-export const FORMAT = 1;
+export const FORMAT = 2;
 
 /**
  * The "on roll" settings that a VM was cloned with, by config key: short values as they are, long
@@ -9,7 +10,7 @@ export const FORMAT = 1;
  */
 export type Boot = Record<string, string>;
 
-/** One node, as the last run meant it to be. */
+/** One node's settings. A plan's roster has those that its run will give it, and the previous roster those that it has. */
 export interface NodeRecord {
   name: string;
   fqdn: string;
@@ -27,20 +28,24 @@ export interface NodeRecord {
   serial: number;
   /** Starts at 1. Raising it replaces the VM. */
   generation: number;
-  /** Starts at 0. Raising it makes the registration and the labels be applied again. */
-  epoch: number;
   boot: Boot;
   /** Empty with `bootstrap: none`. */
   kubernetesVersion: string;
-  /** Digests, by config key, of the settings that take a drained restart of its Kubernetes parts. */
+  /** By config key, the settings that a step applies on it: short values as they are, long ones as digests. */
   settings: Record<string, string>;
+  /** The fields inside those settings, by path. They only serve to word a reason. */
+  fields?: Record<string, string>;
+  /** By part, a digest of what drover's own defaults wrote when the part was last applied. Format 1 has none. */
+  rendered?: Partial<Record<RestartPart, string>>;
+  /** The value of `renew` that its certificates were last made or renewed under. */
+  renewal?: string;
   /** All that drover owns on the Node: role, zone, pool, the group's and the override's. */
   labels: Record<string, string>;
   annotations: Record<string, string>;
   taints: Taint[];
 }
 
-/** Enough of a node to find it and to evict it. */
+/** Enough of a node to find it and to take it out of the cluster. */
 export type NodeRef = Pick<NodeRecord, "name" | "fqdn" | "role" | "pool" | "address" | "serial">;
 
 /** What may not change once the cluster exists. */
@@ -85,7 +90,7 @@ export interface ClusterRecord {
   requests: Requests;
   /** By config key, such as `replace.prod-m01`. */
   spent?: Record<string, Spent>;
-  /** Digests, by config key, of live settings that belong to no single node. */
+  /** By config key, the live settings of the whole cluster: short values as they are, long ones as digests. */
   settings: Record<string, string>;
   /** Every setting by config key, short values as they are and others as digests, so that a plan sees any edit. */
   config?: Record<string, string>;
@@ -93,8 +98,8 @@ export interface ClusterRecord {
   userMounts: string[];
   /** The id that each template name had when it was last looked up. */
   templates: Record<string, string>;
-  /** The nodes of the latest departure. It stands until the next, so that a preview stays empty. */
-  departed: NodeRef[];
+  /** The nodes that last left, or were to leave. */
+  left: NodeRef[];
   /** Nodes of lost pools. Their VMs may still exist, so their names and addresses stay out of use. */
   abandoned: NodeRef[];
   /** By group. Absent where none is autoscaled. */

@@ -1,5 +1,6 @@
 import type { SshSettings, VaultSettings } from "./environment.js";
-import type { NodeRef } from "./roster.js";
+import type { Part, RestartPart } from "./parts.js";
+import type { NodeRecord, NodeRef } from "./roster.js";
 import type { DrainSettings } from "./spec.js";
 
 /**
@@ -24,44 +25,47 @@ export interface Contact {
   dataId?: string;
   /** Recorded host keys by node name. They let drover in after a host certificate has expired. */
   hostKeys?: Record<string, string>;
-  /** Nodes that go, or whose VM is replaced, in this run. */
-  doomed?: string[];
-  /** Nodes that may go whatever local volumes they hold. */
-  expendable?: string[];
+  /** Nodes that leave the cluster in this run, for good or to get a new VM. */
+  leaving?: string[];
+  /** Nodes that may leave whatever local volumes they hold. */
+  mayLoseVolumes?: string[];
   /** Nodes of lost pools: their machines are known to be dead, and their VMs are not deleted. */
   abandoned?: string[];
 }
 
-export interface GateInput {
-  step: "gate";
-  node: Peer;
-  passes: number;
+/** The input of a command that has work to do in some runs only. */
+interface Revised {
+  /** The number of the run that last gave it work. The engine stores an input only once its command has succeeded. */
+  revision: number;
 }
 
-export interface TrustInput {
+export interface PrepareInput extends Revised {
+  step: "prepare";
+}
+
+export interface DrainInput extends Revised {
+  step: "drain";
+  node: Peer;
+}
+
+/** The node's settings. The step reads them from the briefing: they are here to show in a preview's diff. */
+type Shown = Partial<
+  Pick<
+    NodeRecord,
+    "kubernetesVersion" | "cpus" | "memoryMiB" | "diskGiB" | "settings" | "fields" | "labels" | "annotations"
+  >
+> & { taints?: string[]; renewal?: string };
+
+export interface TrustInput extends Revised, Shown {
   step: "trust";
   node: Peer;
   userMounts: string[];
   hostMount: string;
-  renew?: string;
-  /** These two only with `bootstrap: none`, where no registration follows to apply them. */
-  settings?: Record<string, string>;
-  diskGiB?: number;
 }
 
-export interface RegisterInput {
-  step: "register";
+export interface RegistrationInput extends Revised, Shown {
+  step: "registration";
   node: Peer;
-  epoch: number;
-  kubernetesVersion: string;
-  cpus: number;
-  memoryMiB: number;
-  diskGiB?: number;
-  taints: string[];
-  /** Digests by config key, of the settings that take a restart and of those that don't. */
-  restart: Record<string, string>;
-  live: Record<string, string>;
-  renew?: string;
 }
 
 /** The stored delete of a registration. It reads the registration's input. */
@@ -70,10 +74,9 @@ export interface LeaveInput {
   node: Peer;
 }
 
-export interface MembersInput {
+export interface MembersInput extends Revised {
   step: "members";
-  /** `name#serial` of the nodes of the latest departure. */
-  departed: string[];
+  leaving: string[];
 }
 
 export interface KubeconfigInput {
@@ -93,27 +96,38 @@ export interface VolumesInput {
   step: "volumes";
 }
 
+export type SteadyInput = KubeconfigInput | NetworkInput | VolumesInput;
+
 export type StepInput =
-  | NetworkInput
-  | VolumesInput
-  | GateInput
-  | TrustInput
-  | RegisterInput
-  | LeaveInput
-  | MembersInput
-  | KubeconfigInput;
+  SteadyInput | PrepareInput | DrainInput | TrustInput | RegistrationInput | LeaveInput | MembersInput;
+
+/** The steps that each node has a command for, in the order in which they run. */
+export type NodeStep = "drain" | "trust" | "registration";
+
+/** The step that a stored input names. Format 1 has other names for two of them. */
+export function stepOf({ step }: { step: string }): StepInput["step"] {
+  return ({ gate: "drain", register: "registration" }[step] ?? step) as StepInput["step"];
+}
 
 /** Steps print their result as JSON, but for "kubeconfig", which prints the file. */
-export interface GateOutput {
+export interface DrainOutput {
   nonce: string;
 }
 
-export interface TrustOutput {
+/** What a step found on its node and left as it was. */
+export interface Leftovers {
+  /** Planned parts that it could not apply, as the node was down or a restart was not announced. The next plan has them. */
+  putOff?: Part[];
+  /** Parts that this release would write differently. They come with the node's next restart. */
+  behind?: RestartPart[];
+}
+
+export interface TrustOutput extends Leftovers {
   machine: string;
   hostKey: string;
 }
 
-export interface RegisterOutput {
+export interface RegistrationOutput extends Leftovers {
   identity: string;
   dataId?: string;
 }
@@ -128,7 +142,7 @@ export const ENV = {
   firstContactKey: "DROVER_FIRST_CONTACT_KEY",
   /** For a volume guard, and a secret. */
   kubeconfig: "DROVER_KUBECONFIG",
-  /** The gate's nonce. */
+  /** The drain's nonce. */
   after: "DROVER_AFTER",
   /** Set by the command itself, as a delete gets the same input as a create. */
   deleting: "DROVER_DELETING",

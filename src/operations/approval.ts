@@ -1,9 +1,10 @@
 import type { ClusterOutputs } from "../components/outputs.js";
 import type { Risk } from "../model/plan.js";
+import { RISKS } from "../model/plan.js";
 import type { StackConfig } from "./document.js";
 import { RefusedError, throwIfCancelled } from "./errors.js";
 import type { RunOptions } from "./events.js";
-import { type Review, RISKS } from "./review/review.js";
+import type { Review } from "./review/review.js";
 
 export interface ApplyOptions extends RunOptions {
   /** Reviews, and changes nothing: not the cluster, the state or the stack file. */

@@ -5,7 +5,8 @@ import { openVault, readCaKeys } from "../clients/vault/index.js";
 import { DroverError, InputError, type Problem } from "../model/errors.js";
 import type { Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
-import { planCluster, spreadOf } from "../plan/index.js";
+import { planRun, spreadOf } from "../plan/index.js";
+import { readPrevious } from "../state/previous.js";
 import { INSTALL_PULUMI } from "./engine/command.js";
 import { CancelledError } from "./errors.js";
 import type { RunOptions } from "./events.js";
@@ -123,7 +124,7 @@ export async function doctor(target: StackTarget, options: RunOptions = {}): Pro
     let state: StackState | undefined;
     const login = "Check `pulumi login` or PULUMI_BACKEND_URL, and PULUMI_CONFIG_PASSPHRASE.";
     if (!(await check("state", login, async () => (state = await session.readState())))) return;
-    const plan = () => planCluster(spec, state?.roster);
+    const plan = () => planRun(spec, readPrevious(state?.resources ?? []));
     if (!(await check("plan", "", plan))) return;
     await check("vsphere", "Mend what it names; `drover preview` shows the same.", () =>
       reviewUp(session, document, state),

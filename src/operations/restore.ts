@@ -5,7 +5,8 @@ import { withImports } from "../config/imports.js";
 import { located } from "../config/index.js";
 import { InputError, type Problem } from "../model/errors.js";
 import type { ClusterRecord, NodeRecord } from "../model/roster.js";
-import { planCluster } from "../plan/index.js";
+import { planRun } from "../plan/index.js";
+import { readPrevious } from "../state/previous.js";
 import { type ApplyOptions, type ApplyResult, approve } from "./approval.js";
 import { RefusedError } from "./errors.js";
 import { backUpBeforeRestore } from "./live/backup.js";
@@ -73,7 +74,8 @@ export function restore(target: StackTarget, file: string, options: RestoreOptio
 
     // The engine's preview would ask the dead API, so the plan alone is reviewed.
     const state = await readyState(session, options);
-    const plan = located(spec, () => withImports(spec, planCluster(spec, state?.roster, { restore: true })));
+    const previous = readPrevious(state?.resources ?? []);
+    const plan = located(spec, () => withImports(spec, planRun(spec, previous, { restore: true })));
     const problems = mismatchesOf(contents, { ...plan.roster.cluster, dataId: state?.dataId });
     if (problems.length > 0) throw new InputError(problems.map((problem) => ({ file, ...problem })));
     const review: Review = {

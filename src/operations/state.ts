@@ -1,8 +1,8 @@
 import type { ClusterOutputs } from "../components/outputs.js";
-import { hostKeysOf, readPrevious } from "../components/previous.js";
 import { digestOf } from "../model/digest.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
+import { hostKeysOf, readPrevious } from "../state/previous.js";
 import { RefusedError } from "./errors.js";
 
 export interface StoredResource {

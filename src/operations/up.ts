@@ -12,6 +12,7 @@ import { spareDeletedRules } from "./recovery/rules.js";
 import { forgetVanished } from "./recovery/vanished.js";
 import type { Review } from "./review/review.js";
 import { refuseIfMoved, refuseIfOutdated } from "./review/saved.js";
+import { limitedTo } from "./reviewed-changes.js";
 import { Session } from "./session.js";
 import { documentOf, type StackTarget } from "./source.js";
 import type { StackState } from "./state.js";
@@ -57,7 +58,11 @@ export async function applyDocument(
   const going = unguarded.filter(({ action }) => action === "delete" || action === "replace");
   const gone = [...(review.vanished ?? []), ...going.map(({ node }) => node)].map((name) => ({ name }));
   const prepare = (): Promise<unknown> => forgetVanished(session, state, gone);
-  return carryOut(session, document, state, review, { ...options, prepare });
+  return carryOut(session, document, state, review, {
+    ...options,
+    prepare,
+    env: limitedTo(session, review.changes),
+  });
 }
 
 /** Applies what has been approved, unless config or state have moved since its review. */

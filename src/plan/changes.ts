@@ -1,21 +1,45 @@
-import type { Action, Change, Risk } from "../model/plan.js";
-import type { NodeRecord, NodeRef } from "../model/roster.js";
-import { describeDifference, differingKeys, type Fingerprints, isDigest, SEALED } from "./fingerprint.js";
-import { liveKeysOf, nodeValues } from "./settings.js";
+/** Why a node is touched, and how risky that is. */
+import { type Part, restarts } from "../model/parts.js";
+import { type Action, type Change, GRAVITY, highestRisk, type Risk } from "../model/plan.js";
+import type { Boot, NodeRecord, NodeRef } from "../model/roster.js";
+import { keysBehind } from "./boot.js";
+import { explain } from "./fields.js";
+import { describeDifference, differingKeys, type Fingerprints, isDigest } from "./fingerprint.js";
+import type { NodePlan } from "./node-work.js";
+import { ETCD, liveKeysOf, nodeValues, partsOf } from "./settings.js";
 
 /** One reason to touch a node. */
 export interface Cause {
   action: Action;
   reason: string;
+  /** The setting that differs, if that is the reason. */
+  key?: string;
   values?: Change["values"];
+  parts?: Part[];
+  /** It drives the node's pods off, so a drain goes first. */
+  evicts?: boolean;
+  /** Left out: that of the action. */
+  risk?: Risk;
 }
 
-const GRAVITY: Action[] = ["create", "update", "restart", "replace", "delete"];
+/** Applying these on a master can't disturb the API. */
+const HARMLESS_PARTS: readonly Part[] = ["labels", "taints", "time", "mirrors", "disk"];
 
+/** These are carried by flannel's objects, on which every pod's network rests. */
+const POD_NETWORK_KEYS = ["podNetwork", "flannel"];
+
+/** For an action of which nothing more is known. */
 export function riskOf(action: Action, node: Pick<NodeRef, "role">): Risk {
   if (action === "create") return "low";
   if (node.role === "master") return "high";
   return action === "update" ? "low" : "medium";
+}
+
+function riskOfCause({ action, key = "", parts = [], evicts, risk }: Cause, node: NodeRef): Risk {
+  if (risk) return risk;
+  if (evicts) return "medium";
+  const isHarmless = parts.every((part) => HARMLESS_PARTS.includes(part)) && !POD_NETWORK_KEYS.includes(key);
+  return action === "update" && isHarmless ? "low" : riskOf(action, node);
 }
 
 /** The gravest action, with every reason, the gravest first. */
@@ -24,56 +48,104 @@ export function changeOf(node: NodeRef, causes: Cause[]): Change[] {
   const action = sorted[0]?.action;
   if (!action) return [];
   const values = Object.assign({}, ...sorted.map((cause) => cause.values));
-  const reason = sorted.map((cause) => cause.reason).join("; ");
   return [
     {
       node: node.name,
       action,
-      risk: riskOf(action, node),
-      reason,
+      risk: highestRisk(causes.map((cause) => riskOfCause(cause, node))) ?? "low",
+      reason: [...new Set(sorted.map((cause) => cause.reason))].join("; "),
       ...(Object.keys(values).length > 0 && { values }),
     },
   ];
 }
 
+/** A cause for each reason that applies. */
+export function causesOf(action: Action, reasons: Record<string, boolean>): Cause[] {
+  return Object.entries(reasons).flatMap(([reason, applies]) => (applies ? [{ action, reason }] : []));
+}
+
+export function partsCause(reason: string, parts: Part[]): Cause[] {
+  return parts.length === 0 ? [] : [{ action: parts.some(restarts) ? "restart" : "update", reason, parts }];
+}
+
+/** Names the fields that differ inside the setting where the records tell them, and else the setting. */
+function wordingOf(
+  key: string,
+  [old, today]: (string | undefined)[],
+  fields: (Fingerprints | undefined)[] = [],
+): Pick<Cause, "key" | "reason" | "values"> {
+  // A digest says nothing to a reader, and a saved review is no place for one.
+  const shown = {
+    ...(old !== undefined && !isDigest(old) && { before: old }),
+    ...(today !== undefined && !isDigest(today) && { after: today }),
+  };
+  // A record of format 1 has no fields, but a setting that it lacks had none either.
+  const [before = old === undefined ? {} : undefined, after = {}] = fields;
+  const inner = [old, today].some((value) => value && isDigest(value)) ? explain(key, before, after) : [];
+  return {
+    key,
+    reason: inner.map(({ reason }) => reason).join("; ") || describeDifference(key, old, today),
+    values: Object.assign({ [key]: shown }, ...inner.map(({ values }) => values)),
+  };
+}
+
+export function bootCauses(before: Boot, after: Boot): Cause[] {
+  return keysBehind(before, after).map((key) => ({
+    action: "replace",
+    ...wordingOf(key, [before[key], after[key]]),
+  }));
+}
+
 /** What the difference between two records of one node takes. */
 export function recordCauses(before: NodeRecord, after: NodeRecord): Cause[] {
-  return [
-    ...differences("restart", restartValues(before), restartValues(after)),
-    ...differences("update", liveValues(before), liveValues(after)),
+  const [old, today] = [before, after].map((record) => ({ ...nodeValues(record), ...record.settings })) as [
+    Fingerprints,
+    Fingerprints,
   ];
-}
-
-/** What the difference between two runs' cluster settings means for one node. */
-export function clusterCauses(node: NodeRef, before: Fingerprints, after: Fingerprints): Cause[] {
-  const keys = liveKeysOf(node).filter((key) => before[key] !== after[key]);
-  const known = keys.filter((key) => before[key] !== SEALED && after[key] !== SEALED);
-  return differences("update", before, after, known);
-}
-
-export function differences(
-  action: Action,
-  before: Fingerprints,
-  after: Fingerprints,
-  keys: string[] = differingKeys(before, after),
-): Cause[] {
-  return keys.map((key) => {
-    const [old, today] = [before[key], after[key]];
-    // A digest says nothing to a reader, and a saved review is no place for one.
-    const values = {
-      ...(old !== undefined && !isDigest(old) && { before: old }),
-      ...(today !== undefined && !isDigest(today) && { after: today }),
+  const differing = differingKeys(old, today);
+  // A node that has not joined runs no version yet. etcd's digest only says whether an edit of another key reaches etcd.
+  const keys = differing.filter((key) => key !== ETCD && (key !== "kubernetesVersion" || old[key]));
+  return keys.map((key): Cause => {
+    const own = partsOf(key, after.role);
+    const parts: Part[] = own.includes("controlPlane") && differing.includes(ETCD) ? [...own, "etcd"] : own;
+    const resizes = key === "cpus" || key === "memory";
+    const wording = wordingOf(key, [old[key], today[key]], [before.fields, after.fields]);
+    const cause: Cause = {
+      action: resizes || parts.some(restarts) ? "restart" : "update",
+      ...wording,
+      parts,
     };
-    return { action, reason: describeDifference(key, old, today), values: { [key]: values } };
+    if (!key.startsWith("taints.") || !key.endsWith(":NoExecute") || today[key] === undefined) return cause;
+    return {
+      ...cause,
+      evicts: true,
+      reason: `${cause.reason}, which evicts its pods, so it is drained first`,
+    };
   });
 }
 
-export { describeMemory } from "./keys/nodes.js";
-
-function restartValues(node: NodeRecord): Fingerprints {
-  return { ...nodeValues(node, "restart"), ...node.settings };
+/** The live settings that show on a node, but that its VM or another resource carries. `settings` are the cluster's. */
+export function carriedCauses(
+  records: [before: NodeRecord, after: NodeRecord],
+  [before, after]: [before: Fingerprints, after: Fingerprints],
+): Cause[] {
+  const [{ role }, node] = records;
+  const differing = differingKeys(before, after);
+  if (differing.length === 0) return [];
+  const fields = records.map((record) => record.fields);
+  return liveKeysOf(node)
+    .filter((key) => differing.includes(key) && partsOf(key, role).length === 0)
+    .map((key) => ({ action: "update", ...wordingOf(key, [before[key], after[key]], fields) }));
 }
 
-function liveValues(node: NodeRecord): Fingerprints {
-  return nodeValues(node, "live");
+/** A taint that evicts the pods of every worker leaves them nowhere to go. */
+export function withEmptiedWorkers(plans: NodePlan[]): NodePlan[] {
+  const workers = plans.filter(({ record }) => record.role === "worker");
+  const repels = ({ record }: NodePlan): boolean =>
+    record.taints.some(({ effect }) => effect === "NoExecute");
+  if (!workers.every(repels)) return plans;
+  return plans.map((plan) => ({
+    ...plan,
+    causes: plan.causes.map((cause) => (cause.evicts ? { ...cause, risk: "high" } : cause)),
+  }));
 }

@@ -8,7 +8,7 @@ import { freeSeats, type Seat, takenBy } from "./seats.js";
 /** Who a node is. None of it changes while the node lives. */
 export type Identity = Seat & Pick<NodeRecord, "role" | "group" | "pool" | "serial">;
 
-export interface Departure {
+export interface Leaver {
   node: NodeRecord;
   reason: string;
   /** Its VM can't be reached, and is left where it is. */
@@ -17,18 +17,18 @@ export interface Departure {
 
 export interface Membership {
   staying: NodeRecord[];
-  departures: Departure[];
+  leavers: Leaver[];
   arrivals: Identity[];
   abandoned: NodeRef[];
   nextSerial: number;
   problems: Problem[];
 }
 
-/** Decides who stays, who goes and who comes. `dropped` are serials of nodes that autoscaling gives up. */
+/** Decides who stays, who leaves and who comes. `dropped` are serials of nodes that autoscaling gives up. */
 export function planMembership(spec: Spec, previous: Roster | undefined, dropped: number[] = []): Membership {
   const nodes = previous?.nodes ?? [];
-  const departures = departuresOf(spec, previous, dropped);
-  const leaving = new Set(departures.map(({ node }) => node));
+  const leavers = leaversOf(spec, previous, dropped);
+  const leaving = new Set(leavers.map(({ node }) => node));
   const staying = nodes.filter((node) => !leaving.has(node));
 
   const earlier = previous?.cluster.abandoned ?? [];
@@ -59,11 +59,11 @@ export function planMembership(spec: Spec, previous: Roster | undefined, dropped
   }
 
   const released = new Set(spec.release);
-  const lost = departures.filter(({ abandoned }) => abandoned).map(({ node }) => refOf(node));
+  const lost = leavers.filter(({ abandoned }) => abandoned).map(({ node }) => refOf(node));
   problems.push(...lost.filter((node) => isListed(node, released)).map(releasedTooEarly));
   const kept = earlier.filter((node) => !isListed(node, released));
   const abandoned = [...new Map([...kept, ...lost].map((node) => [node.serial, node])).values()];
-  return { staying, departures, arrivals, abandoned, nextSerial, problems };
+  return { staying, leavers, arrivals, abandoned, nextSerial, problems };
 }
 
 /** Pulumi hands over a map's keys sorted, so the file's order of groups may decide nothing. */
@@ -72,7 +72,7 @@ function byPrecedence(a: Group, b: Group): number {
   return a.name < b.name ? -1 : 1;
 }
 
-function departuresOf(spec: Spec, previous: Roster | undefined, dropped: number[]): Departure[] {
+function leaversOf(spec: Spec, previous: Roster | undefined, dropped: number[]): Leaver[] {
   const nodes = previous?.nodes ?? [];
   const lostPools = new Set(spec.environment.pools.filter(({ lost }) => lost).map(({ name }) => name));
   const givenUp = new Set(previous?.cluster.abandoned.map(({ serial }) => serial));
@@ -122,7 +122,7 @@ function noAddress(group: Group, wanted: number, found: number): Problem {
 function releasedTooEarly(node: NodeRef): Problem {
   return {
     key: "cluster.release",
-    message: `${node.name} is listed in release, but has yet to be evicted from the lost pool ${node.pool}`,
+    message: `${node.name} is listed in release, but has yet to leave the cluster from the lost pool ${node.pool}`,
     remedy: "Take it out of release and apply. List it again once its VM is known to be gone.",
   };
 }

@@ -1,14 +1,35 @@
 import { groupOf, overrideOf, poolOf } from "../model/lookup.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { Spec, Taint } from "../model/spec.js";
-import { digest } from "./fingerprint.js";
+import { fieldsOf } from "./fields.js";
+import { digest, type Fingerprints, inUse, unsealed } from "./fingerprint.js";
 import type { Identity } from "./membership.js";
-import { restartSettings } from "./settings.js";
+import { ETCD, etcdSettings, liveSettings, restartSettings } from "./settings.js";
 
 const CONTROL_PLANE = "node-role.kubernetes.io/control-plane";
 
 /** What a node carries over from run to run. */
-export type Life = Pick<NodeRecord, "generation" | "epoch" | "boot" | "kubernetesVersion">;
+export type Life = Pick<NodeRecord, "generation" | "boot" | "kubernetesVersion" | "rendered" | "renewal">;
+
+type Settings = { settings: Fingerprints; fields: Fingerprints };
+
+const known = new WeakMap<Spec, Map<string, Settings>>();
+
+/** A group's nodes share their settings unless they have an override, and there may be thousands. */
+function settingsFor(spec: Spec, node: Identity): Settings {
+  const ofSpec = known.get(spec) ?? new Map<string, Settings>();
+  const key = `${node.group} ${Object.hasOwn(spec.overrides, node.name) ? node.name : ""}`;
+  const found = ofSpec.get(key) ?? {
+    settings: {
+      ...restartSettings(spec, node),
+      ...inUse({ [ETCD]: node.role === "master" && etcdSettings(spec) }),
+      ...liveSettings(spec, node),
+    },
+    fields: fieldsOf(spec, node),
+  };
+  known.set(spec, ofSpec.set(key, found));
+  return found;
+}
 
 /** A node's record under today's spec. `sameVm` is its last record, unless the VM is cloned in this run. */
 export function recordOf(spec: Spec, node: Identity, life: Life, sameVm?: NodeRecord): NodeRecord {
@@ -16,6 +37,8 @@ export function recordOf(spec: Spec, node: Identity, life: Life, sameVm?: NodeRe
   const { zone } = poolOf(spec, node);
   const override = overrideOf(spec, node);
   const diskGiB = group.diskGiB ?? sameVm?.diskGiB;
+  const { renewal, ...rest } = life;
+  const { settings, fields } = settingsFor(spec, node);
   return {
     name: node.name,
     fqdn: node.fqdn,
@@ -29,8 +52,10 @@ export function recordOf(spec: Spec, node: Identity, life: Life, sameVm?: NodeRe
     ...(diskGiB !== undefined && { diskGiB }),
     index: node.index,
     serial: node.serial,
-    ...life,
-    settings: restartSettings(spec, node),
+    ...rest,
+    ...(renewal !== undefined && { renewal }),
+    settings: unsealed(settings, sameVm?.settings),
+    ...(Object.keys(fields).length > 0 && { fields }),
     labels: {
       [node.role === "master" ? CONTROL_PLANE : "node-role.kubernetes.io/worker"]: "",
       "drover/group": node.group,

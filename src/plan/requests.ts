@@ -1,3 +1,4 @@
+import type { History } from "../model/history.js";
 import type { WatchRequest } from "../model/plan.js";
 import type { ClusterRecord, Spent } from "../model/roster.js";
 import type { Requests, Spec } from "../model/spec.js";
@@ -11,7 +12,7 @@ export interface RequestPlan {
   warnings: string[];
 }
 
-type History = Pick<ClusterRecord, "requests" | "spent"> | undefined;
+type Recorded = Pick<ClusterRecord, "requests" | "spent"> | undefined;
 
 const BY_WATCH = " and watch at ";
 
@@ -29,12 +30,12 @@ function byKey({ replace, roll, renew }: Requests): Map<string, string> {
   return new Map([...under("replace", replace), ...under("roll", roll), ...renewals]);
 }
 
-function latestOf(last: History): Map<string, string> {
+function latestOf(last: Recorded): Map<string, string> {
   return last ? byKey({ ...last.requests, renew: renewalOf(last.requests.renew).asked }) : new Map();
 }
 
 /** What has been acted on, by request. A roster of release 0.1.0 has only each one's latest value. */
-export function spentOf(last: History): Record<string, Spent> {
+export function spentOf(last: Recorded): Record<string, Spent> {
   const latestOnly = [...latestOf(last)].map(([key, upTo]) => [key, { values: [upTo], upTo }]);
   return { ...Object.fromEntries(latestOnly), ...last?.spent };
 }
@@ -49,16 +50,79 @@ function hasActed(value: string, { values, upTo }: Spent = { values: [] }): bool
   return values.includes(value) || (upTo !== undefined && comesBefore(value, upTo));
 }
 
+/** A replacement that got as far as deleting the VM has acted, though it is not done. */
+function withDeletedSpent({ roster, nodes, unfinished }: History, gone: Set<string>): Recorded {
+  if (!roster || !unfinished) return roster?.cluster;
+  const acted = Object.entries(unfinished.requests.replace).filter(
+    ([name, value]) =>
+      gone.has(name) && nodes.get(name)?.begun?.leaving && roster.cluster.requests.replace[name] !== value,
+  );
+  const { requests, spent } = roster.cluster;
+  const earlier = spentOf(roster.cluster);
+  const more = acted.map(([name, value]) => [
+    `replace.${name}`,
+    withValue(earlier[`replace.${name}`], value),
+  ]);
+  return {
+    requests: { ...requests, replace: { ...requests.replace, ...Object.fromEntries(acted) } },
+    spent: acted.length > 0 ? { ...spent, ...Object.fromEntries(more) } : spent,
+  };
+}
+
+function withValue(spent: Spent | undefined, value: string): Spent {
+  return { ...spent, values: [...(spent?.values ?? []), value] };
+}
+
+/** What is on record of the requests after a run that failed: those that `isOpen` are as they were `before` it. */
+export function withoutRequests(
+  meant: ClusterRecord,
+  before: ClusterRecord,
+  isOpen: (key: string) => boolean,
+): Pick<ClusterRecord, "requests" | "spent"> {
+  const [asked, earlier] = [byKey(meant.requests), byKey(before.requests)];
+  const open = [...asked.keys()].filter((key) => asked.get(key) !== earlier.get(key) && isOpen(key));
+  const merged = <Value>(
+    kind: string,
+    now: Record<string, Value> = {},
+    then: Record<string, Value> = {},
+  ): Record<string, Value> =>
+    Object.fromEntries([
+      ...Object.entries(now).filter(([name]) => !open.includes(`${kind}${name}`)),
+      ...Object.entries(then).filter(([name]) => open.includes(`${kind}${name}`)),
+    ]);
+  const { renew } = (open.includes("renew") ? before : meant).requests;
+  return {
+    requests: {
+      replace: merged("replace.", meant.requests.replace, before.requests.replace),
+      roll: merged("roll.", meant.requests.roll, before.requests.roll),
+      ...(renew !== undefined && { renew }),
+    },
+    spent: merged("", meant.spent, before.spent),
+  };
+}
+
+/** A run of watch goes on with what its last run left undone. Any other run withdraws that. */
+export function withUndoneRequest(request: WatchRequest, { unfinished }: History): WatchRequest {
+  const earlier = unfinished?.watchRequest;
+  if (!earlier) return request;
+  return {
+    ...request,
+    replace: [...new Set([...earlier.replace, ...request.replace])],
+    ...(earlier.renew && !request.renew && { renew: true, renewAt: earlier.renewAt ?? earlier.at }),
+  };
+}
+
 /**
  * A request for a node or group that is not there stays unrecorded, so that its warning stands
  * until the name is mended.
  */
 export function planRequests(
   spec: Spec,
-  last: History,
+  history: History,
   nodeNames: Set<string>,
-  watchRequest?: WatchRequest,
+  { gone, watchRequest }: { gone: Set<string>; watchRequest?: WatchRequest },
 ): RequestPlan {
+  const last = withDeletedSpent(history, gone);
   const [latest, spent] = [latestOf(last), spentOf(last)];
   const targets = new Set([
     ...[...nodeNames].map((name) => `replace.${name}`),
@@ -71,10 +135,7 @@ export function planRequests(
     Object.fromEntries(Object.entries(spec.requests[kind]).filter(([name]) => fresh.has(`${kind}.${name}`)));
   const [replace, roll] = [freshOf("replace"), freshOf("roll")];
   const renew = nextRenewal(fresh.get("renew"), last?.requests.renew, watchRequest);
-  const newlySpent = [...fresh].map(([key, value]) => [
-    key,
-    { ...spent[key], values: [...(spent[key]?.values ?? []), value] },
-  ]);
+  const newlySpent = [...fresh].map(([key, value]) => [key, withValue(spent[key], value)]);
   const nextSpent = { ...last?.spent, ...Object.fromEntries(newlySpent) };
   return {
     replace: new Set([...Object.keys(replace), ...(watchRequest?.replace ?? [])]),
@@ -105,7 +166,7 @@ function nextRenewal(
 ): string | undefined {
   const before = renewalOf(last);
   const asked = fresh ?? before.asked;
-  const byWatchAt = watchRequest?.renew ? watchRequest.at : before.byWatchAt;
+  const byWatchAt = watchRequest?.renew ? (watchRequest.renewAt ?? watchRequest.at) : before.byWatchAt;
   return byWatchAt ? `${asked ?? ""}${BY_WATCH}${byWatchAt}` : asked;
 }
 

@@ -49,7 +49,7 @@ export function prospectsOf(spec: Spec, roster: Roster, { name, max = 0 }: Group
   const grown = withCounts(spec, { ...roster.cluster.scaling, [name]: { count: max } });
   return planMembership(grown, roster)
     .arrivals.filter(({ group }) => group === name)
-    .map((node) => recordOf(spec, node, { generation: 1, epoch: 0, boot: {}, kubernetesVersion: "" }));
+    .map((node) => recordOf(spec, node, { generation: 1, boot: {}, kubernetesVersion: "" }));
 }
 
 export function scalingWarnings(scaling: Record<string, Scaling>): string[] {

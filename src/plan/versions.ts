@@ -1,8 +1,17 @@
 import semver from "semver";
 import type { Problem } from "../model/errors.js";
-import type { NodeRecord } from "../model/roster.js";
+import type { NodeRecord, Roster } from "../model/roster.js";
+import type { Spec } from "../model/spec.js";
 
 export const DEFAULT_KUBERNETES_VERSION = "1.34.3";
+
+/** With none in the file, a cluster keeps the version that it runs. One that runs none yet takes the default. */
+export function targetVersion(spec: Spec, previous: Roster | undefined): string {
+  const runsOne = spec.bootstrap === "none" || previous?.nodes.some((node) => node.kubernetesVersion);
+  return (
+    spec.kubernetesVersion ?? ((runsOne && previous?.cluster.kubernetesVersion) || DEFAULT_KUBERNETES_VERSION)
+  );
+}
 
 /** Judged against every node, since an upgrade that stopped halfway leaves two versions. */
 export function versionRefusals(wanted: string, nodes: NodeRecord[]): Problem[] {

@@ -2,6 +2,7 @@ import { aliasesOf, groupBy, namesOf } from "../model/lookup.js";
 import type { Plan } from "../model/plan.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Group, Spec } from "../model/spec.js";
+import { restartsNode } from "../model/work.js";
 import { blockOf, toAddress } from "./addresses.js";
 import { holdsSealed } from "./fingerprint.js";
 import { nameAt } from "./seats.js";
@@ -55,12 +56,13 @@ function* shapeWarnings(spec: Spec): Generator<string> {
   }
 }
 
-function* quorumWarnings(previous: Roster, { roster, changes, departing }: Draft): Generator<string> {
+function* quorumWarnings(previous: Roster, { roster, work, leaving }: Draft): Generator<string> {
   const masters = previous.nodes.filter(({ role }) => role === "master");
-  const leaving = new Set(departing);
-  const staying = masters.filter((node) => !leaving.has(node));
+  const staying = masters.filter((node) => !leaving.includes(node));
   const disrupted = staying.filter(({ name }) =>
-    changes.some(({ node, action }) => node === name && (action === "restart" || action === "replace")),
+    work.some(
+      (each) => each.node === name && each.takesTurn && (restartsNode(each) || each.vm === "replace"),
+    ),
   );
   if (staying.length <= 2 && disrupted.length > 0) {
     const size = staying.length === 1 ? "one master" : "two masters";
@@ -124,7 +126,7 @@ function* lookalikeWarnings({ environment, groups }: Spec): Generator<string> {
 
 /** Entries that name no node. */
 function* strayWarnings(spec: Spec, { cluster, nodes }: Roster): Generator<string> {
-  const gone = [...cluster.departed, ...cluster.abandoned];
+  const gone = [...cluster.left, ...cluster.abandoned];
   const known = new Set([...nodes, ...gone].flatMap(aliasesOf));
   for (const name of Object.keys(spec.overrides)) {
     if (!known.has(name)) yield `overrides names ${name}, which is not a node.`;
@@ -139,7 +141,7 @@ function* strayWarnings(spec: Spec, { cluster, nodes }: Roster): Generator<strin
   }
 }
 
-/** The roster remembers the latest departure only, so any of these may once have been a node. */
+/** The roster remembers only the nodes that left last, so any of these may once have been a node. */
 function seatsUpTo({ groups, environment }: Spec, born: number): Set<string> {
   const { first } = blockOf(environment.network.subnet);
   const seats = new Set<string>();

@@ -6,6 +6,7 @@ import { OperationError } from "../model/errors.js";
 import { FORMAT, type NodeRef, type Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import type { Contact } from "../model/steps.js";
+import { idleWork, type NodeWork } from "../model/work.js";
 import { sweepAfterExit } from "./sweeper.js";
 
 /**
@@ -17,17 +18,14 @@ export interface Briefing {
   contact: Contact;
   spec: Spec;
   roster: Roster;
-  departing: NodeRef[];
-  /** Nodes whose VM reboots in this run. */
-  resized: string[];
-  /** Nodes that have never had a VM. */
-  unborn: string[];
-  /** Older nodes whose VM a refresh has found gone. */
-  machineless: string[];
+  /** Nodes that leave for good. */
+  leaving: NodeRef[];
+  /** What the plan has for each node. */
+  work: NodeWork[];
   /** Nodes whose template is missing, so that their VM could not be made again. */
   uncloneable: string[];
   /** The one master that may initialise the cluster. Set only with no identity, or for a restore. */
-  founder?: string;
+  firstMaster?: string;
   /** The cluster has been whole once. */
   settled: boolean;
   /** `kubeProxy` as the last run had it. */
@@ -73,7 +71,7 @@ export function keepOnlyContact(run: string, pid: number): void {
   const stored = read(run);
   try {
     if (stored?.pid === pid && stored.spec && stored.contact)
-      write(run, { contact: { ...stored.contact, doomed: [] } });
+      write(run, { contact: { ...stored.contact, leaving: [] } });
   } catch {
     // On a full disk the contact goes too. A delete then uses the one that it has stored.
     rmSync(pathOf(run));
@@ -95,4 +93,20 @@ export function readBriefing(run: string): Partial<Briefing> {
 
 export function isWhole(briefing: Partial<Briefing>): briefing is Briefing {
   return briefing.spec !== undefined;
+}
+
+export function workOf({ work }: Briefing, name: string): NodeWork {
+  return work.find(({ node }) => node === name) ?? idleWork(name);
+}
+
+/** Whether no node has had a VM yet. */
+export function isFirstRun({ work, contact }: Briefing): boolean {
+  return !contact.identity && work.every(({ vm }) => vm === "clone");
+}
+
+/** How many masters the cluster has, less those that this run adds. */
+export function mastersBefore(briefing: Briefing): number {
+  return briefing.roster.nodes.filter(
+    ({ name, role }) => role === "master" && workOf(briefing, name).vm !== "clone",
+  ).length;
 }

@@ -1,116 +1,124 @@
+/** The actions that drain a node or take it out of the cluster. `DRAIN` and `LEAVE` in life.ts put them in order. */
 import { OperationError } from "../model/errors.js";
 import type { Peer } from "../model/steps.js";
+import { idleWork } from "../model/work.js";
 import type { Access } from "./access.js";
-import type { Briefing } from "./briefing.js";
 import { ControlPlane } from "./control-plane.js";
 import { drain, kubeletAnswers, uncordon } from "./drain.js";
 import { awaitQuorum, etcdMembers, isMember, moveLeaderOff, removeMember } from "./etcd.js";
 import type { Host } from "./host.js";
+import { type DRAIN, LEAVE } from "./life.js";
+import { type Actions, runPhases, type Situation, situationOf } from "./phases.js";
 import { report } from "./progress.js";
 import { type Member, whyNotLeave, whyNotRestart } from "./quorum.js";
 import { awaitVolumesDetached, refuseToEraseVolumes } from "./volumes.js";
 
-/** Hands the endpoint and etcd's leadership to another master, so that clients barely notice. */
-async function stepDown(
-  plane: ControlPlane,
-  members: Member[],
-  node: Peer,
-  host: Host | undefined,
-): Promise<void> {
-  await moveLeaderOff(plane.host, members, node.address);
-  await host?.attempt(["systemctl", "stop", "keepalived"], { seconds: 30 });
-}
+const OUT_OF_SERVICE = "node.kubernetes.io/out-of-service";
 
-/** Dead masters that this run removes or replaces anyway must not hold up the others. */
+/** Dead masters that leave in this run anyway must not hold up the others. */
 export async function dropDeadMembers({ contact }: Access, plane: ControlPlane): Promise<void> {
-  const doomed = contact.masters.filter(({ name }) => contact.doomed?.includes(name));
-  if (doomed.length === 0) return;
+  const leaving = contact.masters.filter(({ name }) => contact.leaving?.includes(name));
+  if (leaving.length === 0) return;
   for (const { address, healthy } of await etcdMembers(plane.host)) {
-    const master = doomed.find((peer) => peer.address === address);
+    const master = leaving.find((peer) => peer.address === address);
     if (master && !healthy && !(await kubeletAnswers(plane, master.name)))
       await removeMember(plane.host, address);
   }
 }
 
-/** Readies a node for a restart of itself or of its Kubernetes parts. Its registration uncordons it. */
-export async function makeRoom(access: Access, { roster, unborn }: Briefing, node: Peer): Promise<void> {
-  const host = await access.connectIfUp(node);
-  const options = { ...access.contact.drain, reachable: host !== undefined };
-  if (node.role === "worker") {
-    await drain(await ControlPlane.find(access), node.name, options);
-    return;
-  }
-  // With no master serving there is nothing left to protect, and this restart may be the cure.
-  const plane =
-    (await ControlPlane.findIfAny(access, { except: node.name, seconds: 10 })) ??
-    (await ControlPlane.findIfAny(access, { first: node.name, seconds: 10 }));
-  if (!plane) return;
-  const masters = roster.nodes.filter(({ name, role }) => role === "master" && !unborn.includes(name)).length;
-  const safe = (): Promise<Member[]> =>
-    awaitQuorum(plane.host, `a restart of ${node.name}`, (members) =>
-      whyNotRestart(members, node.address, masters),
-    );
-  await safe();
-  await drain(plane, node.name, options);
-  // A drain takes minutes, so etcd is judged again.
-  if (plane.host.peer.name !== node.name) await stepDown(plane, await safe(), node, host);
-}
-
 /** The program has asked before the run, if it could reach the API. A claim may have been bound since. */
 export function refuseDataLoss({ contact }: Access, plane: ControlPlane, nodes: Peer[]): Promise<void> {
-  const names = nodes.map(({ name }) => name).filter((name) => !contact.expendable?.includes(name));
+  const names = nodes.map(({ name }) => name).filter((name) => !contact.mayLoseVolumes?.includes(name));
   return refuseToEraseVolumes(plane, names);
 }
 
-/** Takes a node out of the cluster through a surviving master. The node may be dead, or out already. */
-export async function evict(access: Access, node: Peer): Promise<void> {
+/** `masters` is how many the cluster has, less those that this run adds. */
+export function disruptionActions(
+  access: Access,
+  node: Peer,
+  situation: Situation,
+  masters: number,
+): Actions<typeof DRAIN> & Actions<typeof LEAVE> {
+  const { contact } = access;
+  const { name, address } = node;
   const isMaster = node.role === "master";
-  if (isMaster && access.contact.masters.every(({ name }) => name === node.name)) {
-    throw new OperationError(
-      `${node.name} is the only master, and the cluster would go with it.\n  Add masters first.`,
-    );
-  }
-  const plane = await ControlPlane.find(access, { except: node.name });
-  const settings = access.contact.drain;
-  const volumesGone = async (): Promise<void> => {
-    if (access.contact.abandoned?.includes(node.name)) return;
-    await awaitVolumesDetached(plane, node.name, settings.timeoutSeconds);
-  };
-  await refuseDataLoss(access, plane, [node]);
-  if (!(await plane.node(node.name)) && !(isMaster && (await isMember(plane.host, node.address)))) {
-    // Someone may have deleted the Node, which detaches nothing at once.
-    return volumesGone();
-  }
+  let plane: ControlPlane;
+  let host: Host | undefined;
+  let members: Member[] = [];
+  const keepalived = async (verb: string): Promise<unknown> =>
+    isMaster && host?.attempt(["systemctl", verb, "keepalived"], { seconds: 30 });
 
-  const safe = (): Promise<Member[]> =>
-    awaitQuorum(plane.host, `the removal of ${node.name}`, (members) => whyNotLeave(members, node.address));
-  if (isMaster) {
-    await dropDeadMembers(access, plane);
-    await safe();
-  }
-  const host = await access.connectIfUp(node);
-  const { dead } = await drain(plane, node.name, { ...settings, reachable: host !== undefined });
-  try {
-    if (dead && (await plane.node(node.name))) {
-      // Kubernetes then detaches its volumes without waiting for it to unmount them.
-      const taint = "node.kubernetes.io/out-of-service=drover:NoExecute";
-      await plane.kubectl(["taint", "node", node.name, taint, "--overwrite"]);
-    }
-    await volumesGone();
-    report(node.name, "leaving");
-    if (isMaster) {
-      await stepDown(plane, await safe(), node, host);
-      await removeMember(plane.host, node.address);
-    }
-  } catch (error) {
-    await plane.attempt(["taint", "node", node.name, "node.kubernetes.io/out-of-service-"]);
-    if (isMaster) await host?.attempt(["systemctl", "start", "keepalived"], { seconds: 30 });
-    await uncordon(plane, node.name);
-    throw error;
-  }
-  await host?.script("retire");
-  await plane.kubectl(["delete", "node", node.name, "--ignore-not-found"]);
-  // Left to the garbage collector, its pods would linger for a minute, and a successor would adopt them.
-  const onNode = `--field-selector=spec.nodeName=${node.name}`;
-  await plane.kubectl(["delete", "pods", "--all-namespaces", onNode, "--force", "--wait=false"]);
+  return {
+    async findOtherMaster() {
+      const found = isMaster
+        ? ((await ControlPlane.findIfAny(access, { except: name, seconds: 10 })) ??
+          (await ControlPlane.findIfAny(access, { first: name, seconds: 10 })))
+        : await ControlPlane.find(access);
+      situation.apiServes = found !== undefined;
+      if (found) plane = found;
+    },
+    async refuseLastMaster() {
+      if (contact.masters.some((master) => master.name !== name)) return;
+      throw new OperationError(
+        `${name} is the only master, and the cluster would go with it.\n  Add masters first.`,
+      );
+    },
+    async findMembership() {
+      plane = await ControlPlane.find(access, { except: name });
+      situation.hasNode = (await plane.node(name)) !== undefined;
+      situation.hasJoined = situation.hasNode || (isMaster && (await isMember(plane.host, address)));
+    },
+    refuseDataLoss: () => refuseDataLoss(access, plane, [node]),
+    dropDeadMembers: () => dropDeadMembers(access, plane),
+    async awaitRestartQuorum() {
+      members = await awaitQuorum(plane.host, `a restart of ${name}`, (now) =>
+        whyNotRestart(now, address, masters),
+      );
+    },
+    async awaitLeaveQuorum() {
+      members = await awaitQuorum(plane.host, `the removal of ${name}`, (now) => whyNotLeave(now, address));
+    },
+    async movePodsOff() {
+      host = await access.connectIfUp(node);
+      situation.isDead = (await drain(plane, name, { ...contact.drain, reachable: host !== undefined })).dead;
+    },
+    // Kubernetes then detaches its volumes without waiting for it to unmount them.
+    releaseVolumes: () =>
+      plane.kubectl(["taint", "node", name, `${OUT_OF_SERVICE}=drover:NoExecute`, "--overwrite"]),
+    async awaitVolumesDetached() {
+      if (!contact.abandoned?.includes(name))
+        await awaitVolumesDetached(plane, name, contact.drain.timeoutSeconds);
+    },
+    // The endpoint and etcd's leadership go to another master, so that clients barely notice.
+    async stepDown() {
+      if (plane.host.peer.name === name) return;
+      await moveLeaderOff(plane.host, members, address);
+      await keepalived("stop");
+    },
+    removeEtcdMember: () => removeMember(plane.host, address),
+    async returnToService() {
+      await plane.attempt(["taint", "node", name, `${OUT_OF_SERVICE}-`]);
+      await keepalived("start");
+      await uncordon(plane, name);
+    },
+    async stopForGood() {
+      report(name, "leaving");
+      await host?.script("stop");
+    },
+    async deleteNode() {
+      await plane.kubectl(["delete", "node", name, "--ignore-not-found"]);
+      // Left to the garbage collector, its pods would linger for a minute, and a successor would adopt them.
+      const onNode = `--field-selector=spec.nodeName=${name}`;
+      await plane.kubectl(["delete", "pods", "--all-namespaces", onNode, "--force", "--wait=false"]);
+    },
+  };
+}
+
+export function leaveCluster(access: Access, node: Peer): Promise<void> {
+  const situation = situationOf(idleWork(node.name), node.role);
+  return runPhases(
+    LEAVE,
+    situation,
+    disruptionActions(access, node, situation, access.contact.masters.length),
+  );
 }

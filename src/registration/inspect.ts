@@ -14,7 +14,6 @@ export type Mark =
   | "control-plane"
   | "etcd"
   | "renew"
-  | "epoch"
   | "disk"
   | "time"
   | "mirrors"

@@ -22,7 +22,7 @@ export interface Job {
 }
 
 export type Marks = Record<
-  Extract<Mark, "version" | "runtime" | "kubelet" | "control-plane" | "etcd" | "renew" | "epoch" | "disk">,
+  Extract<Mark, "version" | "runtime" | "kubelet" | "control-plane" | "etcd" | "renew" | "disk">,
   string | undefined
 >;
 
@@ -34,7 +34,7 @@ export function controlPlaneMark(spec: Spec, version: string, certSANs?: string[
 }
 
 /** The marks that the node will bear once it is as the stack file says. */
-export function wantedMarks({ briefing: { spec, roster }, record, state }: Job): Marks {
+export function wantedMarks({ briefing: { spec }, record, state }: Job): Marks {
   const version = record.kubernetesVersion;
   const isMaster = record.role === "master";
   return {
@@ -43,8 +43,7 @@ export function wantedMarks({ briefing: { spec, roster }, record, state }: Job):
     kubelet: digestOf(kubeletFiles(spec, record, state.memoryKiB)),
     "control-plane": isMaster ? controlPlaneMark(spec, version) : undefined,
     etcd: isMaster ? digestOf([clusterConfiguration(spec, version).etcd, spec.imageRepository]) : undefined,
-    renew: roster.cluster.requests.renew && digestOf(roster.cluster.requests.renew),
-    epoch: String(record.epoch),
+    renew: record.renewal && digestOf(record.renewal),
     disk: record.diskGiB?.toString(),
   };
 }

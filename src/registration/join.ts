@@ -7,13 +7,28 @@ import { kubeletFiles } from "../render/kubelet.js";
 import { ControlPlane, type LiveNode } from "./control-plane.js";
 import { wantedNode } from "./describe.js";
 import { dropDeadMembers } from "./disruption.js";
-import { awaitQuorum, removeMember } from "./etcd.js";
-import { mark } from "./inspect.js";
+import { awaitQuorum, isMember, removeMember } from "./etcd.js";
+import { mark, whyForeign } from "./inspect.js";
 import { clusterVersion, type Job, sharedMarks, wantedMarks } from "./job.js";
 import { report } from "./progress.js";
 import { installPrograms } from "./provision.js";
 import { whyNotJoin } from "./quorum.js";
 import { withJoinToken } from "./token.js";
+
+/** Throws for a node that has joined another cluster. */
+export async function hasJoined({ access, record, state }: Job): Promise<boolean> {
+  if (!state.applied.joined) return false;
+  const foreign = whyForeign(state, access.contact);
+  if (foreign) {
+    throw new OperationError(
+      `It ${foreign}.\n  Replace it, or remove it. If no master is left, use \`drover restore\`.`,
+    );
+  }
+  if (record.role === "worker" || state.apiReady) return true;
+  // It may have been taken out of etcd while it was down.
+  const plane = await ControlPlane.findIfAny(access, { except: record.name, seconds: 0 });
+  return !plane || isMember(plane.host, record.address);
+}
 
 /** Joins through any healthy master, at the cluster's present version. An upgrade that is due comes after. */
 export async function join(job: Job): Promise<void> {

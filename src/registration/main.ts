@@ -2,13 +2,14 @@
 import { text } from "node:stream/consumers";
 import { DroverError, OperationError } from "../model/errors.js";
 import { FORMAT } from "../model/roster.js";
-import { ENV, type StepInput } from "../model/steps.js";
+import { ENV, type StepInput, stepOf } from "../model/steps.js";
 import { isWhole, readBriefing } from "./briefing.js";
 
 const TITLES: Record<StepInput["step"], string> = {
-  gate: "the check before its VM changes",
+  prepare: "the check before the first drain",
+  drain: "making room before it changes",
   trust: "first contact and trust",
-  register: "registration",
+  registration: "registration",
   leave: "leaving the cluster",
   members: "settling the cluster's members",
   kubeconfig: "fetching the kubeconfig",
@@ -34,12 +35,15 @@ async function run(input: StepInput & { format: number }): Promise<object | stri
   }
   const previous = process.env.PULUMI_COMMAND_STDOUT;
   switch (input.step) {
-    case "gate":
-      return (await import("./steps/gate.js")).gate(input, briefing);
+    case "prepare":
+      await (await import("./steps/prepare.js")).prepare(briefing);
+      return undefined;
+    case "drain":
+      return (await import("./steps/drain.js")).drain(input, briefing);
     case "trust":
       return (await import("./steps/trust.js")).trust(input, briefing, previous && JSON.parse(previous));
-    case "register":
-      return (await import("./steps/register.js")).register(input, briefing);
+    case "registration":
+      return (await import("./steps/registration.js")).registration(input, briefing);
     case "members":
       await (await import("./steps/members.js")).members(briefing);
       return undefined;
@@ -55,7 +59,7 @@ async function run(input: StepInput & { format: number }): Promise<object | stri
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
 
 const input = JSON.parse(await text(process.stdin));
-if (process.env[ENV.deleting]) input.step = "leave";
+input.step = process.env[ENV.deleting] ? "leave" : stepOf(input);
 try {
   const result = await run(input);
   if (result) process.stdout.write(typeof result === "string" ? result : JSON.stringify(result));

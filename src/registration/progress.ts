@@ -1,3 +1,6 @@
+import type { Leftovers } from "../model/steps.js";
+
+/** What a node is at, as the user is told. */
 export type Phase =
   | "booting"
   | "trusting"
@@ -28,4 +31,16 @@ export function report(node: string, phase: Phase, detail?: string): void {
 export function parseProgress(line: string): Progress | undefined {
   const [, node, phase, detail] = /^\[([a-z0-9-]+)\] ([a-z]+)(?:: (.*))?$/.exec(line.trim()) ?? [];
   return node && phase ? { node, phase: phase as Phase, ...(detail && { detail }) } : undefined;
+}
+
+export function reportLeftovers(node: string, leftovers: Leftovers): Leftovers {
+  const { putOff, behind } = leftovers;
+  if (putOff)
+    report(
+      node,
+      "warning",
+      `put off, as it is down or no restart was announced: ${putOff.join(", ")}. Run up again.`,
+    );
+  if (behind) report(node, "warning", `behind until its next restart: ${behind.join(", ")}`);
+  return leftovers;
 }

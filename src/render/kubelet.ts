@@ -12,7 +12,11 @@ export const PATCHES = "/etc/drover/patches";
 const EVICTION_MIB = 100;
 
 /** The kubelet writes allocatable itself, so the way to set it is to reserve the rest. */
-function reserved(record: NodeRecord, memoryKiB: number, wanted: NodeOverride["allocatable"]): JsonObject {
+function reserved(
+  record: Pick<NodeRecord, "cpus">,
+  memoryKiB: number,
+  wanted: NodeOverride["allocatable"],
+): JsonObject {
   if (!wanted) return {};
   const { cpuMillis, memoryMiB } = wanted;
   return {
@@ -26,7 +30,11 @@ function reserved(record: NodeRecord, memoryKiB: number, wanted: NodeOverride["a
 }
 
 /** `memoryKiB` is what the guest's kernel reports, which is less than the VM has. */
-export function kubeletFiles(spec: Spec, record: NodeRecord, memoryKiB: number): NodeFile[] {
+export function kubeletFiles(
+  spec: Spec,
+  record: Pick<NodeRecord, "name" | "group" | "address" | "cpus">,
+  memoryKiB: number,
+): NodeFile[] {
   const override = spec.overrides[record.name];
   const group = spec.groups.find(({ name }) => name === record.group);
   const patch = deepMerge(

@@ -3,6 +3,8 @@ export const NODE_TYPE = "drover:index:Node";
 export const LIFETIME_TYPE = "drover:index:Lifetime";
 export const PROTECTION_TYPE = "drover:index:Protection";
 export const COMMAND_TYPE = "command:local:Command";
+export const MACHINE_TYPE = "vsphere:index/virtualMachine:VirtualMachine";
+export const RULE_TYPE = "vsphere:index/computeClusterVmAntiAffinityRule:ComputeClusterVmAntiAffinityRule";
 export const RELEASE_TYPE = "kubernetes:helm.sh/v3:Release";
 
 /** The resource name of the one Cluster in drover's own program, and of the one that the CLI works on. */
@@ -18,6 +20,9 @@ export const ADDON_PREFIX = "addon-";
 
 /** Set for a run that was reviewed: the digest that the add-ons' files had then. */
 export const REVIEWED_FILES = "DROVER_REVIEWED_FILES";
+
+/** Set for a run that was reviewed: the path of a list of the changes to nodes that the review showed. */
+export const REVIEWED_CHANGES = "DROVER_REVIEWED_CHANGES";
 
 /** Set for a run that leaves the add-ons as they are: the path of a list of their resources. */
 export const HELD_ADDONS = "DROVER_HELD_ADDONS";
@@ -36,3 +41,6 @@ export const SUCCESSOR = "~";
 
 /** Set for a preview whose caller will refresh the VMs that have vanished. */
 export const SEEK_VANISHED = "DROVER_SEEK_VANISHED";
+
+/** What each of a node's commands has after the node's own resource name. */
+export const COMMAND_SUFFIX = { drain: "-drain", trust: "-trust", registration: "-join" } as const;

@@ -1,5 +1,5 @@
 import { expect, it, vi } from "vitest";
-import { gate } from "../../src/registration/steps/gate.js";
+import { gate } from "../../src/registration/steps/drain.js";
 import { rosterWith, specWith } from "../support/specs.js";
 
 // A stand-in for the network, on which only the endpoint answers.

@@ -63,7 +63,16 @@ export interface ProjectOptions extends Settings {
 }
 
 export interface StepFault {
-  step: "gate" | "trust" | "register" | "leave" | "members" | "kubeconfig" | "network" | "volumes";
+  step:
+    | "prepare"
+    | "drain"
+    | "trust"
+    | "registration"
+    | "leave"
+    | "members"
+    | "kubeconfig"
+    | "network"
+    | "volumes";
   /** Left out: every node. */
   node?: string;
   /** A step that hangs goes on once the faults are cleared. */

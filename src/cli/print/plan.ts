@@ -3,7 +3,7 @@ import type { Change, Edit, Plan } from "../../model/plan.js";
 import type { Roster } from "../../model/roster.js";
 import { changeTable, type Section, spreadTable } from "../../operations/review/report.js";
 import type { Review } from "../../operations/review/review.js";
-import { describeMemory } from "../../plan/changes.js";
+import { describeMemory } from "../../plan/keys/nodes.js";
 import { tableLines } from "./table.js";
 
 export type PlanJson = Roster &
@@ -52,9 +52,9 @@ function changeBlocks(changes: Change[]): string[] {
 
 /** All of a plan but its warnings, which belong on stderr. */
 export function planText({ roster, edits }: Plan, { spread, changes, behind }: Review): string {
-  const lagging = [...groupBy(behind, ({ keys }) => keys.join(", "))].map(
-    ([keys, nodes]) => `Behind on ${keys}, until rolled: ${nodes.map(({ node }) => node).join(", ")}`,
-  );
+  const lagging = [
+    ...groupBy(behind, ({ keys, until }) => `${keys.join(", ")}, until ${until ? "restarted" : "rolled"}`),
+  ].map(([what, nodes]) => `Behind on ${what}: ${nodes.map(({ node }) => node).join(", ")}`);
   const blocks = [...changeBlocks(changes), ...editBlocks(edits)];
   if (blocks.length === 0) blocks.push("No changes.");
   return [nodeTable(roster), table(spreadTable(spread)), ...blocks, ...lagging].join("\n\n");

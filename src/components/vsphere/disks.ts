@@ -2,9 +2,7 @@ import { InputError } from "../../model/errors.js";
 import { groupKey } from "../../model/lookup.js";
 import type { NodeRecord } from "../../model/roster.js";
 import type { Group } from "../../model/spec.js";
-import type { Disk } from "./resources.js";
-import type { MachineState } from "./state.js";
-import type { Template } from "./template.js";
+import type { Disk, MachineState, Template } from "../../state/machine.js";
 
 /** Of the one SCSI controller that drover uses. */
 const UNITS = 15;

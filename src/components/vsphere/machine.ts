@@ -4,13 +4,12 @@ import { InputError } from "../../model/errors.js";
 import { groupKey } from "../../model/lookup.js";
 import type { NodeRecord } from "../../model/roster.js";
 import type { Group } from "../../model/spec.js";
+import type { Disk, MachineState, Tagging, Template } from "../../state/machine.js";
 import { untraced } from "../untraced.js";
 import { checkClone, cloneDisks, grownDisks } from "./disks.js";
 import { LIVE_INPUTS, STEADY_INPUTS } from "./inputs.js";
-import { type Disk, type Transform, VirtualMachine, type VirtualMachineArgs } from "./resources.js";
+import { type Transform, VirtualMachine, type VirtualMachineArgs } from "./resources.js";
 import type { Site } from "./site.js";
-import type { MachineState, Tagging } from "./state.js";
-import type { Template } from "./template.js";
 
 export interface MachineArgs {
   site: Site;

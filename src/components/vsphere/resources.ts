@@ -1,23 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { Disk } from "../../state/machine.js";
+import { MACHINE_TYPE, RULE_TYPE } from "../../state/names.js";
 import type { STEADY_INPUTS } from "./inputs.js";
 import { PLUGIN_VERSION } from "./provider.js";
 
 type Input<T> = pulumi.Input<T>;
 
-export const MACHINE_TYPE = "vsphere:index/virtualMachine:VirtualMachine";
-export const RULE_TYPE = "vsphere:index/computeClusterVmAntiAffinityRule:ComputeClusterVmAntiAffinityRule";
-
 /** Edits a resource's inputs and options in place, just before it is registered. */
 export type Transform<Args> = (args: Args, opts: pulumi.CustomResourceOptions) => void;
-
-export interface Disk {
-  label: string;
-  /** GiB. */
-  size: number;
-  unitNumber: number;
-  thinProvisioned: boolean;
-  eagerlyScrub: boolean;
-}
 
 /** The inputs that drover sets are typed. The provider's others may be added by a transform. */
 export interface VirtualMachineArgs extends Partial<Record<(typeof STEADY_INPUTS)[number], unknown>> {

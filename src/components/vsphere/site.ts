@@ -4,9 +4,9 @@ import type { Environment, Pool } from "../../model/environment.js";
 import { InputError } from "../../model/errors.js";
 import { groupKey } from "../../model/lookup.js";
 import type { Group } from "../../model/spec.js";
+import type { Tagging, Template } from "../../state/machine.js";
 import { Finder, MissingError, unlessMissing } from "./lookup.js";
-import type { Tagging } from "./state.js";
-import { type FoundMachine, type Template, templateOf } from "./template.js";
+import { type FoundMachine, templateOf } from "./template.js";
 
 /** Where a pool puts its VMs. */
 export interface Placement {

@@ -1,17 +1,9 @@
 // The provider records every tag and custom attribute that it finds on a VM, and an update then removes those
 // that the inputs lack. So a VM's are ignored until drover's own must change, and then the inputs name the others too.
 import type { Environment } from "../../model/environment.js";
+import type { Tagging, Unlisted } from "../../state/machine.js";
 import { unlessMissing } from "./lookup.js";
 import type { Site } from "./site.js";
-import type { Tagging } from "./state.js";
-
-/** The ids of tags and custom attributes that the environment once listed, and that VMs may still bear. */
-export interface Unlisted {
-  tags: string[];
-  customAttributes: string[];
-}
-
-export const NOTHING_UNLISTED: Unlisted = { tags: [], customAttributes: [] };
 
 /** What has been taken out since `before` was applied, and what an unfinished run has `left` to remove. */
 export async function findUnlisted(

@@ -1,18 +1,4 @@
-import type { Disk } from "./resources.js";
-
-/** What a clone must repeat, since the provider's defaults overwrite whatever is left out. */
-export interface Template {
-  id: string;
-  /** These are unknown for an OVF item of a content library, which also shows no disks. */
-  guestId?: string;
-  firmware?: string;
-  efiSecureBootEnabled?: boolean;
-  scsiType?: string;
-  adapterType?: string;
-  disks: Disk[];
-  /** vApp properties that travel on an ISO, as in Ubuntu's cloud OVA, need a client CD-ROM. */
-  needsCdrom: boolean;
-}
+import type { Disk, Template } from "../../state/machine.js";
 
 /** The part of `getVirtualMachine`'s result that drover reads. */
 export interface FoundMachine {

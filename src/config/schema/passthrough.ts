@@ -108,17 +108,3 @@ for (const fields of [kubeadmFields, kubeletFields, kubeProxyFields, cloudConfig
 
 /** To Helm, a null takes one of the chart's defaults away. */
 export const helmValues = passthrough({});
-
-/** Maps are merged key by key. Lists are replaced, or joined where `lists` says so. */
-export function mergeFields(layers: (JsonObject | undefined)[], lists: "replace" | "join"): JsonObject {
-  const merge = (under: Json | undefined, over: Json): Json => {
-    if (lists === "join" && Array.isArray(under) && Array.isArray(over)) return [...under, ...over];
-    if (!isMap(under) || !isMap(over)) return over;
-    const merged = Object.entries(over).map(([name, value]) => [
-      name,
-      merge(under[name] as Json, value as Json),
-    ]);
-    return { ...under, ...Object.fromEntries(merged) };
-  };
-  return layers.reduce<JsonObject>((under, over) => merge(under, over ?? {}) as JsonObject, {});
-}

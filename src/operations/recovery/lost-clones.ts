@@ -1,14 +1,15 @@
 // A state that was put back from a copy lacks the VMs that were cloned after the copy was made.
 
-import { isCurrent, type Previous, readPrevious } from "../../components/previous.js";
 import { type Life, OWNER_KEY, provenLife } from "../../components/vsphere/owner.js";
 import { relativeFolder } from "../../components/vsphere/site.js";
 import { DroverError, InputError, messageOf } from "../../model/errors.js";
 import type { WatchRequest } from "../../model/plan.js";
 import type { NodeRecord } from "../../model/roster.js";
 import type { Spec } from "../../model/spec.js";
-import { planCluster } from "../../plan/index.js";
+import { planRun } from "../../plan/index.js";
 import { BOOT_KEY, NODE_TYPE } from "../../state/names.js";
+import { isCurrent } from "../../state/node.js";
+import { type Previous, readPrevious } from "../../state/previous.js";
 import { CancelledError, LockedError } from "../errors.js";
 import { holdingAddons } from "../held-addons.js";
 import { isMachine } from "../review/steps.js";
@@ -25,14 +26,10 @@ interface LostClone {
 }
 
 /** The nodes that this config would clone a VM for. After a `restored` state that may be any of them. */
-function nodesToClone(
-  spec: Spec,
-  { roster, nodes, ledger, spec: applied }: Previous,
-  restored: boolean,
-): NodeRecord[] {
+function nodesToClone(spec: Spec, previous: Previous, restored: boolean): NodeRecord[] {
   try {
-    return planCluster(spec, roster, { ledger, applied }).roster.nodes.filter(
-      (node) => restored || !isCurrent(nodes.get(node.name)?.machine?.state, node),
+    return planRun(spec, previous, { ledger: previous.ledger }).roster.nodes.filter(
+      (node) => restored || !isCurrent(previous.nodes.get(node.name)?.machine?.state, node),
     );
   } catch (error) {
     // A config that is refused has no nodes to look for. The review that follows reports the refusal.
@@ -54,7 +51,7 @@ async function findLostClones(
   const folder = relativeFolder(environment.folder ?? "");
   const wanted = nodes.map(({ name }) => ({ name, folder }));
   const machines = await lookUpMachines(session, environment.datacenter, wanted);
-  const givenUp = [...(roster?.cluster.departed ?? []), ...(roster?.cluster.abandoned ?? [])];
+  const givenUp = [...(roster?.cluster.left ?? []), ...(roster?.cluster.abandoned ?? [])];
   return nodes.flatMap(({ name }, at) => {
     const machine = machines[at];
     if (!machine || resources.some(({ id }) => id === machine.id)) return [];
@@ -92,7 +89,9 @@ function entriesFor(
   // The node takes the serial that its VM was cloned with, because the VM's first-contact key is derived from that
   // serial.
   const record = { ...(node.outputs?.record as NodeRecord), serial, generation };
-  return [{ ...node, outputs: { ...node.outputs, record } }, adopted];
+  // The VM may have served, so the state must not say that a failed run left it half made.
+  const { attempt: _, ...outputs } = node.outputs ?? {};
+  return [{ ...node, outputs: { ...outputs, record } }, adopted];
 }
 
 async function adoptUnder(

@@ -1,3 +1,5 @@
+import type { Attempt } from "../../state/attempt.js";
+import { NODE_TYPE } from "../../state/names.js";
 import { isMachine, isRule } from "../review/steps.js";
 import type { StackExport, StoredResource } from "../state.js";
 
@@ -17,7 +19,10 @@ export function settlePending(
   });
   // An interrupted replacement has left the deleted VM's entry, which gives way to the new one.
   const byUrn = new Map(adopted.map((resource) => [resource.urn, resource]));
-  const settled = inDependencyOrder([...resources.filter(({ urn }) => !byUrn.has(urn)), ...adopted]);
+  const settled = inDependencyOrder([
+    ...resources.filter(({ urn }) => !byUrn.has(urn)).map(asKilled),
+    ...adopted,
+  ]);
   const known = new Set(settled.map(({ urn }) => urn));
   const doubtful = pending
     .filter(
@@ -28,6 +33,14 @@ export function settlePending(
     )
     .map(({ resource }) => resource.urn);
   return { exported: { ...stack, deployment: { ...rest, resources: settled } }, doubtful };
+}
+
+/** A VM that was never trusted is made again, unless it is known that its run was killed. */
+function asKilled(resource: StoredResource): StoredResource {
+  const attempt = resource.type === NODE_TYPE && (resource.outputs?.attempt as Attempt | undefined);
+  return attempt
+    ? { ...resource, outputs: { ...resource.outputs, attempt: { ...attempt, killed: true } } }
+    : resource;
 }
 
 /** Pulumi takes a state only if each resource comes after all that it refers to. */

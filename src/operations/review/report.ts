@@ -1,6 +1,6 @@
 import type { Change } from "../../model/plan.js";
-import { describeMemory } from "../../plan/changes.js";
 import type { FailureDomain, Spread } from "../../plan/index.js";
+import { describeMemory } from "../../plan/keys/nodes.js";
 import type { Review } from "./review.js";
 
 /** A table or a list. Every string in it is plain text, which each format escapes in its own way. */
@@ -71,6 +71,8 @@ export function reportOf(review: Review): Report {
   const drifted = drift?.map(({ name, type, gone, changed }) => [
     `${name} (${type.split(":").at(-1)}) ${gone ? "is gone" : `has another ${changed.join(", ")}`}`,
   ]);
+  const behindUntil = (event: "restart" | undefined): string[][] =>
+    behind.filter(({ until }) => until === event).map(({ node, keys }) => [`${node}: ${keys.join(", ")}`]);
   const sections: Section[] = [
     { title: "Drift", rows: drifted?.length === 0 ? [["none"]] : (drifted ?? []) },
     changeTable(changes),
@@ -85,7 +87,8 @@ export function reportOf(review: Review): Report {
       ]),
     },
     spreadTable(spread),
-    { title: "Behind, until rolled", rows: behind.map(({ node, keys }) => [`${node}: ${keys.join(", ")}`]) },
+    { title: "Behind, until rolled", rows: behindUntil(undefined) },
+    { title: "Behind, until restarted", rows: behindUntil("restart") },
     { title: "Warnings", rows: warnings.map((warning) => [warning]) },
   ];
   return { summary: summaryOf(review), sections: sections.filter(({ rows }) => rows.length > 0) };

@@ -1,12 +1,18 @@
 import { groupBy } from "../../model/lookup.js";
-import type { Action, Change, Edit, Plan, Risk } from "../../model/plan.js";
+import {
+  type Action,
+  type Change,
+  type Edit,
+  GRAVITY,
+  highestRisk,
+  type Plan,
+  RISKS,
+  type Risk,
+} from "../../model/plan.js";
 import type { NodeRecord, Roster } from "../../model/roster.js";
 import { riskOf, type Spread, spreadOf } from "../../plan/index.js";
-import { NODE_TYPE } from "../../state/names.js";
+import { COMMAND_SUFFIX, COMMAND_TYPE, NODE_TYPE } from "../../state/names.js";
 import { type Drift, isMachine, isOurs, type Step } from "./steps.js";
-
-export const RISKS: readonly Risk[] = ["low", "medium", "high"];
-const GRAVITY: readonly Action[] = ["update", "restart", "create", "replace", "delete"];
 
 export interface NodeChange extends Change {
   /** What the engine does to the node's resources. Empty where no engine was asked. */
@@ -52,7 +58,7 @@ export function reaches(risk: Risk | "none", limit: Risk): boolean {
 }
 
 export function highest(items: { risk: Risk }[]): Risk | "none" {
-  return RISKS.findLast((risk) => items.some((item) => item.risk === risk)) ?? "none";
+  return highestRisk(items.map(({ risk }) => risk)) ?? "none";
 }
 
 function gravestFirst<T extends { risk: Risk }>(items: T[]): T[] {
@@ -66,7 +72,9 @@ export function actionOf(node: string, steps: Step[]): Action | undefined {
   const own = steps.find((step) => step.type === NODE_TYPE)?.op;
   if (own === "create" || own === "delete") return own;
   // A registration that is replaced leaves the cluster first.
-  const rejoins = steps.some(({ name, op }) => name === `${node}-join` && op === "replace");
+  const rejoins = steps.some(
+    ({ name, op }) => name === `${node}${COMMAND_SUFFIX.registration}` && op === "replace",
+  );
   if (has("replace") || rejoins) return "replace";
   if (has("create")) return "create";
   const reboots = machines.some(({ changed }) => changed.includes("numCpus") || changed.includes("memory"));
@@ -109,12 +117,18 @@ function settingChangeOf({ key, reason, risk }: Edit): ResourceChange {
   return { urn: "", type: "setting", name: reason, op: "update", changed: [key], risk };
 }
 
-/** Providers and components stand for nothing outside the state. */
-function isBookkeeping({ type, op }: Step): boolean {
+/**
+ * Providers and components stand for nothing outside the state, and the prepare command only checks what a change to a node
+ * needs. A state of format 1 has a NodePatch for each node, which is dropped with no call to the cluster.
+ */
+function isBookkeeping(step: Step): boolean {
+  const { type, name, op, retained } = step;
   return (
     type.startsWith("pulumi:providers:") ||
     type === "pulumi:pulumi:Stack" ||
-    (type.startsWith("drover:") && op === "update")
+    (type.startsWith("drover:") && op === "update") ||
+    (isOurs(step) && type === COMMAND_TYPE && name === "prepare") ||
+    (isOurs(step) && type.endsWith(":NodePatch") && step.node !== undefined && retained === true)
   );
 }
 
@@ -123,7 +137,7 @@ export function reviewPlan(plan: Plan, steps: Step[] = []): Review {
   const real = steps.filter((step) => !isBookkeeping(step));
   const byNode = groupBy(real, (step) => step.node ?? "");
   const planned = new Map(plan.changes.map((change) => [change.node, change]));
-  const nodes = [...plan.roster.nodes, ...plan.departing];
+  const nodes = [...plan.roster.nodes, ...plan.leaving];
   const changes = nodes.flatMap((node) =>
     nodeChangeOf(node, byNode.get(node.name) ?? [], planned.get(node.name)),
   );

@@ -1,6 +1,7 @@
 import { OVERTAKEN } from "../../components/watch-request.js";
 import { InputError } from "../../model/errors.js";
 import type { WatchRequest } from "../../model/plan.js";
+import type { NodeRecord } from "../../model/roster.js";
 import type { Spec } from "../../model/spec.js";
 import { Engine } from "../engine/engine.js";
 import { LockedError, RefusedError } from "../errors.js";
@@ -9,6 +10,7 @@ import { runHook } from "../hooks.js";
 import { readyState } from "../recovery/recover.js";
 import { type NodeChange, reviewPlan } from "../review/review.js";
 import { isOurs, type Step } from "../review/steps.js";
+import { limitedTo } from "../reviewed-changes.js";
 import type { Session } from "../session.js";
 import { documentOf } from "../source.js";
 import type { StackState } from "../state.js";
@@ -35,14 +37,15 @@ function engineWith(session: Session, state: StackState, watchRequest: WatchRequ
   return new Engine({ ...setup, env });
 }
 
-/** Whether a change to a node is one that the wishes, or watch's unfinished run, account for. */
+/** Whether a change to a node is one that watch's request, or watch's unfinished run, account for. */
 function isRequested(
   { node, action }: NodeChange,
-  group: string | undefined,
+  { group, role }: Partial<NodeRecord>,
   watchRequest: WatchRequest,
   { spec, underway }: Situation,
 ): boolean {
   if (action === "update" || watchRequest.replace.includes(node) || underway.includes(node)) return true;
+  if (action === "restart") return watchRequest.renew && role === "master";
   return (
     (action === "create" || action === "delete") &&
     spec.groups.some(({ name, autoscale }) => name === group && autoscale)
@@ -65,14 +68,15 @@ async function refuseStrays(
   state: StackState,
   watchRequest: WatchRequest,
   situation: Situation,
-): Promise<void> {
+): Promise<NodeChange[]> {
   const { plan, transcript } = await engineWith(session, state, watchRequest).preview();
-  const groups = new Map([...plan.roster.nodes, ...plan.departing].map(({ name, group }) => [name, group]));
-  const strays = reviewPlan(plan, transcript.steps)
-    .changes.filter((change) => !isRequested(change, groups.get(change.node), watchRequest, situation))
+  const records = new Map([...plan.roster.nodes, ...plan.leaving].map((record) => [record.name, record]));
+  const { changes } = reviewPlan(plan, transcript.steps);
+  const strays = changes
+    .filter((change) => !isRequested(change, records.get(change.node) ?? {}, watchRequest, situation))
     .map(({ node, action, reason }) => `${action} ${node} (${reason})`);
   if (foreignSteps(transcript.steps).length > 0) {
-    // What follows from the wishes, such as a DNS record for a new node, is absent from a preview without them.
+    // What follows from the request, such as a DNS record for a new node, is absent from a preview without it.
     const { steps } = await engineWith(session, state, {
       ...watchRequest,
       groups: {},
@@ -82,6 +86,7 @@ async function refuseStrays(
     strays.push(...foreignSteps(steps).map(({ op, name }) => `${op} ${name}`));
   }
   if (strays.length > 0) throw new RefusedError(`the run would also ${strays.join(", ")}`, REMEDY);
+  return changes;
 }
 
 /** Hooks are commands for this machine, so they never come from the state. They run only as they were applied. */
@@ -94,7 +99,7 @@ function withHooks(session: Session, applied: Spec): Spec {
   return { ...applied, hooks };
 }
 
-/** Applies wishes that were decided on `seen`, and nothing else. `begin` is called once they have passed review. */
+/** Applies a request that was decided on `seen`, and nothing else. `begin` is called once it has passed review. */
 export async function applyRequest(
   session: Session,
   seen: StackState,
@@ -105,9 +110,11 @@ export async function applyRequest(
   const state = await readyState(session, {});
   if (state?.digest !== seen.digest) throw new RefusedError(OVERTAKEN, "It is decided again.");
   const spec = withHooks(session, situation.spec);
-  await refuseStrays(session, seen, watchRequest, situation);
+  const changes = await refuseStrays(session, seen, watchRequest, situation);
   await runHook(session, spec, "beforeUp");
   await begin();
-  await withNodeHooks(session, spec, state, () => engineWith(session, seen, watchRequest).up());
+  await withNodeHooks(session, spec, state, () =>
+    engineWith(session, seen, watchRequest).up(limitedTo(session, changes)),
+  );
   await runHook(session, spec, "afterUp");
 }

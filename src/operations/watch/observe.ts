@@ -1,7 +1,6 @@
-import { readPrevious } from "../../components/previous.js";
 import { messageOf } from "../../model/errors.js";
 import type { Group } from "../../model/spec.js";
-import { CLUSTER_TYPE } from "../../state/names.js";
+import { readPrevious } from "../../state/previous.js";
 import type { Expiry, NodeStatus } from "../live/status.js";
 import type { ClusterState, StackState } from "../state.js";
 import type { ClusterApi } from "./kubernetes.js";
@@ -20,7 +19,7 @@ export function wantedOf({ roster }: ClusterState, { name, count }: Group): numb
 }
 
 export function lastRunOf(state: StackState, cluster: ClusterState): LastRun {
-  const { runs, finished, nodes } = readPrevious(state.resources);
+  const { runs, finished, byWatch, nodes } = readPrevious(state.resources);
   const sizeOf = ({ name }: Group): number =>
     cluster.roster.nodes.filter(({ group }) => group === name).length;
   // Deletes come after the mark that a run has finished.
@@ -29,14 +28,10 @@ export function lastRunOf(state: StackState, cluster: ClusterState): LastRun {
     state.pending.length === 0 &&
     cluster.spec.groups.every((group) => sizeOf(group) === wantedOf(cluster, group));
   if (whole) return { runs, underway: [] };
-  const wished = state.resources.some(
-    ({ type, outputs }) => type === CLUSTER_TYPE && outputs?.wished === true,
-  );
-  const joins = cluster.spec.bootstrap !== "none";
   const underway = [...nodes]
-    .filter(([, node]) => node.unfinished || (joins && !node.registered))
+    .filter(([, node]) => node.unfinished || !node.hasVm || node.stage !== "member")
     .map(([name]) => name);
-  return { runs, unfinished: wished ? "watch" : "other", underway };
+  return { runs, unfinished: byWatch ? "watch" : "other", underway };
 }
 
 export function earliestExpiry(nodes: NodeStatus[]): Expiry {

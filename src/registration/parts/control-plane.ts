@@ -2,7 +2,7 @@ import { OperationError } from "../../model/errors.js";
 import { etcdFolderOf } from "../../plan/data-place.js";
 import { KUBEADM_CONFIG, masterFiles } from "../../render/kubeadm.js";
 import { ControlPlane } from "../control-plane.js";
-import { mark } from "../inspect.js";
+import { inspect, mark } from "../inspect.js";
 import { type Job, kubeadmPhase, markShared, wantedMarks } from "../job.js";
 import { report } from "../progress.js";
 import { holdEndpoint } from "./endpoint.js";
@@ -58,4 +58,21 @@ async function storeConfiguration(job: Job): Promise<void> {
   await kubeadmPhase(job, KUBEADM_CONFIG, "upload-config", "kubeadm");
   const wanted = wantedMarks(job);
   await markShared(plane, { "control-plane": wanted["control-plane"], etcd: wanted.etcd });
+}
+
+/** Masters with expired certificates have no quorum to keep, and none is healthy until a majority is renewed. */
+export async function renewExpiredMasters(job: Job, isRequested: boolean): Promise<void> {
+  const { access, briefing, record } = job;
+  if (!isRequested)
+    throw new OperationError("Its Kubernetes certificates have expired.\n  Run `drover renew`.");
+  const variables = { RECONFIGURE: false, ETCD: false, RENEW: true, FILES: [], WAIT_SECONDS: 0 };
+  for (const master of access.contact.masters) {
+    const host = await access.connectIfUp(master);
+    if (!host || !(await inspect(host)).controlPlaneExpired) continue;
+    report(master.name, "renewing", "expired certificates");
+    await runTrial(host, "control-plane", variables, briefing.spec.timeouts.joinSeconds);
+    await mark(host, { renew: wantedMarks(job).renew });
+  }
+  await ControlPlane.find(access, { first: record.name, seconds: briefing.spec.timeouts.readySeconds });
+  job.state = await inspect(job.host);
 }

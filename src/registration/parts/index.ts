@@ -3,8 +3,6 @@
  * can be run again after a failure at any point. One that restarts something brings `job.state` up to date.
  */
 import type { Part } from "../../model/parts.js";
-import { updateBuiltins } from "../builtins.js";
-import { ControlPlane } from "../control-plane.js";
 import type { Job } from "../job.js";
 import type { ControlPlanePart } from "./control-plane.js";
 import { applyEndpoint } from "./endpoint.js";
@@ -15,7 +13,7 @@ import { thenInspect } from "./trial.js";
 import { applyVersion } from "./version.js";
 
 export { checkParts } from "./check.js";
-export { type ControlPlanePart, restartControlPlane } from "./control-plane.js";
+export { type ControlPlanePart, renewExpiredMasters, restartControlPlane } from "./control-plane.js";
 export { holdEndpoint } from "./endpoint.js";
 export { restartKubelet } from "./kubelet.js";
 export { applyLabels, applyTaints } from "./labels.js";
@@ -25,7 +23,7 @@ export { RolledBack } from "./trial.js";
 
 export type NodePart = Exclude<
   Part,
-  "trust" | "membership" | "labels" | "taints" | "addresses" | ControlPlanePart
+  "trust" | "membership" | "restored" | "builtins" | "labels" | "taints" | "addresses" | ControlPlanePart
 >;
 
 export const applyPart: Record<NodePart, (job: Job) => Promise<void>> = {
@@ -37,7 +35,5 @@ export const applyPart: Record<NodePart, (job: Job) => Promise<void>> = {
   disk: applyDisk,
   endpoint: applyEndpoint,
   logins: applyLogins,
-  builtins: async (job) =>
-    updateBuiltins(await ControlPlane.find(job.access, { first: job.record.name }), job),
   kubeletCertificates: renewKubeletCertificates,
 };

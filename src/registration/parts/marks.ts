@@ -1,7 +1,7 @@
 /** Reads a node's marks, also those of the release of format 1. */
 
 import { section } from "../../model/json.js";
-import type { RestartPart } from "../../model/parts.js";
+import { RESTART_PARTS, type RestartPart } from "../../model/parts.js";
 import { clusterConfiguration } from "../../render/kubeadm.js";
 import { mirrorFiles, sandboxImage } from "../../render/system.js";
 import { controlPlaneMark, type Job, wantedMarks } from "../job.js";
@@ -27,6 +27,24 @@ export function isApplied(job: Job, part: RestartPart): boolean {
       if (onTrial.includes("control-plane") && applied["control-plane"] && applied.etcd) return false;
       return isWorker || !wanted.renew || applied.renew === wanted.renew;
   }
+}
+
+export function dueParts(job: Job): RestartPart[] {
+  return RESTART_PARTS.filter((part) => !isApplied(job, part));
+}
+
+/** The due parts that something has begun to change, and so has unmarked, or without which the mirrors have no effect. */
+export function unfinishedParts(job: Job): RestartPart[] {
+  const { applied, onTrial } = job.state;
+  const isUnfinished: Record<RestartPart, boolean> = {
+    version: !applied.version,
+    runtime: !applied.runtime || mirrorsNeedRestart(job),
+    kubelet: !applied.kubelet,
+    controlPlane: !applied["control-plane"],
+    etcd: !applied.etcd,
+    certificates: onTrial.includes("control-plane"),
+  };
+  return dueParts(job).filter((part) => isUnfinished[part]);
 }
 
 /** A node of an older release may run a containerd that looks for no mirrors. Then they take the `runtime` part too. */

@@ -3,11 +3,11 @@ import { OperationError } from "../../model/errors.js";
 import { type Contact, ENV, type LeaveInput } from "../../model/steps.js";
 import { Access } from "../access.js";
 import type { Briefing } from "../briefing.js";
-import { evict } from "../disruption.js";
+import { leaveCluster } from "../disruption.js";
 
 /**
- * A registration's stored delete: the leave of a node whose VM is about to be replaced. After the
- * members command it finds nothing left to do. With no program running it has only the stored contact.
+ * A registration's stored delete. It guards a VM that the engine is told to replace or destroy directly, and finds nothing
+ * left to do after a planned leave. With no program running it has only the stored contact.
  */
 export async function leave({ node }: LeaveInput, briefing: Partial<Briefing>): Promise<void> {
   if (briefing.uncloneable?.includes(node.name)) {
@@ -18,5 +18,5 @@ export async function leave({ node }: LeaveInput, briefing: Partial<Briefing>): 
   // A restore has no cluster to leave.
   if (node.role === "master" && briefing.restore && existsSync(briefing.restore)) return;
   const contact: Contact = briefing.contact ?? JSON.parse(process.env[ENV.contact] ?? "");
-  await Access.during(contact, (access) => evict(access, node));
+  await Access.during(contact, (access) => leaveCluster(access, node));
 }

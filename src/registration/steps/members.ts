@@ -1,15 +1,16 @@
+import { groupBy } from "../../model/lookup.js";
 import type { NodeRef } from "../../model/roster.js";
 import { Access } from "../access.js";
-import type { Briefing } from "../briefing.js";
+import { type Briefing, workOf } from "../briefing.js";
 import { ControlPlane } from "../control-plane.js";
-import { evict, refuseDataLoss } from "../disruption.js";
+import { leaveCluster, refuseDataLoss } from "../disruption.js";
 import { cordon, kubeletAnswers, uncordon } from "../drain.js";
 import { report } from "../progress.js";
 import { awaitReady } from "../ready.js";
 
-/** After all registrations: sees a new cluster Ready, and evicts the nodes that go before any VM is deleted. */
+/** After all registrations: sees a new cluster Ready, and takes the nodes that leave out of it before any VM is deleted. */
 export async function members(briefing: Briefing): Promise<void> {
-  const { spec, roster, departing, settled } = briefing;
+  const { spec, roster, leaving, settled } = briefing;
   await Access.during(briefing.contact, async (access) => {
     const plane = await ControlPlane.find(access);
     if (!settled) {
@@ -17,25 +18,27 @@ export async function members(briefing: Briefing): Promise<void> {
       await awaitReady(access, plane, roster.nodes, options);
       for (const { name } of roster.nodes) report(name, "ready");
     }
-    if (departing.length > 0) await evictAll(access, plane, briefing);
+    if (leaving.length > 0) await leaveInWaves(access, plane, briefing);
   });
 }
 
-async function evictAll(access: Access, plane: ControlPlane, { spec, departing }: Briefing): Promise<void> {
-  await refuseDataLoss(access, plane, departing);
+async function leaveInWaves(access: Access, plane: ControlPlane, briefing: Briefing): Promise<void> {
+  await refuseDataLoss(access, plane, briefing.leaving);
   // All are cordoned first, so that no pod moves twice. The dead go first: they hold quorum and budgets down.
   const dead: NodeRef[] = [];
   const living: NodeRef[] = [];
-  for (const node of departing) {
+  for (const node of briefing.leaving) {
     const answers = (await cordon(plane, node.name)) && (await kubeletAnswers(plane, node.name));
     (answers ? living : dead).push(node);
   }
-  const waves = [...dead, ...living.filter(({ role }) => role === "master")].map((node) => [node]);
-  const workers = living.filter(({ role }) => role === "worker");
-  while (workers.length > 0) waves.push(workers.splice(0, spec.maxUnavailable));
+  const waveOf = ({ name }: NodeRef): number => workOf(briefing, name).wave;
+  const planned = groupBy(
+    living.toSorted((a, b) => waveOf(a) - waveOf(b)),
+    (node) => String(waveOf(node)),
+  );
 
-  for (const wave of waves) {
-    const results = await Promise.allSettled(wave.map((node) => evict(access, node)));
+  for (const wave of [...dead.map((node) => [node]), ...planned.values()]) {
+    const results = await Promise.allSettled(wave.map((node) => leaveCluster(access, node)));
     const failure = results.find((result) => result.status === "rejected");
     if (!failure) continue;
     for (const { name } of living) await uncordon(plane, name);

@@ -1,6 +1,6 @@
 import type { KubeObject, LiveObject } from "../model/objects.js";
 import type { JsonObject } from "../model/spec.js";
-import { ADDON_PREFIX, RELEASE_TYPE } from "../state/names.js";
+import { ADDON_PREFIX, RELEASE_TYPE } from "./names.js";
 
 export interface AppliedObject {
   /** As the manifest gave it. */

@@ -3,6 +3,8 @@ import { OperationError } from "../model/errors.js";
 import { etcdFolderOf } from "../plan/data-place.js";
 import { masterFiles } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
+import { refuseIfTaken } from "./address.js";
+import { isFirstRun } from "./briefing.js";
 import { addonMarks, writeBuiltins } from "./builtins.js";
 import { ControlPlane, type LiveNode } from "./control-plane.js";
 import type { Variables } from "./host.js";
@@ -11,7 +13,6 @@ import { type Job, markShared, wantedMarks } from "./job.js";
 import { applyEndpoint } from "./parts/endpoint.js";
 import { report } from "./progress.js";
 import { installPrograms } from "./provision.js";
-import { refuseIfTaken } from "./steps/gate.js";
 import { deleteUnusedToken } from "./token.js";
 
 const ARCHIVE = "/var/lib/drover/restore.tar.gz";
@@ -20,12 +21,12 @@ const ARCHIVE = "/var/lib/drover/restore.tar.gz";
  * An earlier run may have initialised the cluster and died before that was recorded. So every master
  * that it had got as far as trusting must answer, and none may have joined.
  */
-export async function mayFound({ access, briefing, record }: Job): Promise<boolean> {
-  if (briefing.founder !== record.name) return false;
+export async function mayInitialise({ access, briefing, record }: Job): Promise<boolean> {
+  if (briefing.firstMaster !== record.name) return false;
   if (briefing.restore) return true;
   const { masters, hostKeys = {} } = access.contact;
   for (const peer of masters.filter(({ name }) => name !== record.name && name in hostKeys)) {
-    const host = access.contact.doomed?.includes(peer.name)
+    const host = access.contact.leaving?.includes(peer.name)
       ? await access.connectIfUp(peer)
       : await access.awaitBoot(peer, briefing.spec.timeouts.bootSeconds);
     if (host && (await inspect(host)).applied.joined) return false;
@@ -34,7 +35,7 @@ export async function mayFound({ access, briefing, record }: Job): Promise<boole
 }
 
 /** Starts the control plane: a new one, or the one in the backup that this run restores. */
-export async function found(job: Job): Promise<void> {
+export async function initialise(job: Job): Promise<void> {
   const { access, briefing, record, host, state } = job;
   const { spec, restore } = briefing;
   const seconds = spec.timeouts.joinSeconds;
@@ -44,8 +45,8 @@ export async function found(job: Job): Promise<void> {
   await installPrograms(host, spec, version);
   const ETCD_FOLDER = etcdFolderOf(spec);
   await host.script("reset", { ETCD_FOLDER }, seconds);
-  // The gates of a first run have asked already.
-  if (spec.endpoint && !restore && briefing.unborn.length < briefing.roster.nodes.length) {
+  // In a first run the endpoint has been checked along with the nodes' addresses.
+  if (spec.endpoint && !restore && !isFirstRun(briefing)) {
     await refuseIfTaken(
       spec.endpoint,
       access.contact,

@@ -1,5 +1,35 @@
-import type { Disk } from "./resources.js";
-import type { Template } from "./template.js";
+/** What the state holds of a VM. */
+
+export interface Disk {
+  label: string;
+  /** GiB. */
+  size: number;
+  unitNumber: number;
+  thinProvisioned: boolean;
+  eagerlyScrub: boolean;
+}
+
+/** What a clone must repeat, since the provider's defaults overwrite whatever is left out. */
+export interface Template {
+  id: string;
+  /** These are unknown for an OVF item of a content library, which also shows no disks. */
+  guestId?: string;
+  firmware?: string;
+  efiSecureBootEnabled?: boolean;
+  scsiType?: string;
+  adapterType?: string;
+  disks: Disk[];
+  /** vApp properties that travel on an ISO, as in Ubuntu's cloud OVA, need a client CD-ROM. */
+  needsCdrom: boolean;
+}
+
+/** The ids of tags and custom attributes that the environment once listed, and that VMs may still bear. */
+export interface Unlisted {
+  tags: string[];
+  customAttributes: string[];
+}
+
+export const NOTHING_UNLISTED: Unlisted = { tags: [], customAttributes: [] };
 
 /** A VM's tags and the values of its custom attributes, by id, whoever has set them. */
 export interface Tagging {

@@ -1,0 +1,233 @@
+/**
+ * A node's life, as lists of phases. The engine does what stands in brackets.
+ *
+ *                 all nodes at once                one wave at a time
+ *     join        CHECK_ADDRESS, [clone], SET_UP   REGISTRATION (new workers join all at once too)
+ *     update                                       SET_UP if trust changes, REGISTRATION
+ *     restart     PREPARE                          BEFORE_VM, [resize], REGISTRATION
+ *     upgrade     PREPARE                          BEFORE_VM, REGISTRATION
+ *     replace     PREPARE                          BEFORE_VM, [delete, clone], SET_UP, REGISTRATION
+ *     leave                                        LEAVE, [delete]
+ *
+ * The plan has decided what is done to the node. A condition here only picks the phases for that work, and skips those
+ * that are finished.
+ */
+import { ON_THE_API, type Part, type RestartPart, unionOf } from "../model/parts.js";
+import type { Leftovers } from "../model/steps.js";
+import { restartsNode } from "../model/work.js";
+import { onlyIf, phases, type Situation } from "./phases.js";
+
+type Condition = (situation: Situation) => boolean;
+
+const isMaster: Condition = ({ role }) => role === "master";
+const isLoggedIn: Condition = ({ loggedIn }) => loggedIn;
+const isJoining: Condition = ({ work, justJoined }) => work.joins || justJoined;
+
+function planned(...parts: Part[]): Condition {
+  return ({ work }) => parts.some((part) => work.parts.includes(part));
+}
+
+/**
+ * The parts with a restart that are applied now. A node that joins gets all that is due. Any other gets what the plan
+ * announced, and what was left half changed if it is out of service as it is.
+ */
+export function restartParts(now: Situation): RestartPart[] {
+  const { work, due, unfinished, outOfService } = now;
+  return due.filter(
+    (part) => isJoining(now) || work.parts.includes(part) || (outOfService && unfinished.includes(part)),
+  );
+}
+
+function restarting(...parts: RestartPart[]): Condition {
+  return (now) => restartParts(now).some((part) => parts.includes(part));
+}
+
+/** Checks and fetches all that can be, so that a bad edit fails before the first drain. A node that is down is skipped. */
+export const PREPARE = phases(
+  { run: "logInIfUp" },
+  { run: "checkProgramsExist", when: ({ loggedIn, work }) => loggedIn && work.vm === "replace" },
+  { run: "checkParts", when: ({ loggedIn, work }) => loggedIn && work.vm !== "replace" },
+);
+
+/** etcd loses a member for a while. A taint alone only moves pods. */
+const stopsMaster: Condition = (now) => isMaster(now) && (restartsNode(now.work) || isJoining(now));
+
+/** Moves a node's pods off. With no master serving there is nothing to protect, and this restart may be the cure. */
+export const DRAIN = [
+  ...phases({ run: "findOtherMaster" }),
+  ...onlyIf(
+    ({ apiServes }) => apiServes,
+    phases(
+      { run: "awaitRestartQuorum", when: stopsMaster },
+      { run: "movePodsOff" },
+      // A drain takes minutes, so etcd is judged again.
+      { run: "awaitRestartQuorum", when: stopsMaster, onFailure: "returnToService" },
+      { run: "stepDown", when: stopsMaster },
+    ),
+  ),
+];
+
+/** Takes a node out of the cluster through another master. The node may be dead, or out already. */
+export const LEAVE = [
+  ...phases(
+    { run: "refuseLastMaster", when: isMaster },
+    { run: "findMembership" },
+    { run: "refuseDataLoss" },
+  ),
+  // Someone may have deleted the Node, which detaches nothing at once.
+  ...phases({ run: "awaitVolumesDetached", when: ({ hasJoined }) => !hasJoined }),
+  ...onlyIf(
+    ({ hasJoined }) => hasJoined,
+    phases(
+      { run: "dropDeadMembers", when: isMaster },
+      { run: "awaitLeaveQuorum", when: isMaster },
+      { run: "movePodsOff" },
+      {
+        run: "releaseVolumes",
+        when: ({ isDead, hasNode }) => isDead && hasNode,
+        onFailure: "returnToService",
+      },
+      { run: "awaitVolumesDetached", onFailure: "returnToService" },
+      { run: "awaitLeaveQuorum", when: isMaster, onFailure: "returnToService" },
+      { run: "stepDown", when: isMaster, onFailure: "returnToService" },
+      { run: "removeEtcdMember", when: isMaster, onFailure: "returnToService" },
+      { run: "stopForGood" },
+      { run: "deleteNode" },
+    ),
+  ),
+];
+
+/** An earlier run may have finished, or rolled back, all that the drain was announced for. */
+const needsDrain: Condition = (now) =>
+  now.work.vm === "resize" || planned("taints")(now) || !now.loggedIn || restartParts(now).length > 0;
+
+/** The drain command runs these two lists, before the engine touches the VM. */
+export const CHECK_ADDRESS = phases({ run: "checkAddress", when: ({ work }) => work.checksAddress });
+
+export const BEFORE_VM = [
+  ...phases({ run: "logInIfUp", when: ({ work }) => work.before === "drain" }),
+  ...onlyIf((now) => now.work.before === "drain" && needsDrain(now), DRAIN),
+  ...onlyIf(({ work }) => work.before === "leave", LEAVE),
+];
+
+const isFirstContact: Condition = (now) => now.isFirstContact;
+const hasNoKubernetes: Condition = ({ hasKubernetes }) => !hasKubernetes;
+
+/** What the trust command does. With `bootstrap: none` no registration follows, so it applies the other parts too. */
+export const SET_UP = [
+  ...phases(
+    { run: "awaitBoot", when: (now) => isFirstContact(now) || !now.work.mayBeDown },
+    { run: "logInIfUp", when: ({ loggedIn }) => !loggedIn },
+  ),
+  ...onlyIf(
+    isLoggedIn,
+    phases(
+      {
+        run: "supplySite",
+        when: (now) => isFirstContact(now) || (hasNoKubernetes(now) && planned("runtime", "time")(now)),
+      },
+      { run: "signHostKey", when: (now) => isFirstContact(now) || planned("trust")(now) },
+      { run: "finishFirstBoot", when: isFirstContact },
+      { run: "prepareSystem", when: (now) => isFirstContact(now) && now.hasKubernetes },
+      { run: "installPrograms", when: (now) => isFirstContact(now) && now.hasKubernetes },
+      {
+        run: "growDisk",
+        when: (now) => hasNoKubernetes(now) && (isFirstContact(now) || planned("disk")(now)),
+      },
+    ),
+  ),
+];
+
+/** A Node that is missing may be one whose VM the engine has just replaced, which no plan tells of. */
+const needsLogin: Condition = ({ work, hasNode }) => {
+  const onNode = work.parts.filter((part) => part !== "trust");
+  const isApiOnly = onNode.length > 0 && onNode.every((part) => ON_THE_API.includes(part));
+  return !isApiOnly || work.joins || work.vm !== "keep" || !hasNode;
+};
+
+const LOOK = phases(
+  { run: "findNode", when: ({ work }) => !work.joins },
+  { run: "awaitBoot", when: (now) => needsLogin(now) && !now.work.mayBeDown },
+  { run: "logInIfUp", when: (now) => needsLogin(now) && now.work.mayBeDown },
+  { run: "checkMembership", when: isLoggedIn },
+);
+
+/** A node joins with the version and settings that the cluster has on record, and then takes what is newer. */
+const JOIN = [
+  ...onlyIf(
+    ({ hasJoined }) => !hasJoined,
+    phases(
+      { run: "prepareSystem", when: ({ due }) => due.includes("runtime") },
+      { run: "initialise", when: ({ initialises }) => initialises },
+      { run: "join", when: ({ initialises }) => !initialises },
+    ),
+  ),
+  ...onlyIf(
+    (now) => isJoining(now) && restartParts(now).length > 0,
+    [...phases({ run: "checkParts" }), ...DRAIN],
+  ),
+];
+
+/** Its Node is new, or may not be the one that the kubelet knew. */
+const hasFreshNode: Condition = (now) => !now.justJoined && (!now.hasNode || planned("restored")(now));
+
+const APPLY = phases(
+  { run: "markData" },
+  { run: "renewExpiredMasters", when: ({ controlPlaneExpired }) => controlPlaneExpired },
+  { run: "applyTime", when: planned("time"), onFailure: "recover" },
+  { run: "applyMirrors", when: planned("mirrors"), onFailure: "recover" },
+  { run: "applyRuntime", when: restarting("runtime"), onFailure: "recover" },
+  { run: "upgrade", when: restarting("version"), onFailure: "recover" },
+  { run: "applyKubelet", when: restarting("kubelet"), onFailure: "recover" },
+  {
+    run: "restartControlPlane",
+    when: restarting("controlPlane", "etcd", "certificates"),
+    onFailure: "recover",
+  },
+  { run: "applyEndpoint", when: (now) => isMaster(now) && (isJoining(now) || planned("endpoint")(now)) },
+  { run: "holdEndpoint", when: (now) => isMaster(now) && !isJoining(now) && !planned("endpoint")(now) },
+  { run: "applyLogins", when: planned("logins") },
+  { run: "dropNodeOfEarlierMachine", when: (now) => !isMaster(now) && hasFreshNode(now) },
+  { run: "renewKubeletCertificates", when: (now) => planned("kubeletCertificates")(now) && !now.justJoined },
+  { run: "restartKubelet", when: (now) => hasFreshNode(now) || now.kubeletExpired },
+  { run: "growDisk", when: (now) => isJoining(now) || planned("disk")(now) },
+);
+
+/** Its Node may lack all that drover writes there. */
+const hasBareNode: Condition = (now) => isJoining(now) || hasFreshNode(now) || planned("membership")(now);
+const canReachNode: Condition = ({ loggedIn, hasNode }) => loggedIn || hasNode;
+
+const RETURN = phases(
+  { run: "awaitReady", when: isLoggedIn },
+  {
+    run: "describeNode",
+    when: (now) => now.loggedIn && (hasBareNode(now) || planned("addresses", "kubelet", "taints")(now)),
+  },
+  { run: "applyTaints", when: (now) => !now.loggedIn && now.hasNode && planned("taints")(now) },
+  { run: "applyLabels", when: (now) => canReachNode(now) && (hasBareNode(now) || planned("labels")(now)) },
+  { run: "followPodRange", when: (now) => now.loggedIn && !isMaster(now) && hasFreshNode(now) },
+  { run: "uncordon" },
+  { run: "closeUpgrade", when: (now) => now.loggedIn && isMaster(now) },
+  {
+    run: "updateBuiltins",
+    when: (now) => now.loggedIn && isMaster(now) && (isJoining(now) || planned("builtins")(now)),
+  },
+);
+
+/** What the registration command does: it makes the node a Ready member, from whatever state it is in. */
+export const REGISTRATION = [...LOOK, ...onlyIf(isLoggedIn, [...JOIN, ...APPLY]), ...RETURN];
+
+/** What the trust command reports once its phases have run. */
+export function setUpLeftovers({ loggedIn, hasKubernetes, work }: Situation): Leftovers {
+  const putOff = loggedIn ? [] : work.parts.filter((part) => !hasKubernetes || part === "trust");
+  return putOff.length > 0 ? { putOff } : {};
+}
+
+/** What the registration command reports once its phases have run. */
+export function registrationLeftovers({ loggedIn, hasNode, work, due, unfinished }: Situation): Leftovers {
+  const missed = work.parts.filter((part) => part !== "trust" && !(hasNode && ON_THE_API.includes(part)));
+  const putOff = loggedIn ? unionOf(unfinished, due.includes("version") ? ["version"] : []) : missed;
+  // Certificates that were renewed under a request which was then withdrawn are as good as any.
+  const behind = due.filter((part) => part !== "certificates" && !putOff.includes(part));
+  return { ...(putOff.length > 0 && { putOff }), ...(behind.length > 0 && { behind }) };
+}

@@ -1,0 +1,140 @@
+import type { RegistrationInput, RegistrationOutput } from "../../model/steps.js";
+import { Access } from "../access.js";
+import { type Briefing, mastersBefore } from "../briefing.js";
+import { updateBuiltins } from "../builtins.js";
+import { againIfBusy } from "../busy.js";
+import { ControlPlane } from "../control-plane.js";
+import { describeNode } from "../describe.js";
+import { disruptionActions } from "../disruption.js";
+import { isCordonedByDrover, uncordon } from "../drain.js";
+import { initialise, mayInitialise } from "../initialise.js";
+import { inspect, mark } from "../inspect.js";
+import { markShared } from "../job.js";
+import { hasJoined, join } from "../join.js";
+import { REGISTRATION, registrationLeftovers, restartParts } from "../life.js";
+import { Login } from "../login.js";
+import * as parts from "../parts/index.js";
+import { type Actions, runPhases } from "../phases.js";
+import { report, reportLeftovers } from "../progress.js";
+import { prepareSystem } from "../provision.js";
+import { awaitReady, watching } from "../ready.js";
+import { dropNodeOfEarlierMachine, followPodRange } from "../stale-node.js";
+
+/** Runs `REGISTRATION` on one node. */
+export function registration({ node }: RegistrationInput, briefing: Briefing): Promise<RegistrationOutput> {
+  return Access.during(briefing.contact, async (access) => {
+    const login = new Login(access, briefing, node);
+    const { situation } = login;
+    let found: Promise<ControlPlane> | undefined;
+    // A master that drover has worked on must serve the API itself before it counts as back.
+    const plane = (): Promise<ControlPlane> =>
+      (found ??= ControlPlane.find(
+        access,
+        node.role === "master" && situation.loggedIn
+          ? { only: node.name, seconds: briefing.spec.timeouts.readySeconds }
+          : {},
+      ));
+    await runPhases(REGISTRATION, situation, {
+      ...disruptionActions(access, node, situation, mastersBefore(briefing)),
+      ...joinActions(access, login),
+      ...applyActions(access, login),
+      ...returnActions(access, briefing, login, plane),
+    });
+    const { identity, dataId } = await plane();
+    return { identity, dataId, ...reportLeftovers(node.name, registrationLeftovers(situation)) };
+  });
+}
+
+type Some = Partial<Actions<typeof REGISTRATION>>;
+
+function joinActions(access: Access, login: Login) {
+  const { situation, record } = login;
+  const becomeMember = async (work: () => Promise<void>): Promise<void> => {
+    const { job } = login;
+    await watching(job.host, work);
+    job.state = await inspect(job.host);
+    Object.assign(situation, { hasJoined: true, justJoined: true });
+  };
+  return {
+    async findNode() {
+      const plane = await ControlPlane.findIfAny(access, { first: record.name, seconds: 0 });
+      const live = await plane?.node(record.name);
+      situation.hasNode = !plane || live !== undefined;
+      situation.outOfService = isCordonedByDrover(live);
+    },
+    awaitBoot: () => login.awaitBoot(),
+    logInIfUp: () => login.logInIfUp(),
+    async checkMembership() {
+      situation.hasJoined = await hasJoined(login.job);
+      situation.initialises = !situation.hasJoined && (await mayInitialise(login.job));
+      situation.outOfService ||= record.role === "master" && !login.job.state.apiReady;
+    },
+    prepareSystem: () => prepareSystem(login.job.host, login.job.briefing.spec),
+    initialise: () => becomeMember(() => initialise(login.job)),
+    join: () => becomeMember(() => againIfBusy(record.name, () => join(login.job))),
+    checkParts: () => parts.checkParts(login.job, restartParts(situation)),
+  } satisfies Some;
+}
+
+function applyActions(access: Access, login: Login) {
+  const { situation, record } = login;
+  const apply = (part: parts.NodePart) => () =>
+    watching(login.job.host, () => parts.applyPart[part](login.job));
+  return {
+    async markData() {
+      const { host, state } = login.job;
+      if (!state.applied.data) await mark(host, { data: state.dataId });
+    },
+    renewExpiredMasters: () =>
+      parts.renewExpiredMasters(login.job, situation.work.parts.includes("certificates")),
+    applyTime: apply("time"),
+    applyMirrors: apply("mirrors"),
+    applyRuntime: apply("runtime"),
+    upgrade: apply("version"),
+    applyKubelet: apply("kubelet"),
+    restartControlPlane() {
+      const due = restartParts(situation);
+      const own = (["controlPlane", "etcd", "certificates"] as const).filter((part) => due.includes(part));
+      return watching(login.job.host, () => parts.restartControlPlane(login.job, own));
+    },
+    async recover(error?: unknown) {
+      // keepalived itself keeps the endpoint off a master that is not ready.
+      await parts.holdEndpoint(login.job);
+      if (error instanceof parts.RolledBack) await uncordon(await ControlPlane.find(access), record.name);
+    },
+    applyEndpoint: apply("endpoint"),
+    holdEndpoint: () => parts.holdEndpoint(login.job),
+    applyLogins: apply("logins"),
+    dropNodeOfEarlierMachine: () => dropNodeOfEarlierMachine(login.job),
+    renewKubeletCertificates: apply("kubeletCertificates"),
+    restartKubelet: () => parts.restartKubelet(login.job),
+    growDisk: async () => record.diskGiB && parts.applyPart.disk(login.job),
+  } satisfies Some;
+}
+
+function returnActions(access: Access, briefing: Briefing, login: Login, plane: () => Promise<ControlPlane>) {
+  const { situation, record } = login;
+  return {
+    async awaitReady() {
+      const api = await plane();
+      // Until the cluster has been whole once, the pod network is yet to come, and the members command waits.
+      const needsNetwork =
+        briefing.hasPodNetwork && (briefing.settled || isCordonedByDrover(await api.node(record.name)));
+      report(record.name, "waiting");
+      const seconds = briefing.spec.timeouts.readySeconds;
+      await awaitReady(access, api, [{ ...record, bootId: login.job.state.bootId }], {
+        seconds,
+        needsNetwork,
+      });
+      if (needsNetwork) report(record.name, "ready");
+    },
+    describeNode: async () => describeNode(await plane(), login.job, situation.justJoined),
+    applyTaints: async () => parts.applyTaints(await plane(), record),
+    applyLabels: async () => parts.applyLabels(await plane(), record),
+    followPodRange: async () => followPodRange(await plane(), login.job),
+    uncordon: async () => uncordon(await plane(), record.name),
+    // An upgrade has got through this master, or was taken back. The next one needs a backup of its own.
+    closeUpgrade: async () => markShared(await plane(), { "upgrading-from": undefined }),
+    updateBuiltins: async () => updateBuiltins(await plane(), login.job),
+  } satisfies Some;
+}

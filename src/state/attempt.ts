@@ -1,0 +1,142 @@
+/**
+ * What a run stores, so that the next can tell what it did from what it only meant to do.
+ *
+ * The engine stores a component's outputs as the run begins, and a command's input only once the command has
+ * succeeded. So each Node's outputs say what the run attempts, and the `revision` of its commands proves how far it got.
+ */
+import { digestOf } from "../model/digest.js";
+import type { NodeHistory } from "../model/history.js";
+import { peerOf } from "../model/lookup.js";
+import type { Plan, WatchRequest } from "../model/plan.js";
+import { type ClusterRecord, FORMAT, type NodeRecord } from "../model/roster.js";
+import type { Spec } from "../model/spec.js";
+import type { DrainInput, NodeStep, RegistrationInput, TrustInput } from "../model/steps.js";
+import { getsNewVm, type NodeWork, needsPreparing } from "../model/work.js";
+import type { Previous } from "./previous.js";
+
+export interface Attempt extends Pick<NodeHistory, "halfMade"> {
+  run: number;
+  work: NodeWork;
+  /** The work is done once each of these has this run's revision. */
+  steps: NodeStep[];
+  /** The node as it was. A new one has none. */
+  before?: NodeRecord;
+  /** Set by the recovery of a run that was killed, and so says nothing against the VM that it cloned. */
+  killed?: boolean;
+}
+
+export interface StoredNodeOutputs {
+  format: number;
+  /** The node as the run means it to be. */
+  record: NodeRecord;
+  /** Absent if the run has no work for its commands. */
+  attempt?: Attempt;
+}
+
+export interface StoredClusterOutputs {
+  format: number;
+  /** How many runs have started. */
+  runs: number;
+  /** The cluster as the run means it to be, and as it was. */
+  record: ClusterRecord;
+  before?: ClusterRecord;
+  /** The run's config, and that of the last run that finished if it was another. Both are secrets. */
+  spec: Spec;
+  applied?: Spec;
+  /** No node that takes turns is touched before the prepare command has succeeded. */
+  prepares: boolean;
+  watchRequest?: WatchRequest;
+}
+
+/** One run as it is about to begin. */
+export interface Beginning {
+  spec: Spec;
+  previous: Previous;
+  plan: Plan;
+}
+
+export function clusterOutputsOf(
+  { spec, previous, plan }: Beginning,
+  watchRequest?: WatchRequest,
+): StoredClusterOutputs {
+  const { applied, roster, runs } = previous;
+  return {
+    format: FORMAT,
+    runs: runs + 1,
+    record: plan.roster.cluster,
+    ...(roster && { before: roster.cluster }),
+    spec,
+    ...(applied && digestOf(applied) !== digestOf(spec) && { applied }),
+    prepares: plan.work.some(needsPreparing),
+    ...(watchRequest && { watchRequest }),
+  };
+}
+
+/** The commands that carry the work out. With `bootstrap: none` a node has no registration, and trust does it all. */
+function stepsFor({ spec, previous }: Beginning, work: NodeWork): NodeStep[] {
+  const isUntrusted = getsNewVm(work) || previous.nodes.get(work.node)?.stage === "cloned";
+  const changes = work.joins || work.vm === "resize" || work.parts.some((part) => part !== "trust");
+  const due: Record<NodeStep, boolean> = {
+    drain: work.before !== undefined || getsNewVm(work),
+    trust: isUntrusted || work.parts.includes("trust") || (changes && spec.bootstrap === "none"),
+    registration: spec.bootstrap !== "none" && (changes || work.before !== undefined),
+  };
+  return (["drain", "trust", "registration"] as const).filter((step) => due[step]);
+}
+
+export function nodeOutputsOf(run: Beginning, record: NodeRecord, work: NodeWork): StoredNodeOutputs {
+  const steps = stepsFor(run, work);
+  if (steps.length === 0) return { format: FORMAT, record };
+  const { record: before, halfMade = false } = run.previous.nodes.get(record.name) ?? {};
+  const attempt = { run: run.previous.runs + 1, work, steps, halfMade };
+  return { format: FORMAT, record, attempt: { ...attempt, ...(before && { before }) } };
+}
+
+function inputText(input: object): string {
+  return JSON.stringify({ format: FORMAT, ...input });
+}
+
+/** Each command's stdin. One that has no work keeps its stored input to the letter, so the engine leaves it alone. */
+export function nodeInputsOf(run: Beginning, record: NodeRecord, work: NodeWork): Record<NodeStep, string> {
+  const { spec, previous, plan } = run;
+  const { kubernetesVersion, cpus, memoryMiB, diskGiB, settings, fields, labels, annotations, renewal } =
+    record;
+  const common = { node: peerOf(record), revision: previous.runs + 1 };
+  const taints = record.taints.map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`);
+  const onHost = { cpus, memoryMiB, diskGiB, settings, fields, renewal };
+  const inputs: { drain: DrainInput; trust: TrustInput; registration: RegistrationInput } = {
+    drain: { step: "drain", ...common },
+    trust: {
+      step: "trust",
+      ...common,
+      userMounts: plan.roster.cluster.userMounts,
+      hostMount: spec.environment.vault.hostMount,
+      ...(spec.bootstrap === "none" ? onHost : { renewal }),
+    },
+    registration: {
+      step: "registration",
+      ...common,
+      kubernetesVersion,
+      ...onHost,
+      labels,
+      annotations,
+      taints,
+    },
+  };
+  const steps = stepsFor(run, work);
+  const stored = previous.nodes.get(record.name)?.inputs;
+  const textFor = (step: NodeStep): string =>
+    (!steps.includes(step) && stored?.[step]) || inputText(inputs[step]);
+  return { drain: textFor("drain"), trust: textFor("trust"), registration: textFor("registration") };
+}
+
+/** The stdin of the cluster's own commands. There is no prepare command until a run first has need of it. */
+export function clusterInputsOf({ previous, plan }: Beginning): { prepare?: string; members: string } {
+  const revision = previous.runs + 1;
+  const leaving = plan.leaving.map(({ name }) => name);
+  const { prepare, members } = previous.inputs;
+  return {
+    prepare: plan.work.some(needsPreparing) ? inputText({ step: "prepare", revision }) : prepare,
+    members: (leaving.length === 0 && members) || inputText({ step: "members", revision, leaving }),
+  };
+}

@@ -1,0 +1,242 @@
+/** Reads a stack's stored resources, and says what earlier runs have done to one cluster. */
+import { InputError } from "../model/errors.js";
+import type { History } from "../model/history.js";
+import { unionOf } from "../model/parts.js";
+import type { WatchRequest } from "../model/plan.js";
+import { type ClusterRecord, FORMAT } from "../model/roster.js";
+import { DEFAULT_PARALLELISM, type Spec } from "../model/spec.js";
+import type { RegistrationOutput } from "../model/steps.js";
+import { dataPlaceOf } from "../plan/data-place.js";
+import { type AppliedAddons, type Origins, readAppliedAddons } from "./addons.js";
+import type { Attempt, StoredClusterOutputs } from "./attempt.js";
+import { doneCluster, type LastRun, runningVersion } from "./cluster.js";
+import { type FormatOneOutputs, readFormatOne, recordOfFormatOne } from "./format-1.js";
+import { NOTHING_UNLISTED, type Unlisted } from "./machine.js";
+import {
+  CLUSTER_TYPE,
+  COMMAND_TYPE,
+  childName,
+  LIFETIME_TYPE,
+  MACHINE_TYPE,
+  NODE_TYPE,
+  RULE_TYPE,
+} from "./names.js";
+import { isDone, type NodeState, type PreviousNode, reachOf, readNode, wasCloned } from "./node.js";
+import {
+  childrenOfNodes,
+  jsonOf,
+  revisionOf,
+  type StoredMachine,
+  type StoredResource,
+  splitUrn,
+  storedMachine,
+  textOf,
+} from "./resources.js";
+import { parseRoster } from "./roster.js";
+
+/** What the earlier runs left of one cluster. */
+export interface Previous extends History {
+  nodes: Map<string, PreviousNode>;
+  /** The digests that the roster names only by their place in this list. */
+  ledger?: string[];
+  /** What tells the cluster's data from any other, once a registration has reported it. */
+  dataId?: string;
+  /** The admin's. */
+  kubeconfig?: string;
+  /** VMs that drover no longer manages, and will never ask vCenter to delete. */
+  retired: StoredMachine[];
+  rules: Record<string, unknown>[];
+  /** The type of each of the Cluster's own children, by resource name. */
+  children: Map<string, string>;
+  /** The stdin with which each of the Cluster's own commands last succeeded. */
+  inputs: { prepare?: string; members?: string };
+  addons: AppliedAddons;
+  /** How many runs have started. */
+  runs: number;
+  /** The last of them was one of `drover watch`. */
+  byWatch: boolean;
+  /** The tags and custom attributes that the last run set out to remove. */
+  unlisted: Unlisted;
+}
+
+/** The Cluster to read: by URN, or by SSH principal if an alias has changed the URN. Neither: the stack's first. */
+export interface Which {
+  urn?: string;
+  principal?: string;
+}
+
+/** A Cluster's outputs, as far as a format may have them. Format 1 has `wished` for a run of watch. */
+type ClusterOutputs = Partial<StoredClusterOutputs> &
+  Partial<{ principal: string; ledger: string[]; origins: Origins; unlisted: Unlisted; wished: boolean }>;
+
+function noCluster(): Previous {
+  return {
+    nodes: new Map(),
+    retired: [],
+    rules: [],
+    children: new Map(),
+    inputs: {},
+    addons: readAppliedAddons([]),
+    settled: false,
+    runs: 0,
+    finished: true,
+    byWatch: false,
+    unlisted: NOTHING_UNLISTED,
+    warnings: [],
+  };
+}
+
+export function readPrevious(resources: StoredResource[], which: Which = {}): Previous {
+  const clusters = resources.filter(({ type, outputs }) => type === CLUSTER_TYPE && outputs?.record);
+  const cluster = which.urn
+    ? (clusters.find(({ urn }) => urn === which.urn) ??
+      clusters.find(({ outputs }) => outputs?.principal === which.principal))
+    : clusters[0];
+  const principal = cluster?.outputs?.principal ?? which.principal;
+  const components = resources.filter(
+    ({ type, outputs }) => type === NODE_TYPE && outputs?.principal === principal,
+  );
+  if (!cluster) {
+    if (components.length === 0) return noCluster();
+    const remedy = "Import the stack's last good state with `pulumi stack import`.";
+    throw new InputError([{ message: "The state holds this cluster's nodes but not its record.", remedy }]);
+  }
+
+  const outputs = cluster.outputs as ClusterOutputs;
+  const own = splitUrn(cluster.urn);
+  const prefix = childName(own.name, "");
+  const children = resources
+    .filter(({ urn, type }) => splitUrn(urn).chain === `${own.chain}$${type}`)
+    .map((resource) => ({ ...resource, name: splitUrn(resource.urn).name.slice(prefix.length) }));
+  const child = (type: string, name: string): StoredResource | undefined =>
+    children.find((each) => each.type === type && each.name === name);
+  const [prepare, members] = [child(COMMAND_TYPE, "prepare"), child(COMMAND_TYPE, "members")];
+  const finished = child(LIFETIME_TYPE, "lifetime")?.outputs?.finished === outputs.runs;
+  const isPrepared = !outputs.prepares || revisionOf(prepare) >= Number(outputs.runs);
+  const spec = outputs.spec && withDefaults(outputs.spec);
+  return {
+    ...readNodes(outputs, components, resources, { finished, isPrepared }),
+    spec,
+    applied: !finished && outputs.applied ? withDefaults(outputs.applied) : spec,
+    finished,
+    settled: members !== undefined,
+    ledger: outputs.ledger,
+    kubeconfig: textOf(child(COMMAND_TYPE, "kubeconfig"), "stdout"),
+    retired: children
+      .filter(({ type, name }) => type === MACHINE_TYPE && name.startsWith("retired-"))
+      .map(storedMachine),
+    rules: resources.filter(({ type }) => type === RULE_TYPE).map(({ outputs }) => outputs ?? {}),
+    children: new Map(children.map(({ name, type }) => [`${prefix}${name}`, type])),
+    inputs: { prepare: textOf(prepare, "stdin"), members: textOf(members, "stdin") },
+    addons: readAppliedAddons(children, outputs.origins),
+    byWatch: isByWatch(outputs),
+    unlisted: outputs.unlisted ?? NOTHING_UNLISTED,
+  };
+}
+
+function isByWatch({ watchRequest, wished }: ClusterOutputs): boolean {
+  return watchRequest !== undefined || wished === true;
+}
+
+/** A stored spec lacks the keys that came after the release that stored it. */
+function withDefaults(stored: Partial<Spec>): Spec {
+  return { parallelism: DEFAULT_PARALLELISM, ...stored } as Spec;
+}
+
+function readNodes(
+  outputs: ClusterOutputs,
+  components: StoredResource[],
+  resources: StoredResource[],
+  { finished, isPrepared }: { finished: boolean; isPrepared: boolean },
+): Pick<Previous, "roster" | "nodes" | "runs" | "dataId" | "unfinished" | "warnings"> {
+  const { meant, states } = meantOf(outputs, components, resources);
+  const wasReached = reachOf(states, Number(outputs.runs), isPrepared);
+  const warnings: string[] = [];
+  const read = states.map((state) => {
+    const node = readNode(state, wasReached(state), meant.fixed.bootstrap !== "none");
+    if (!state.formatOne) return node;
+    const migrated = readFormatOne(node, state, state.formatOne, { ...meant, finished });
+    warnings.push(...migrated.warnings);
+    return migrated.node;
+  });
+
+  const masters = states.filter((state) => state.meant.role === "master");
+  const lastRun: LastRun = {
+    meant,
+    before: finished ? undefined : outputs.before,
+    byWatch: isByWatch(outputs),
+  };
+  const running = runningVersion(lastRun, read);
+  const nodes = states.flatMap((state, at): PreviousNode[] => {
+    const node = read[at];
+    // One that never got a VM holds no place, so that a wrong address or pool can still be mended.
+    if (!node || (!state.machine && !state.trust)) return [];
+    // One that has not joined runs no version yet, so a mistyped one is no bar to the right one.
+    const record = node.stage === "member" ? node.record : { ...node.record, kubernetesVersion: running };
+    // Once every master has a new VM a restore can't be withdrawn, so each worker must follow it.
+    const follows =
+      state.attempt?.work.parts.includes("restored") && !isDone(state) && masters.every(wasCloned);
+    const begun = follows ? { ...node.begun, parts: unionOf(node.begun?.parts, ["restored"]) } : node.begun;
+    return [{ ...node, record, ...(begun && { begun }) }];
+  });
+
+  const reports = states.map(({ registration }) => jsonOf<RegistrationOutput>(registration, "stdout"));
+  const identity = meant.identity ?? reports.find((report) => report?.identity)?.identity;
+  const cluster = {
+    ...doneCluster(lastRun, nodes, masters.some(wasCloned) || !identity),
+    ...(identity && { identity }),
+  };
+  const revisions = states.flatMap(({ drain, trust, registration }) =>
+    [drain, trust, registration].map(revisionOf),
+  );
+  return {
+    roster: { format: FORMAT, cluster, nodes: nodes.map(({ record }) => record) },
+    nodes: new Map(nodes.map((node) => [node.record.name, node])),
+    // A run's number must be new to every command, even if the Cluster's own outputs were lost.
+    runs: Math.max(Number(outputs.runs), ...revisions),
+    dataId: reports.find((report) => report?.dataId)?.dataId,
+    ...(!finished && {
+      unfinished: { requests: meant.requests, ...stillAsked(outputs.watchRequest, nodes) },
+    }),
+    warnings,
+  };
+}
+
+/** The records as the last run stored them, in today's format. */
+function meantOf(
+  { format, record, spec }: ClusterOutputs,
+  components: StoredResource[],
+  resources: StoredResource[],
+): { meant: ClusterRecord; states: (NodeState & { formatOne?: FormatOneOutputs })[] } {
+  const where = "the stack's state";
+  const { cluster } = parseRoster({ format, cluster: record, nodes: [] }, where);
+  // A Node has a format of its own, as one that was leaving is not stored again.
+  const { nodes } = parseRoster(
+    { format: FORMAT, cluster, nodes: components.map(({ outputs }) => outputs?.record) },
+    where,
+  );
+  const childrenOf = childrenOfNodes(resources);
+  const states = nodes.map((node, at) => {
+    const { urn = "", outputs = {} } = components[at] ?? {};
+    if (outputs.format)
+      return { ...childrenOf(urn), meant: node, attempt: outputs.attempt as Attempt | undefined };
+    const formatOne = outputs as unknown as FormatOneOutputs;
+    return { ...childrenOf(urn), meant: recordOfFormatOne(node, cluster, nodes), formatOne };
+  });
+  // The stored config says where the data lies if the record does not.
+  return { meant: { ...(spec && { dataPlace: dataPlaceOf(spec) }), ...cluster }, states };
+}
+
+/** What is left of a request of watch whose run failed. */
+function stillAsked(
+  request: WatchRequest | undefined,
+  nodes: PreviousNode[],
+): { watchRequest?: WatchRequest } {
+  if (!request) return {};
+  const waiting = nodes.filter(({ awaitsReplacement }) => awaitsReplacement).map(({ record }) => record.name);
+  return { watchRequest: { ...request, replace: request.replace.filter((name) => waiting.includes(name)) } };
+}
+
+export function hostKeysOf({ nodes }: Previous): Record<string, string> {
+  return Object.fromEntries([...nodes].flatMap(([name, { hostKey }]) => (hostKey ? [[name, hostKey]] : [])));
+}
