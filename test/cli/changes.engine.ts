@@ -8,26 +8,21 @@ const note = 'echo "$DROVER_HOOK $DROVER_CLUSTER $DROVER_NODE_FQDN $DROVER_NODE_
 const HOOKS = ["beforeUp", "afterUp", "beforeDestroy", "afterDestroy", "nodeAdded", "nodeRemoved"];
 
 /** What each node went through, by the stand-ins' own notes and not by anything that drover says. */
-function sufferedIn({ journal }: Run, registered: Map<string, string>) {
+function sufferedIn({ journal }: Run) {
   const ends = journal.filter(({ phase, name }) => phase === "end" && /^dev-[mw]\d+$/.test(name));
   const suffered = {};
   for (const name of new Set(ends.map((entry) => entry.name))) {
     const own = ends.filter((entry) => entry.name === name);
     const did = (action) => own.some((entry) => entry.action === action);
-    const input = journal.find((entry) => entry.name === name && entry.action === "register")?.detail.input;
-    const running =
-      input && JSON.stringify([input.kubernetesVersion, input.restart, input.cpus, input.memoryMiB]);
     if (did("clone")) suffered[name] = did("delete") ? "replace" : "create";
     else if (did("delete")) suffered[name] = "delete";
-    else suffered[name] = running && running !== registered.get(name) ? "restart" : "update";
-    if (running) registered.set(name, running);
+    else suffered[name] = own.some(({ detail }) => detail?.drains) ? "restart" : "update";
   }
   return suffered;
 }
 
 describeUnless(await missingPrograms("pulumi"), "one cluster through every verb", () => {
   let project: Project;
-  const registered = new Map<string, string>();
   const stackFile = () => readFileSync(project.stackFile, "utf8");
   const edit = (from: string, to: string) => writeFileSync(project.stackFile, stackFile().replace(from, to));
 
@@ -44,9 +39,7 @@ describeUnless(await missingPrograms("pulumi"), "one cluster through every verb"
     expect(run.exitCode, run.output).toBe(0);
     const { changes, applied } = JSON.parse(run.stdout);
     expect(applied).toBe(true);
-    expect(Object.fromEntries(changes.map(({ node, action }) => [node, action]))).toEqual(
-      sufferedIn(run, registered),
-    );
+    expect(Object.fromEntries(changes.map(({ node, action }) => [node, action]))).toEqual(sufferedIn(run));
     return { run, shown: changes.map(({ risk, action, node }) => `${risk} ${action} ${node}`) };
   }
 
@@ -154,13 +147,9 @@ describeUnless(await missingPrograms("pulumi"), "one cluster through every verb"
     expect(shown.slice(2)).toEqual(["high restart dev-m03", "medium restart dev-w02"]);
   });
 
-  test("renew touches every node, and the next preview is empty", async () => {
-    const run = await project.drover("renew", "--yes", "--json");
-    expect(
-      JSON.parse(run.stdout)
-        .changes.map(({ risk }) => risk)
-        .slice(2),
-    ).toEqual(["high", expect.not.stringMatching("high")]);
+  test("renew restarts the masters and updates the workers, and the next preview is empty", async () => {
+    const { run, shown } = await apply("renew");
+    expect(shown.slice(2)).toEqual(["high restart dev-m03", "low update dev-w02"]);
     expect(run.done.filter((line) => line.startsWith("trust"))).toHaveLength(4);
     expect(run.done.join()).not.toMatch(/clone|delete|reconfigure/);
     const preview = await project.drover("preview", "--fail-on", "low");

@@ -63,7 +63,7 @@ describeUnless((await missingPrograms("pulumi")) ?? (await missingSmallDisk()), 
   /** Adds a node, and puts back by hand a state from just before its clone began. */
   async function loseClone(nodes: number, name: string) {
     project.configure({ cluster: { nodes } });
-    project.stepFaults({ step: "gate", node: name, mode: "fail" });
+    project.stepFaults({ step: "drain", node: name, mode: "fail" });
     await project.failingUp();
     project.stepFaults();
     const copy = join(project.folder, "copy.json");

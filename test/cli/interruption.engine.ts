@@ -16,13 +16,13 @@ describeUnless(await missingPrograms("pulumi"), "a run that is cut short", () =>
   afterAll(() => project.dispose());
 
   test("Ctrl-C finishes the step that has begun, and leaves no lock and nothing pending", async () => {
-    project.stepFaults({ step: "register", node: "dev-m01", mode: "hang" });
+    project.stepFaults({ step: "registration", node: "dev-m01", mode: "hang" });
     const run = start(project, ["drover", "up", "--yes"]);
     let said = "";
     run.stderr.on("data", (chunk) => {
       said += chunk;
     });
-    await until(began("register", "dev-m01"));
+    await until(began("registration", "dev-m01"));
     // A terminal signals the whole foreground group.
     process.kill(-Number(run.pid), "SIGINT");
     await until(() => said.includes("Stopping"));
@@ -32,7 +32,7 @@ describeUnless(await missingPrograms("pulumi"), "a run that is cut short", () =>
     expect(said).toContain("Stopped on request");
     expect(lockFiles(project)).toEqual([]);
     expect(stateText()).not.toContain("pending_operations");
-    expect(began("register", "dev-w01")()).toBe(false);
+    expect(began("registration", "dev-w01")()).toBe(false);
   });
 
   test("after a kill in mid-clone, up takes the VM in and converges", async () => {
@@ -54,7 +54,7 @@ describeUnless(await missingPrograms("pulumi"), "a run that is cut short", () =>
     const saved = /Its export is saved as (\S+)/.exec(run.output)?.[1] ?? "";
     expect(readFileSync(saved, "utf8")).toMatch(/"ciphertext".*"pending_operations"/);
     expect(readFileSync(saved, "utf8")).not.toContain('"plaintext"');
-    expect(run.done).toContain("register dev-w03");
+    expect(run.done).toContain("registration dev-w03");
     expect(project.vcenter.machines.named("dev-w03").id).toBe(machine);
     expect((await project.preview()).changes).toEqual([]);
   });
@@ -68,9 +68,9 @@ describeUnless(await missingPrograms("pulumi"), "a run that is cut short", () =>
 
     const run = await project.drover("up", "--yes");
     expect(run.exitCode, run.output).toBe(0);
-    const done = run.done.filter((line) => line.endsWith("dev-w02") && !line.includes("NodePatch"));
-    expect(done.slice(0, 2)).toEqual(["gate dev-w02", "clone dev-w02"]);
-    expect(done.at(-1)).toBe("register dev-w02");
+    const done = run.done.filter((line) => line.endsWith("dev-w02"));
+    expect(done.slice(0, 2)).toEqual(["drain dev-w02", "clone dev-w02"]);
+    expect(done.at(-1)).toBe("registration dev-w02");
     expect((await project.preview()).changes).toEqual([]);
   });
 });

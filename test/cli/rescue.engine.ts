@@ -127,7 +127,7 @@ describeUnless(obstacle, "the verbs for when things go wrong", () => {
     ]);
 
     // The run before it failed, and the master's VM has vanished since.
-    project.stepFaults({ step: "register", mode: "fail" });
+    project.stepFaults({ step: "registration", mode: "fail" });
     project.configure({ cluster: { renew: 1 } });
     await project.failingUp();
     project.stepFaults();
@@ -138,7 +138,7 @@ describeUnless(obstacle, "the verbs for when things go wrong", () => {
     expect(run.exitCode, run.output).toBe(0);
     expect(run.stdout).toContain("since 2026-01-01T00:00:00Z is lost");
     expect(run.done.filter((line) => line.startsWith("clone"))).toEqual(["clone dev-m01"]);
-    expect(run.done).toContain("register dev-w02");
+    expect(run.done).toContain("registration dev-w02");
     const note = (await project.resources()).find(({ urn }) => /addon.*note/.test(urn));
     expect(note.inputs.data).toEqual({ word: "reviewed" });
     expect(readdirSync(join(project.folder, "tmp"), { recursive: true }).join()).not.toContain("tar.gz");

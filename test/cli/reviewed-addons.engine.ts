@@ -52,10 +52,10 @@ describeUnless(await missingPrograms("pulumi"), "add-on files that are edited af
 
   test("are not applied when a chart is edited while the nodes are worked on", async () => {
     project.configure({ cluster: { nodes: 4 } });
-    project.stepFaults({ step: "register", node: "dev-w03", mode: "hang" });
+    project.stepFaults({ step: "registration", node: "dev-w03", mode: "hang" });
     const running = project.drover("up", "--yes");
     await until(() =>
-      project.vcenter.journal().some(({ action, name }) => `${action} ${name}` === "register dev-w03"),
+      project.vcenter.journal().some(({ action, name }) => `${action} ${name}` === "registration dev-w03"),
     );
     write(filesWith("unseen"));
     project.stepFaults();

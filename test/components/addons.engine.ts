@@ -71,7 +71,7 @@ describeUnless(await missingPrograms("pulumi"), "a cluster with add-ons and the 
     project.configure({
       cluster: { nodes: 4, addons: [{ ...NETWORK, version: "1.0.1" }, SHOP, { ...LAST, version: "2.0.0" }] },
     });
-    project.stepFaults({ step: "register", node: "dev-w03", mode: "fail" });
+    project.stepFaults({ step: "registration", node: "dev-w03", mode: "fail" });
     const { done } = await project.failingUp("--continue-on-error").finally(() => project.stepFaults());
     expect(done.filter((line) => line.includes("Release"))).toEqual(["update-Release addon-net"]);
   });

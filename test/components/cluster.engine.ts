@@ -20,7 +20,7 @@ function expectBefore(run: Run, first: string, second: string) {
 }
 
 /** What was done to nodes and their VMs. */
-const withoutRules = ({ done }: Run) => done.filter((line) => !/rule|NodePatch/.test(line));
+const withoutRules = ({ done }: Run) => done.filter((line) => !line.includes("rule"));
 
 describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the real engine", () => {
   let project: Project;
@@ -34,18 +34,18 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
   afterAll(() => project.dispose());
 
   test("masters join one at a time, and workers wait for the first alone", async () => {
-    project.stepFaults({ step: "register", node: "dev-m02", mode: "hang" });
+    project.stepFaults({ step: "registration", node: "dev-m02", mode: "hang" });
     const running = project.up();
     const workerJoined = () =>
       project.vcenter
         .journal()
-        .some(({ action, name, phase }) => `${phase} ${action} ${name}` === "end register dev-w03");
+        .some(({ action, name, phase }) => `${phase} ${action} ${name}` === "end registration dev-w03");
     await expect.poll(workerJoined, { timeout: 200_000 }).toBe(true);
     project.stepFaults();
     const run = await running;
-    expectBefore(run, "register dev-m01", "register dev-w01");
-    expectBefore(run, "register dev-m02", "register dev-m03");
-    expectBefore(run, "register dev-m03", "members");
+    expectBefore(run, "registration dev-m01", "registration dev-w01");
+    expectBefore(run, "registration dev-m02", "registration dev-m03");
+    expectBefore(run, "registration dev-m03", "members");
   });
 
   test("the state holds no path of this machine and no script", async () => {
@@ -61,7 +61,7 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
     project.configure({ cluster: { nodes: 7 } });
     const preview = await project.preview("--diff");
     expect(preview.changes.filter((line) => !/^create .* dev-w04/.test(line))).toEqual([]);
-    expect(preview.changes).toHaveLength(6);
+    expect(preview.changes).toHaveLength(5);
     expect(preview.output).not.toMatch(/[\w+/]{120}/);
     project.configure({ cluster: { masters: 5, nodes: 8, drain: { force: true } } });
     expect((await project.preview()).changes.filter((line) => !/dev-m0[45]|Rule/.test(line))).toEqual([]);
@@ -79,41 +79,42 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
 
   test("an upgrade that fails at the first master can be taken back, and that master is seen to again", async () => {
     project.configure({ cluster: { kubernetesVersion: "1.34.99" } });
-    project.stepFaults({ step: "register", node: "dev-m01", mode: "fail" });
-    expect((await project.failingUp()).done).toEqual([]);
+    project.stepFaults({ step: "registration", node: "dev-m01", mode: "fail" });
+    expect((await project.failingUp()).done).toEqual(["prepare", "drain dev-m01"]);
     project.stepFaults();
     project.configure({ cluster: { kubernetesVersion: "1.33.4" } });
-    expect((await project.up()).done).toContain("register dev-m01");
+    expect((await project.up()).done).toEqual(["prepare", "drain dev-m01", "registration dev-m01"]);
   });
 
   test("a memory change is announced, then drained and restarted one node at a time; a failed wave stops the rest", async () => {
     project.configure({ cluster: { master: { memory: 3072 }, worker: { memory: 3072 } } });
-    project.stepFaults({ step: "register", node: "dev-w02", mode: "fail" });
+    project.stepFaults({ step: "registration", node: "dev-w02", mode: "fail" });
     const run = await project.failingUp("--continue-on-error");
     expect(run.output).toContain("dev-w03 will restart: memory 2Gi -> 3Gi");
-    const one = (name) => [`gate ${name}`, `restart ${name}`, `register ${name}`];
+    const one = (name) => [`drain ${name}`, `restart ${name}`, `registration ${name}`];
     const done = run.done.filter((line) => !line.startsWith("reconfigure"));
-    expect(done).toEqual(["dev-m01", "dev-m02", "dev-m03", "dev-w01", "dev-w02"].flatMap(one).slice(0, -1));
+    const nodes = ["dev-m01", "dev-m02", "dev-m03", "dev-w01", "dev-w02"];
+    expect(done).toEqual(["prepare", ...nodes.flatMap(one).slice(0, -1)]);
 
     project.stepFaults();
     const rest = await project.up();
     expect(rest.output).toContain("dev-w03 will restart");
     expect(rest.output).not.toContain("dev-w01 will restart");
-    expectBefore(rest, "register dev-w02", "gate dev-w03");
+    expectBefore(rest, "registration dev-w02", "drain dev-w03");
   });
 
   test("a master's failed update stops the next master, even with --continue-on-error", async () => {
     project.configure({ cluster: { master: { memory: 4096 } } });
-    project.stepFaults({ step: "register", node: "dev-m01", mode: "fail" });
+    project.stepFaults({ step: "registration", node: "dev-m01", mode: "fail" });
     const { done } = await project.failingUp("--continue-on-error");
-    expect(done.filter((line) => !line.endsWith("dev-m01"))).toEqual([]);
+    expect(done.filter((line) => !line.endsWith("dev-m01"))).toEqual(["prepare"]);
 
     // The one that gets a new VM goes first, since it may be dead and hold up the others.
     project.stepFaults();
     project.configure({ cluster: { replace: { "dev-m03": 1 } } });
     const run = await project.up();
-    expectBefore(run, "register dev-m03", "gate dev-m02");
-    expectBefore(run, "register dev-m01", "gate dev-m02");
+    expectBefore(run, "registration dev-m03", "drain dev-m02");
+    expectBefore(run, "registration dev-m01", "drain dev-m02");
   });
 
   test("memory that was changed in vCenter is put back only after a drain", async () => {
@@ -123,22 +124,35 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
     const run = await project.up();
     expect(run.journal.filter(({ detail }) => detail?.drains).map(({ name }) => name)).toEqual(["dev-w02"]);
     expect(project.vcenter.machine("dev-w02").settings.memory).toBe(vm.settings.memory);
-    expectBefore(run, "gate dev-w02", "restart dev-w02");
-    expectBefore(run, "restart dev-w02", "register dev-w02");
+    expectBefore(run, "drain dev-w02", "restart dev-w02");
+    expectBefore(run, "restart dev-w02", "registration dev-w02");
   });
 
   test("--replace on two masters leaves, deletes, clones and joins one before the other", async () => {
     const run = await project.up("--replace", `${VM}dev-m03`, "--replace", `${VM}dev-m01`);
-    const one = (name) => ["leave", "delete", "clone", "trust", "register"].map((step) => `${step} ${name}`);
+    const one = (name) =>
+      ["leave", "delete", "clone", "trust", "registration"].map((step) => `${step} ${name}`);
     expect(withoutRules(run)).toEqual([...one("dev-m01"), ...one("dev-m03")]);
-    expect(run.changes).toContain("replace NodePatch dev-m01");
+  });
+
+  test("the old file withdraws a replacement that a budget has blocked", async () => {
+    const { id } = project.vcenter.machine("dev-w03");
+    project.configure({ cluster: { replace: { "dev-w03": 1 } } });
+    project.stepFaults({ step: "drain", node: "dev-w03", mode: "fail" });
+    expect((await project.failingUp()).done).toEqual(["prepare"]);
+
+    project.stepFaults();
+    project.configure({ cluster: { replace: undefined } });
+    expect((await project.up()).done).toEqual(["registration dev-w03"]);
+    expect(project.vcenter.machine("dev-w03").id).toBe(id);
+    expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
   });
 
   test("a node whose VM vanished is replaced by plain up, and the next preview is empty", async () => {
     await project.vcenter.deleteMachine("dev-w01");
     project.configure({ cluster: { replace: { "dev-w01": 1 } } });
     expect(withoutRules(await project.up())).toEqual(
-      expect.arrayContaining(["clone dev-w01", "leave dev-w01", "register dev-w01"]),
+      expect.arrayContaining(["clone dev-w01", "leave dev-w01", "registration dev-w01"]),
     );
     expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
   });
@@ -147,7 +161,7 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
     await project.vcenter.deleteMachine("dev-w01");
     project.configure({ cluster: { replace: { "dev-w01": 2 } } });
     const { done } = await project.up("--refresh");
-    expect(done).toEqual(expect.arrayContaining(["clone dev-w01", "register dev-w01"]));
+    expect(done).toEqual(expect.arrayContaining(["clone dev-w01", "registration dev-w01"]));
   });
 
   test("a node whose replacement failed at the clone can be removed; nothing is deleted until it is evicted", async () => {
@@ -168,7 +182,7 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
 
   test("a node that never got a VM holds no address", async () => {
     project.configure({ cluster: { nodes: 7, remove: undefined } });
-    project.stepFaults({ step: "gate", node: "dev-w02", mode: "fail" });
+    project.stepFaults({ step: "drain", node: "dev-w02", mode: "fail" });
     await project.failingUp();
     project.stepFaults();
     project.configure({ cluster: { worker: { memory: 3072, networkOffset: 100 } } });

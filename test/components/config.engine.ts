@@ -51,8 +51,12 @@ describeUnless(await missingPrograms("pulumi"), "a stack's config under the engi
     for (const digest of GUESSABLE) expect(await clearState()).toContain(digest);
 
     const migration = await project.up();
-    // A registration skips what its node bears a mark for. Only a gate drains, and no VM is touched.
-    expect(migration.done.toSorted()).toEqual(["register dev-m01", "register dev-w01", "register dev-w02"]);
+    // The commands' inputs hold those digests, so they run again. With no work for them, they drain nothing.
+    expect(migration.done.toSorted()).toEqual([
+      "registration dev-m01",
+      "registration dev-w01",
+      "registration dev-w02",
+    ]);
     expect(migration.output).toContain("replace.dev-w01 is back at 1, from 2");
     expect(migration.output).not.toMatch(/will restart|is behind/);
     const migrated = await clearState();

@@ -37,7 +37,7 @@ describeUnless(await missingPrograms("pulumi"), "the library in a foreign progra
       "members",
     );
     expect(done.filter((line) => line.includes("green-w01"))).toEqual([
-      "gate green-w01",
+      "drain green-w01",
       "clone green-w01",
       "trust green-w01",
     ]);

@@ -119,10 +119,12 @@ describeUnless(await missingRealApi(), "an edit of a manifest, against a real AP
   test("is refused at the end of the run for data that came during it", async () => {
     edit({ stall: undefined, inStall: undefined });
     api.project.configure({ cluster: { nodes: 4 } });
-    api.project.stepFaults({ step: "register", node: "dev-w03", mode: "hang" });
+    api.project.stepFaults({ step: "registration", node: "dev-w03", mode: "hang" });
     const running = api.project.failingUp("--continue-on-error");
     await until(() =>
-      api.project.vcenter.journal().some(({ action, name }) => `${action} ${name}` === "register dev-w03"),
+      api.project.vcenter
+        .journal()
+        .some(({ action, name }) => `${action} ${name}` === "registration dev-w03"),
     );
     await api.kubectl("create --namespace stall configmap late");
     api.project.stepFaults();
@@ -182,7 +184,7 @@ describeUnless(await missingRealApi(), "an edit of a manifest, against a real AP
 
     api.project.configure({ cluster: { kubelet: { maxPods: 50 } } });
     const run = await api.project.failingUp();
-    expect(run.done).toContain("register dev-m01");
+    expect(run.done).toContain("registration dev-m01");
     expect(run.output).toContain("Nothing of that was deleted");
     expect(run.changes.filter((change) => change.startsWith("delete"))).toEqual([]);
   });

@@ -20,8 +20,8 @@ describeUnless(await missingPrograms("pulumi"), "parallelism", () => {
     const held = ["dev-m01", "dev-w01"];
     for (const name of held) vcenter.injectFault({ action: "clone", name, mode: "hang" });
     project.stepFaults(
-      { step: "register", node: "dev-w02", mode: "fail" },
-      { step: "register", delayMs: 1500 },
+      { step: "registration", node: "dev-w02", mode: "fail" },
+      { step: "registration", delayMs: 1500 },
     );
 
     const running = project.failingUp("--parallel=32", "--continue-on-error");
@@ -30,12 +30,12 @@ describeUnless(await missingPrograms("pulumi"), "parallelism", () => {
         .journal()
         .flatMap((entry) => (entry.action === action && entry.phase === "start" ? entry.name : []));
     await expect.poll(() => begun("clone").length, { timeout: 120_000 }).toBeGreaterThanOrEqual(2);
-    expect(begun("gate").sort()).toEqual(held);
+    expect(begun("drain").sort()).toEqual(held);
     vcenter.clearFaults();
 
     const run = await running;
-    expect([peakOf(run, "clone"), peakOf(run, "register", /-w/)]).toEqual([2, 2]);
-    const joined = run.done.filter((line) => line.startsWith("register")).sort();
-    expect(joined).toEqual(["m01", "w01", "w03", "w04", "w05"].map((name) => `register dev-${name}`));
+    expect([peakOf(run, "clone"), peakOf(run, "registration", /-w/)]).toEqual([2, 2]);
+    const joined = run.done.filter((line) => line.startsWith("registration")).sort();
+    expect(joined).toEqual(["m01", "w01", "w03", "w04", "w05"].map((name) => `registration dev-${name}`));
   });
 });

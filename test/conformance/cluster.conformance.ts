@@ -104,11 +104,11 @@ describe("drover's program with the real vsphere and command plugins", () => {
     const { id } = await simulator.describe("dev-m01");
     const { urn } = (await project.resources()).find((each) => each.urn.endsWith("VirtualMachine::dev-m03"));
     const { done } = await up({ ...workers(3), replace: { "dev-m01": 1 } }, "--replace", urn);
-    expect(done.filter((line) => /^(leave|register)/.test(line))).toEqual([
+    expect(done.filter((line) => /^(leave|registration)/.test(line))).toEqual([
       "leave dev-m01",
-      "register dev-m01",
+      "registration dev-m01",
       "leave dev-m03",
-      "register dev-m03",
+      "registration dev-m03",
     ]);
     expect((await simulator.describe("dev-m01")).id).not.toBe(id);
     expect(await simulator.describe("dev-m03")).toMatchObject({ firmware: "bios", disks: [30] });
@@ -138,7 +138,7 @@ describe("drover's program with the real vsphere and command plugins", () => {
     expect(await simulator.machines()).toContain("dev-w02");
   });
 
-  test("shrink, with the template deleted and one departing VM gone already", async () => {
+  test("shrink, with the template deleted and the VM of one that leaves gone already", async () => {
     await simulator.order("delete", "kube");
     await simulator.order("delete", "dev-w03");
     await up({ ...workers(1), replace: undefined });

@@ -82,7 +82,13 @@ describeUnless(await missingPrograms("pulumi"), "a stack of an earlier release",
     expect(JSON.parse(plan.stdout).changes).toEqual([]);
     // A stack with no cloudProvider gains the guards of its volumes, which run only in a destroy.
     const gained = ["create Command last-volume-guard", "create Command volume-guard"];
-    expect((await project.preview()).changes.sort()).toEqual(gained);
+    // Labels are now the registration's. The state drops each NodePatch, and Kubernetes is not called.
+    const dropped = state.deployment.resources.filter(({ type }) => type.endsWith(":NodePatch"));
+    expect(dropped.filter(({ retainOnDelete }) => !retainOnDelete)).toEqual([]);
+    expect((await project.preview()).changes).toEqual([
+      ...gained,
+      ...dropped.map(({ urn }) => `delete NodePatch ${urn.split("::").at(-1)}`).sort(),
+    ]);
     expect((await project.up()).done).toEqual([]);
     expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
     const review = await project.drover("preview", "--json");

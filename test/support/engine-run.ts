@@ -21,7 +21,7 @@ export interface Run {
   changes: string[];
   /** What the stand-ins noted during this run. */
   journal: JournalEntry[];
-  /** What they finished, in order and without look-ups: `clone dev-m01`, `register dev-m01`, `members`. */
+  /** What they finished, in order and without look-ups: `clone dev-m01`, `registration dev-m01`, `members`. */
   done: string[];
 }
 

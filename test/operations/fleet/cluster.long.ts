@@ -16,7 +16,7 @@ describeUnless(await missingPrograms("pulumi"), "drover fleet", () => {
     const bad = await fleet({ nodes: 2 }, "up");
     expect(bad.stdout).toMatch(/Pulumi.dev.yaml or \S+fleet.yaml: cluster.nodes: a cluster has at least 3/);
     expect(bad.output).not.toContain("retry");
-    expect((await fleet({ nodes: 4 }, "up")).done).toContain("register dev-w03");
+    expect((await fleet({ nodes: 4 }, "up")).done).toContain("registration dev-w03");
     expect(await fleet({ nodes: 3 }, "up", "--max-risk=low")).toMatchObject({
       exitCode: 1,
       done: [],

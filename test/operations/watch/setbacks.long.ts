@@ -79,7 +79,7 @@ describeUnless(
         body: { ...body, status: { ...body.status, qosClass: "Burstable" } },
       });
 
-      project.stepFaults({ step: "register", node: "dev-w03", mode: "fail" });
+      project.stepFaults({ step: "registration", node: "dev-w03", mode: "fail" });
       const first = startWatch(project);
       await until(() => first.count("scale worker from 2 to 3: 1 pending pod(s) would fit"));
       await setNode("dev-w03");
@@ -87,9 +87,9 @@ describeUnless(
       project.stepFaults();
       await until(() => first.count("the run is done"));
       expect(first.count("resume:")).toBe(1);
-      expect(done().filter((each) => /^(clone|register) /.test(each))).toEqual([
+      expect(done().filter((each) => /^(clone|registration) /.test(each))).toEqual([
         "clone dev-w03",
-        "register dev-w03",
+        "registration dev-w03",
       ]);
 
       project.stepFaults({ step: "members", mode: "hang" });
@@ -117,10 +117,10 @@ describeUnless(
       await until(() => second.count("replace dev-w02: it has not been Ready"));
       await setNode("dev-w02");
       await until(() => second.count("the run is done") === 2);
-      expect(done().filter((each) => /^(delete|clone|register) /.test(each))).toEqual([
+      expect(done().filter((each) => /^(delete|clone|registration) /.test(each))).toEqual([
         "delete dev-w02",
         "clone dev-w02",
-        "register dev-w02",
+        "registration dev-w02",
       ]);
       expect(await second.stop()).toBe(0);
       const { items } = await core.listNamespacedEvent({ namespace, fieldSelector: "source=drover-watch" });
@@ -141,7 +141,10 @@ describeUnless(
         replace: [],
         renew: true,
       });
-      const steps = ["m01", "w01", "w02"].flatMap((name) => [`trust dev-${name}`, `register dev-${name}`]);
+      const steps = ["m01", "w01", "w02"].flatMap((name) => [
+        `trust dev-${name}`,
+        `registration dev-${name}`,
+      ]);
       expect((await project.up()).done).toEqual(expect.arrayContaining(steps));
       expect(await project.failingUp()).toMatchObject({
         done: [],
