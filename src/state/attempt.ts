@@ -96,6 +96,15 @@ function inputText(input: object): string {
   return JSON.stringify({ format: FORMAT, ...input });
 }
 
+/** Whether a stored input spells a setting more openly than the record now does, as when it has been made a secret. */
+function givesAway(input: string, { settings }: NodeRecord): boolean {
+  // Format 1 has its settings under `restart` and `live`.
+  const stored: Record<string, Record<string, string> | undefined> = JSON.parse(input);
+  return Object.entries({ ...stored.restart, ...stored.live, ...stored.settings }).some(
+    ([key, spelling]) => /^(secret|scrypt):/.test(settings[key] ?? "") && spelling !== settings[key],
+  );
+}
+
 /** Each command's stdin. One that has no work keeps its stored input to the letter, so the engine leaves it alone. */
 export function nodeInputsOf(run: Beginning, record: NodeRecord, work: NodeWork): Record<NodeStep, string> {
   const { spec, previous, plan } = run;
@@ -125,8 +134,10 @@ export function nodeInputsOf(run: Beginning, record: NodeRecord, work: NodeWork)
   };
   const steps = stepsFor(run, work);
   const stored = previous.nodes.get(record.name)?.inputs;
-  const textFor = (step: NodeStep): string =>
-    (!steps.includes(step) && stored?.[step]) || inputText(inputs[step]);
+  const textFor = (step: NodeStep): string => {
+    const kept = steps.includes(step) ? undefined : stored?.[step];
+    return kept && !givesAway(kept, record) ? kept : inputText(inputs[step]);
+  };
   return { drain: textFor("drain"), trust: textFor("trust"), registration: textFor("registration") };
 }
 
