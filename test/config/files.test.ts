@@ -191,7 +191,7 @@ describe("a roster", () => {
   });
 
   it.each([
-    ["from a newer drover", { format: 2 }],
+    ["from a newer drover", { format: roster.format + 1 }],
     ["can't be read", null],
     ["can't be read", {}],
     ["can't be read", { ...roster, nodes: [{ ...roster.nodes[0], address: "nowhere" }] }],

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { networkOf, templateOf } from "../../src/plan/index.js";
 import { labelValueOf } from "../../src/plan/records.js";
 import { rosterWith, SITE, specWith } from "../support/specs.js";
-import { actions, type Keys, network, nodeOf, plan, pools } from "./planning.js";
+import { actions, type Keys, network, nodeOf, plan, pools, workOf } from "./planning.js";
 
 const living = rosterWith();
 const MASTERS = ["prod-m01", "prod-m02", "prod-m03"];
@@ -35,7 +35,7 @@ const EDITS: Record<string, Edit[]> = {
   update: [
     ["labels.tier", WORKERS, { worker: { labels: { tier: "" } } }],
     ["annotations.note", ONE, override({ annotations: { note: "x" } })],
-    ["taints.big:NoExecute", WORKERS, { worker: { taints: "big:NoExecute" } }],
+    ["taints.big:NoSchedule", WORKERS, { worker: { taints: "big:NoSchedule" } }],
     ["disk", WORKERS, { worker: { disk: "100Gi" } }],
     ["routerId", MASTERS, { routerId: 7 }],
     ["kubeProxy", MASTERS, { kubeProxy: { mode: "nftables" } }],
@@ -51,6 +51,9 @@ const EDITS: Record<string, Edit[]> = {
     ["vault.trustedUserMounts", ALL, {}, { vault: { trustedUserMounts: "next" } }],
   ],
 };
+
+/** These restart nothing, and touch neither the API, its endpoint, the pod network nor a login. */
+const HARMLESS_ON_MASTERS = ["zone", "registryMirrors", "ntpServers", "folder", "tags", "customAttributes"];
 
 const ON_ROLL: Edit[] = [
   ["template", ALL, {}, { template: "ubuntu-2604" }],
@@ -72,12 +75,43 @@ describe.each(Object.entries(EDITS))("an edit that takes a %s", (action, edits) 
     const result = plan(living, cluster, env);
     expect(actions(result)).toEqual(nodes.map((node) => `${action} ${node}`));
     for (const { node, risk, reason, values } of result.changes) {
-      expect(risk).toBe(MASTERS.includes(node) ? "high" : action === "restart" ? "medium" : "low");
+      const risksApi = MASTERS.includes(node) && !HARMLESS_ON_MASTERS.includes(key);
+      expect(risk).toBe(risksApi ? "high" : action === "restart" ? "medium" : "low");
       expect(reason).toContain(key);
       expect(Object.keys(values ?? {})).toContain(key);
     }
     expect(result.behind).toEqual([]);
     expect(plan(result.roster, cluster, env).changes).toEqual([]);
+  });
+});
+
+describe("a NoExecute taint", () => {
+  const groups = (taints: string[]) => ({
+    groups: { web: { count: 2 }, db: { count: 1, networkOffset: 60, taints } },
+  });
+  const tainted = { worker: { taints: "big:NoExecute" } };
+
+  it("on all workers is of high risk, and each is drained in its own wave", () => {
+    const result = plan(living, tainted);
+    expect(result.changes).toMatchObject(
+      WORKERS.map((node) => ({ node, risk: "high", reason: expect.stringContaining("evicts its pods") })),
+    );
+    const work = WORKERS.map((node) => workOf(result, node));
+    expect(work).toMatchObject(WORKERS.map(() => ({ before: "drain", parts: ["taints"] })));
+    expect(new Set(work.map((each) => each?.wave)).size).toBe(3);
+    expect(plan(result.roster, tainted).changes).toEqual([]);
+  });
+
+  it("on some workers is of medium risk, as their pods have somewhere to go", () => {
+    const result = plan(rosterWith(groups([])), groups(["db:NoExecute"]));
+    expect(result.changes).toMatchObject([{ node: "prod-db01", risk: "medium" }]);
+    expect(workOf(result, "prod-db01")?.before).toBe("drain");
+  });
+
+  it("is taken off with no drain", () => {
+    const result = plan(rosterWith(tainted));
+    expect(result.changes).toMatchObject(WORKERS.map((node) => ({ node, action: "update", risk: "low" })));
+    expect(result.work.filter(({ before }) => before)).toEqual([]);
   });
 });
 

@@ -1,11 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { digestOf } from "../../src/model/digest.js";
-import type { Roster } from "../../src/model/roster.js";
 import type { Spec } from "../../src/model/spec.js";
-import { bootOf } from "../../src/plan/index.js";
-import { clusterSettings, restartSettings } from "../../src/plan/settings.js";
 import { apply, type Keys, secure, stackOf } from "../config/stacks.js";
 import { rosterWith, specWith } from "../support/specs.js";
+import { rosterOfFirstRelease } from "./first-release.js";
 import { actions } from "./planning.js";
 
 const LOGIN = { server: "vc.example.com", user: "k8s@vsphere.local" };
@@ -25,20 +23,6 @@ function stackWith(password: string, wrap: (text: string) => unknown = secure, m
     },
     { proxy: { http: url }, registryMirrors: { "docker.io": [url] }, binariesUrl: url },
   );
-}
-
-/** The roster as release 0.1.0 wrote it, with plain digests. */
-function ofFirstRelease(spec: Spec): Roster {
-  const { format, cluster, nodes } = apply(spec).roster;
-  return {
-    format,
-    cluster: { ...cluster, config: undefined, settings: clusterSettings(spec) },
-    nodes: nodes.map((node) => ({
-      ...node,
-      boot: bootOf(spec, node),
-      settings: restartSettings(spec, node),
-    })),
-  };
 }
 
 function plainDigestsOf({ groups, environment: { supply }, kubeadm }: Spec): string[] {
@@ -84,10 +68,12 @@ describe("the program", () => {
     const first = apply(stackWith("hunter2").spec());
     expect(apply(stackWith("hunter2").spec(), first)).toMatchObject({ ...QUIET, roster: first.roster });
     const second = apply(stackWith("swordfish").spec(), first);
-    expect(second.changes[0]?.reason).toMatch(/proxy changes; kubeadm changes/);
+    expect(second.changes[0]?.reason).toBe(
+      "proxy.http changes; kubeadm.apiServer.extraEnvs.TOKEN changes; registryMirrors.docker.io changes",
+    );
     expect(second.behind).toHaveLength(6);
     expect(second.edits.map(({ key }) => key)).toContain("cloudProvider.password");
-    expect(JSON.stringify(second.changes)).not.toContain("sha256");
+    expect(JSON.stringify(second.changes)).not.toMatch(/sha256|hunter2|swordfish/);
     expect(apply(stackWith("hunter2").spec(), second).behind).toEqual([]);
   });
 
@@ -128,7 +114,7 @@ describe("drover plan", () => {
 describe.each([secure, String])("a roster of release 0.1.0 (%#)", (wrap) => {
   it("changes no node, and loses its plain digests", () => {
     const stack = stackWith("hunter2", wrap);
-    const [spec, roster] = [stack.spec(), ofFirstRelease(stack.spec())];
+    const [spec, roster] = [stack.spec(), rosterOfFirstRelease(stack.spec())];
     const guessable = plainDigestsOf(spec).slice(0, wrap === secure ? 4 : 3);
     for (const plain of guessable) expect(JSON.stringify(roster)).toContain(plain);
     for (const next of [apply(spec, { roster, spec }), stack.plan(roster)]) {
@@ -139,7 +125,9 @@ describe.each([secure, String])("a roster of release 0.1.0 (%#)", (wrap) => {
 
   it("loses the digest of a node that is behind, which stays behind until the edit is taken back", () => {
     const old = stackWith("hunter2", wrap).spec();
-    const next = apply(stackWith("hunter2", wrap, { runcmd: ["x"] }).spec(), { roster: ofFirstRelease(old) });
+    const next = apply(stackWith("hunter2", wrap, { runcmd: ["x"] }).spec(), {
+      roster: rosterOfFirstRelease(old),
+    });
     expect(next.behind).toHaveLength(6);
     expect(JSON.stringify(next.roster)).not.toContain(plainDigestsOf(old)[0]);
     expect(apply(old, next).behind).toEqual([]);

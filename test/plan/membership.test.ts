@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { problemsOf } from "../support/problems.js";
 import { rosterWith } from "../support/specs.js";
-import { actions, layout, network, nodeOf, plan, pools, seats } from "./planning.js";
+import { actions, layout, network, nodeOf, plan, pools, seats, workOf } from "./planning.js";
 
 const living = rosterWith();
 
@@ -31,7 +31,7 @@ describe("a new cluster", () => {
     const site = network({ subnet: "10.20.0.0/18" });
     const { roster } = plan(undefined, cluster, site);
     expect(roster.nodes.at(-1)).toMatchObject({ name: "prod-w4997", address: "10.20.19.173" });
-    expect(plan(roster, { ...cluster, nodes: 6 }, site).departing).toHaveLength(4994);
+    expect(plan(roster, { ...cluster, nodes: 6 }, site).leaving).toHaveLength(4994);
   });
 
   it("is completed from a roster that lacks the nodes which never got a VM", () => {
@@ -94,17 +94,18 @@ describe("removal", () => {
   it("is recorded until the next one", () => {
     const first = plan(living, { nodes: 5 }).roster;
     const grown = plan(first, { nodes: 7 }).roster;
-    expect(grown.cluster.departed).toMatchObject([{ name: "prod-w03", serial: 6 }]);
-    expect(grown.nodes.find(({ name }) => name === "prod-w03")).toMatchObject({ serial: 7, epoch: 0 });
-    expect(plan(grown, { nodes: 6 }).roster.cluster.departed).toMatchObject([{ name: "prod-w04" }]);
+    expect(grown.cluster.left).toMatchObject([{ name: "prod-w03", serial: 6 }]);
+    expect(grown.nodes.find(({ name }) => name === "prod-w03")).toMatchObject({ serial: 7, generation: 1 });
+    expect(plan(grown, { nodes: 6 }).roster.cluster.left).toMatchObject([{ name: "prod-w04" }]);
   });
 
   it("that failed halfway and was taken back registers the node again", () => {
     const halfway = { ...plan(living, { nodes: 5 }).roster, nodes: living.nodes };
     const result = plan(halfway);
     expect(actions(result)).toEqual(["update prod-w03"]);
-    expect(nodeOf(result, "prod-w03")).toMatchObject({ epoch: 1, generation: 1 });
-    expect(result.roster.cluster.departed).toEqual([]);
+    expect(workOf(result, "prod-w03")).toMatchObject({ vm: "keep", parts: ["membership"] });
+    expect(nodeOf(result, "prod-w03")).toMatchObject({ generation: 1 });
+    expect(result.roster.cluster.left).toEqual([]);
   });
 });
 
@@ -150,7 +151,7 @@ describe("a lost pool", () => {
 
   it("evicts again after a run that failed halfway, even if the pool is back", () => {
     const again = plan({ ...lost.roster, nodes: before.nodes }, {}, pools(1, 1, 1));
-    expect(again.departing.map(({ name }) => name)).toEqual(["prod-m02", "prod-w02"]);
+    expect(again.leaving.map(({ name }) => name)).toEqual(["prod-m02", "prod-w02"]);
     expect(again.roster.cluster.abandoned).toEqual(lost.roster.cluster.abandoned);
   });
 

@@ -24,6 +24,7 @@ export function pools(...each: (number | Keys)[]) {
 export const network = (keys: Keys) => ({ network: { ...SITE.network, ...keys } });
 export const actions = ({ changes }: Plan) => changes.map(({ node, action }) => `${action} ${node}`);
 export const nodeOf = ({ roster }: Plan, name: string) => roster.nodes.find((node) => node.name === name);
+export const workOf = ({ work }: Plan, name: string) => work.find(({ node }) => node === name);
 export const seats = ({ nodes }: Roster) =>
   nodes.map(({ name, address, pool }) => `${name} ${address} ${pool}`);
 

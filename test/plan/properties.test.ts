@@ -118,7 +118,7 @@ function forEveryStep(check: (before: Roster | undefined, after: Plan, cluster: 
 
 describe("any sequence of edits", () => {
   it("leaves a living node its name, address and pool, and reuses nothing in the run that frees it", () => {
-    forEveryStep((before, { roster, changes, departing }, cluster) => {
+    forEveryStep((before, { roster, changes, leaving }, cluster) => {
       const old = before?.nodes ?? [];
       const held = [...old, ...(before?.cluster.abandoned ?? [])].flatMap(({ name, address }) => [
         name,
@@ -134,7 +134,7 @@ describe("any sequence of edits", () => {
         );
       }
       const gone = old.filter(({ serial }) => !roster.nodes.some((node) => node.serial === serial));
-      expect(departing).toEqual(gone);
+      expect(leaving).toEqual(gone);
       expect(changes.filter(({ action }) => action === "delete").map(({ node }) => node)).toEqual(
         gone.map(({ name }) => name),
       );
@@ -166,7 +166,7 @@ describe("any sequence of edits", () => {
       deepStrictEqual(stored, result.roster);
       const again = plan(stored, cluster, env);
       deepStrictEqual(again.roster, stored);
-      expect(again).toMatchObject({ changes: [], departing: [], behind: result.behind });
+      expect(again).toMatchObject({ changes: [], leaving: [], behind: result.behind });
       deepStrictEqual(plan(before, cluster, env), result);
     });
   });

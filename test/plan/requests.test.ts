@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { parseRoster } from "../../src/config/index.js";
 import type { Roster } from "../../src/model/roster.js";
 import { rosterWith } from "../support/specs.js";
-import { actions, type Keys, nodeOf, plan, seats } from "./planning.js";
+import { actions, type Keys, nodeOf, plan, seats, workOf } from "./planning.js";
 
 const living = rosterWith();
 let templates = 0;
@@ -128,9 +128,31 @@ describe("a rebuilt template", () => {
 });
 
 describe("renew", () => {
-  it("updates every node once", () => {
+  it("drains and restarts the masters, and lets the workers serve on", () => {
+    const result = plan(living, { renew: 1 });
+    expect(result.changes.map(({ node, action, risk }) => `${action} ${node} ${risk}`)).toEqual([
+      ...["m01", "m02", "m03"].map((name) => `restart prod-${name} high`),
+      ...["w01", "w02", "w03"].map((name) => `update prod-${name} low`),
+    ]);
+    expect(workOf(result, "prod-m01")).toMatchObject({
+      before: "drain",
+      parts: expect.arrayContaining(["certificates", "trust", "kubeletCertificates"]),
+    });
+    expect(workOf(result, "prod-w01")?.parts).toEqual(["trust", "kubeletCertificates"]);
+    expect(workOf(result, "prod-w01")?.before).toBeUndefined();
+    expect(result.warnings).toEqual([]);
+  });
+
+  it("is announced as an outage with one master", () => {
+    const cluster = { masters: 1, nodes: 3 };
+    expect(plan(rosterWith(cluster), { ...cluster, renew: 1 }).warnings).toEqual([
+      "Outage: with one master, the API is down while prod-m01 is away.",
+    ]);
+  });
+
+  it("acts on every node once", () => {
     const first = plan(living, { renew: "june" });
-    expect(actions(first)).toEqual(living.nodes.map(({ name }) => `update ${name}`));
+    expect(first.roster.nodes.map(({ renewal }) => renewal)).toEqual(Array(6).fill("june"));
     expect(plan(first.roster).roster.cluster.requests.renew).toBe("june");
     expect(plan(first.roster, { renew: "june" }).changes).toEqual([]);
   });
@@ -141,10 +163,11 @@ describe("a restore", () => {
     const cluster = { masters: 1, nodes: 3 };
     const result = plan(rosterWith(cluster), cluster, {}, { restore: true });
     expect(actions(result)).toEqual(["replace prod-m01", "update prod-w01", "update prod-w02"]);
-    expect(result.roster.nodes.map(({ generation, epoch }) => [generation, epoch])).toEqual([
-      [2, 1],
-      [1, 1],
-      [1, 1],
+    expect(result.roster.nodes.map(({ generation }) => generation)).toEqual([2, 1, 1]);
+    expect(result.work.map(({ vm, before, joins, parts }) => [vm, before, joins, parts])).toEqual([
+      ["replace", undefined, true, []],
+      ["keep", undefined, false, ["restored"]],
+      ["keep", undefined, false, ["restored"]],
     ]);
   });
 });

@@ -55,10 +55,10 @@ test.each([{}, { renew: 1, replace: { "prod-w01": 1 } }])(
   (requests) => {
     const asked = plan(first, config({}, requests)).roster;
     const watched = plan(asked, config({}, requests), {}, fromWatch({ replace: ["prod-w01"], renew: true }));
-    expect(actions(watched)).toEqual(expect.arrayContaining(["update prod-m01", "replace prod-w01"]));
+    expect(actions(watched)).toEqual(expect.arrayContaining(["restart prod-m01", "replace prod-w01"]));
     expect(actions(plan(watched.roster, config({}, requests)))).toEqual([]);
     expect(actions(plan(watched.roster, config()))).toEqual([]);
-    expect(actions(plan(watched.roster, config({}, { renew: 2 })))).toContain("update prod-m01");
+    expect(actions(plan(watched.roster, config({}, { renew: 2 })))).toContain("restart prod-m01");
   },
 );
 

@@ -7,7 +7,6 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import type { SshConnection } from "../../src/clients/ssh.js";
-import { registerInput } from "../../src/components/inputs.js";
 import { findOnPath } from "../../src/lab/shell.js";
 import { artifacts } from "../../src/operations/artifacts.js";
 import { withoutSecrets } from "../../src/operations/inspect.js";
@@ -16,7 +15,8 @@ import { Host, redact } from "../../src/registration/host.js";
 import { installPrograms } from "../../src/registration/provision.js";
 import { mirrorFiles, siteFiles, systemFiles } from "../../src/render/system.js";
 import { scratchWith } from "../operations/fleet/support.js";
-import { rosterWith, specWith } from "../support/specs.js";
+import { rosterOfFirstRelease } from "../plan/first-release.js";
+import { specWith } from "../support/specs.js";
 
 const PASSWORD = `hunter2 "@:%/ü`;
 const LOGIN = `me:${encodeURIComponent(PASSWORD)}`;
@@ -86,13 +86,10 @@ test("only root can read a node's files that hold a login, and files that were m
 
 test("nodes whose mirror's login is not on record as private are updated, with no restart", () => {
   const env = { registryMirrors: { "ghcr.io": `https://${LOGIN}@site.example.com` } };
-  const roster = rosterWith({}, env);
-  delete roster.cluster.settings["registryMirrors.readers"];
-  const { changes } = planCluster(specWith({}, env), roster);
+  const spec = specWith({}, env);
+  const { changes, work } = planCluster(spec, rosterOfFirstRelease(spec, "registryMirrors.readers"));
   expect(changes.map(({ action }) => action)).toEqual(Array(6).fill("update"));
-  expect(registerInput(rosterWith({}, env), roster.nodes[5])).not.toEqual(
-    registerInput(roster, roster.nodes[5]),
-  );
+  expect(work.map(({ parts }) => parts)).toEqual(Array(6).fill(["mirrors"]));
 });
 
 test("what a node's programs say of a URL is shown without its login", () => {

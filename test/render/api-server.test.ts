@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { registerInput } from "../../src/components/inputs.js";
 import { planCluster } from "../../src/plan/index.js";
 import { type Job, wantedMarks } from "../../src/registration/job.js";
-import { rosterWith, specWith } from "../support/specs.js";
+import { rosterOfFirstRelease } from "../plan/first-release.js";
+import { specWith } from "../support/specs.js";
 
 const KEYS = {
   kubernetesVersion: "1.34.3",
@@ -10,16 +10,14 @@ const KEYS = {
 };
 
 test("masters that lack the rules on login names get them by an update, and keep the mark that release 0.1.0 gave them", () => {
-  const [spec, roster] = [specWith(KEYS), rosterWith(KEYS)];
-  delete roster.cluster.settings["oidc.systemNames"];
-  expect(planCluster(spec, roster).changes.map(({ node, action }) => `${action} ${node}`)).toEqual([
+  const spec = specWith(KEYS);
+  const { changes, work, roster } = planCluster(spec, rosterOfFirstRelease(spec, "oidc.systemNames"));
+  expect(changes.map(({ node, action }) => `${action} ${node}`)).toEqual([
     "update prod-m01",
     "update prod-m02",
     "update prod-m03",
   ]);
-  expect(registerInput(rosterWith(KEYS), roster.nodes[0])).not.toEqual(
-    registerInput(roster, roster.nodes[0]),
-  );
+  expect(work[0].parts).toEqual(["logins"]);
   const job = { briefing: { spec, roster }, record: roster.nodes[0], state: { memoryKiB: 2 ** 22 } };
   expect(wantedMarks(job as Job)["control-plane"]).toBe("e41bdfef8b7b");
 });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { checkMachine, machineStateOf, Site } from "../../../src/components/vsphere/index.js";
+import { checkMachine, Site } from "../../../src/components/vsphere/index.js";
 import { templateOf } from "../../../src/components/vsphere/template.js";
+import { machineStateOf } from "../../../src/state/machine.js";
 
 const disk = (label: string, size: number, unitNumber = 0) => ({
   label,

@@ -10,6 +10,7 @@ import { invoke } from "../../../src/lab/plugins/vsphere/lookups.js";
 import { Machines } from "../../../src/lab/plugins/vsphere/machine.js";
 import { Rules } from "../../../src/lab/plugins/vsphere/rule.js";
 import { VCenter } from "../../../src/lab/plugins/vsphere/vcenter.js";
+import { MACHINE_TYPE, RULE_TYPE } from "../../../src/state/names.js";
 
 const provider = parse(readFileSync(join(import.meta.dirname, "fixtures/provider.yaml"), "utf8"));
 
@@ -42,7 +43,7 @@ async function converse(vcenter: VCenter): Promise<void> {
       return JSON.parse(JSON.stringify(outputs));
     },
     async newResource({ type, name, inputs }) {
-      const plugin = type === vsphere.RULE_TYPE ? new Rules(vcenter) : new Machines(vcenter, false);
+      const plugin = type === RULE_TYPE ? new Rules(vcenter) : new Machines(vcenter, false);
       const { id, outputs } = await plugin.create({ name, news: inputs });
       resources.push({ type, inputs, outputs });
       return { id, state: outputs };
@@ -93,7 +94,7 @@ beforeAll(async () => {
 
 test("every input that the binding sets is either live or ignored on a VM that exists", () => {
   const set = resources
-    .filter(({ type }) => type === vsphere.MACHINE_TYPE)
+    .filter(({ type }) => type === MACHINE_TYPE)
     .flatMap(({ inputs }) => Object.keys(inputs));
   expect([...LIVE_INPUTS, ...STEADY_INPUTS]).toEqual(expect.arrayContaining(set));
   expect(set).toContain("cdroms");
@@ -101,7 +102,7 @@ test("every input that the binding sets is either live or ignored on a VM that e
 
 describe("against the real provider's schema", () => {
   test("the binding knows every input of a VM", () => {
-    const inputs = Object.keys(provider[vsphere.MACHINE_TYPE].inputs).map((key) => key.replace("!", ""));
+    const inputs = Object.keys(provider[MACHINE_TYPE].inputs).map((key) => key.replace("!", ""));
     expect([...LIVE_INPUTS, ...STEADY_INPUTS].sort()).toEqual(inputs.sort());
   });
 
