@@ -43,6 +43,7 @@ export function briefingOf(survey: Survey, nameOf: (child: string) => string, re
     leaving,
     work,
     uncloneable: nodesWith(({ node }) => machines.has(node) && !machines.get(node)?.needs.template),
+    newcomers: nodesWith(({ node }) => previous.nodes.get(node)?.furthest !== "member"),
     firstMaster: mayInitialise ? contact.masters[0]?.name : undefined,
     settled: previous.settled,
     formerKubeProxy: previous.spec?.kubeProxy ?? {},

@@ -25,8 +25,7 @@ export async function findTemplates(
 export async function findGone({ work }: Plan, previous: Previous, site: Site): Promise<string[]> {
   const verdicts = work.map(async ({ node, vm, joins, begun }) => {
     const machine = previous.nodes.get(node)?.machine;
-    const isSought =
-      process.env[SEEK_VANISHED] || vm === "delete" || joins || (begun?.leaving && begun.drained);
+    const isSought = process.env[SEEK_VANISHED] || vm === "delete" || joins || begun?.leaving;
     return machine && isSought && !(await site.hasMachine(machine.state.id)) ? [node] : [];
   });
   return (await Promise.all(verdicts)).flat();

@@ -49,8 +49,8 @@ export function restartsNode({ vm, parts }: Pick<NodeWork, "vm" | "parts">): boo
 }
 
 /** Whether something can be checked or fetched for this work before the first node of the run is drained. */
-export function needsPreparing({ vm, parts, takesTurn }: NodeWork): boolean {
-  return takesTurn && (vm === "replace" || parts.some(restarts));
+export function needsPreparing({ vm, before, parts, takesTurn }: NodeWork): boolean {
+  return takesTurn && (vm === "replace" ? before === "leave" : parts.some(restarts));
 }
 
 /** No work. A step gets it when the engine runs a command that the plan has nothing for, as after `--replace`. */

@@ -24,6 +24,8 @@ export interface Briefing {
   work: NodeWork[];
   /** Nodes whose template is missing, so that their VM could not be made again. */
   uncloneable: string[];
+  /** Nodes that have never been members: those that this run adds, and those that a failed run was adding. */
+  newcomers: string[];
   /** The one master that may initialise the cluster. Set only with no identity, or for a restore. */
   firstMaster?: string;
   /** The cluster has been whole once. */
@@ -104,9 +106,7 @@ export function isFirstRun({ work, contact }: Briefing): boolean {
   return !contact.identity && work.every(({ vm }) => vm === "clone");
 }
 
-/** How many masters the cluster has, less those that this run adds. */
-export function mastersBefore(briefing: Briefing): number {
-  return briefing.roster.nodes.filter(
-    ({ name, role }) => role === "master" && workOf(briefing, name).vm !== "clone",
-  ).length;
+/** How many masters the cluster has, less those that have never been members. */
+export function mastersBefore({ roster, newcomers }: Briefing): number {
+  return roster.nodes.filter(({ name, role }) => role === "master" && !newcomers.includes(name)).length;
 }

@@ -32,7 +32,7 @@ export function refuseDataLoss({ contact }: Access, plane: ControlPlane, nodes: 
   return refuseToEraseVolumes(plane, names);
 }
 
-/** `masters` is how many the cluster has, less those that this run adds. */
+/** `masters` is how many the cluster has, less those that have never been members. */
 export function disruptionActions(
   access: Access,
   node: Peer,

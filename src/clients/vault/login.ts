@@ -1,7 +1,7 @@
 import type { VaultSettings } from "../../model/environment.js";
 import { Connection, type Requester } from "./connection.js";
 import { VaultError } from "./failure.js";
-import type { Login } from "./variables.js";
+import type { VaultLogin } from "./variables.js";
 
 export interface TokenAnswer {
   auth: { client_token: string };
@@ -12,14 +12,14 @@ export class LoggedIn implements Requester {
   private constructor(
     private readonly connection: Connection,
     private readonly settings: VaultSettings,
-    private readonly login: Login,
+    private readonly login: VaultLogin,
     private readonly whenDenied: string,
   ) {}
 
   /** `whenDenied` is the remedy for a missing right. */
   static async open(
     settings: VaultSettings,
-    login: Login,
+    login: VaultLogin,
     env: NodeJS.ProcessEnv,
     whenDenied: string,
   ): Promise<LoggedIn> {

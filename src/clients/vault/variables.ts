@@ -5,7 +5,7 @@ import type { VaultSettings } from "../../model/environment.js";
 import { InputError, messageOf } from "../../model/errors.js";
 
 /** `source` names where a login came from, for messages. */
-export type Login = { source: string } & ({ token: string } | { roleId: string; secretId?: string });
+export type VaultLogin = { source: string } & ({ token: string } | { roleId: string; secretId?: string });
 
 /** The PEM that VAULT_CACERT names. Without it the system's roots are used. */
 export function vaultCaCertificate(env: NodeJS.ProcessEnv = process.env): string | undefined {
@@ -39,7 +39,7 @@ export function vaultNamespace(
 }
 
 /** Variables come before the file, which is often left over from an earlier `vault login`. */
-export function findLogin(env: NodeJS.ProcessEnv): Login {
+export function findLogin(env: NodeJS.ProcessEnv): VaultLogin {
   const token = env.VAULT_TOKEN?.trim();
   if (token) return tokenLogin(token, "VAULT_TOKEN");
   const roleId = env.VAULT_ROLE_ID?.trim();
@@ -64,7 +64,7 @@ export function findLogin(env: NodeJS.ProcessEnv): Login {
   ]);
 }
 
-export function tokenLogin(token: string, source: string): Login {
+export function tokenLogin(token: string, source: string): VaultLogin {
   if (/^[!-~]+$/.test(token)) return { source, token };
   throw new InputError([
     {

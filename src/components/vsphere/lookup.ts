@@ -4,7 +4,7 @@ import { type DroverError, InputError, messageOf, OperationError } from "../../m
 import { PLUGIN_VERSION } from "./provider.js";
 
 /** What is sought, for messages: `datastore "vsan"` and the config key that names it. */
-export interface Subject {
+export interface Sought {
   what: string;
   key: string;
   /** The provider's exact words for its absence, where a mistake would be costly. */
@@ -18,7 +18,7 @@ export function unlessMissing(error: unknown): undefined {
   if (!(error instanceof MissingError)) throw error;
 }
 
-export function explain(error: unknown, { what, key, missing }: Subject): DroverError {
+export function explain(error: unknown, { what, key, missing }: Sought): DroverError {
   const text = messageOf(error);
   if (OBJECT_AMBIGUOUS.test(text)) {
     const remedy = "Give its inventory path in place of the bare name.";
@@ -41,14 +41,14 @@ export class Finder {
 
   constructor(private readonly opts: pulumi.InvokeOptions) {}
 
-  find<Result = object>(name: string, args: object, subject: Subject): Promise<Result & { id: string }> {
+  find<Result = object>(name: string, args: object, subject: Sought): Promise<Result & { id: string }> {
     const question = JSON.stringify([name, args]);
     const answer = this.answers.get(question) ?? this.ask(name, args, subject);
     this.answers.set(question, answer);
     return answer as Promise<Result & { id: string }>;
   }
 
-  private async ask(name: string, args: object, subject: Subject): Promise<unknown> {
+  private async ask(name: string, args: object, subject: Sought): Promise<unknown> {
     const result = await pulumi.runtime
       .invoke(`vsphere:index/${name}:${name}`, args, { version: PLUGIN_VERSION, ...this.opts })
       .catch((error: unknown) => Promise.reject(explain(error, subject)));

@@ -1,6 +1,6 @@
 // A state that was put back from a copy lacks the VMs that were cloned after the copy was made.
 
-import { type Life, OWNER_KEY, provenLife } from "../../components/vsphere/owner.js";
+import { type Life, OWNER_KEY, provenMark } from "../../components/vsphere/owner.js";
 import { relativeFolder } from "../../components/vsphere/site.js";
 import { DroverError, InputError, messageOf } from "../../model/errors.js";
 import type { WatchRequest } from "../../model/plan.js";
@@ -56,7 +56,7 @@ async function findLostClones(
     const machine = machines[at];
     if (!machine || resources.some(({ id }) => id === machine.id)) return [];
     const life = secrets
-      .map((secret) => provenLife(secret, name, machine.extraConfig?.[OWNER_KEY]))
+      .map((secret) => provenMark(secret, name, machine.extraConfig?.[OWNER_KEY]))
       .find(Boolean);
     if (life && !givenUp.some(({ serial }) => serial === life.serial)) return [{ life, machine }];
     session.warn(`vCenter has a VM named ${name} that is not provably this stack's, so it is left alone.`);

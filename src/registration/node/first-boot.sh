@@ -4,7 +4,7 @@ exclusive
 if ! grep -q '"errors": \[\]' /run/cloud-init/result.json; then
   grep -hE 'WARNING|ERROR' /var/log/cloud-init.log | tail -n 6 | cut -c1-300 >&2 || true
   tail -n 8 /var/log/cloud-init-output.log | cut -c1-300 >&2 || true
-  die "cloud-init reported errors. Mend cloudInit or the template, then replace this node."
+  die "cloud-init reported errors. Mend cloudInit or the template, and run up again, which makes this node anew."
 fi
 
 if [[ -z $(marked machine-id) ]]; then

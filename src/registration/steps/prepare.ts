@@ -33,10 +33,16 @@ async function prepareNode(access: Access, briefing: Briefing, node: NodeRecord)
   const login = new Login(access, briefing, node);
   const { situation } = login;
   report(node.name, "preparing");
-  await runPhases(PREPARE, situation, {
-    logInIfUp: () => login.logInIfUp(),
-    checkProgramsExist: () => checkProgramsExist(login.job.host, briefing.spec, node.kubernetesVersion),
-    checkParts: () => checkParts(login.job, situation.work.parts),
-  });
+  try {
+    await runPhases(PREPARE, situation, {
+      logInIfUp: () => login.logInIfUp(),
+      checkProgramsExist: () => checkProgramsExist(login.job.host, briefing.spec, node.kubernetesVersion),
+      checkParts: () => checkParts(login.job, situation.work.parts),
+    });
+  } catch (error) {
+    if (!(error instanceof DroverError) || situation.work.vm !== "replace") throw error;
+    const remedy = `If the fault lies with ${node.name} itself, power it off: it is then replaced unchecked.`;
+    throw new OperationError(`${error.message}\n  ${remedy}`);
+  }
   await access.disconnect(node);
 }
