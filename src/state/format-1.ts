@@ -1,6 +1,6 @@
 /** Reads what release 0.1.0 stored. Its records say what a run meant to do, and its commands have no revision. */
 import { digestOf } from "../model/digest.js";
-import { type Part, unionOf } from "../model/parts.js";
+import { type Part, restarts, unionOf } from "../model/parts.js";
 import type { ClusterRecord, NodeRecord } from "../model/roster.js";
 import { liveKeysOf, partsOf } from "../plan/settings.js";
 import { isCurrent, type NodeState, type PreviousNode, withMachine } from "./node.js";
@@ -9,6 +9,7 @@ import { jsonOf } from "./resources.js";
 interface RegistrationInput {
   epoch: number;
   kubernetesVersion: string;
+  diskGiB?: number;
   restart: Record<string, string>;
   live: Record<string, string>;
   renew?: string;
@@ -46,16 +47,34 @@ export function recordOfFormatOne(node: NodeRecord, cluster: ClusterRecord, node
   };
 }
 
+/** Whether the last run meant the node to have another VM than the one in the state. */
+function hasOldVm({ machine, meant }: NodeState): boolean {
+  return machine !== undefined && !isCurrent(machine.state, meant);
+}
+
+/** The parts with no restart that a registration may have applied before it failed, or that a grown disk still needs. */
+function livePartsOf(meant: NodeRecord, done: NodeRecord, applied: RegistrationInput): Part[] {
+  const edited = liveKeysOf(meant).filter((key) => meant.settings[key] !== done.settings[key]);
+  const parts = edited.flatMap((key) => partsOf(key, meant.role)).filter((part) => !restarts(part));
+  return (done.diskGiB ?? 0) > (applied.diskGiB ?? 0) ? [...parts, "disk"] : parts;
+}
+
+function withdrawal(verb: string, { name }: NodeRecord, remedy = "give the request a new value"): string {
+  return `A run of drover 0.1.0 was to ${verb} ${name}, and failed. That is withdrawn: ${remedy} to ask again.`;
+}
+
 /**
  * Takes a node back to what was done, and has the next run look at it if the last may have stopped halfway. What that
  * run still had to replace or renew is withdrawn, so that an upgrade of drover disturbs no node.
  */
 export function readFormatOne(
   read: PreviousNode,
-  { meant, machine, trust, registration }: NodeState,
+  state: NodeState,
   outputs: FormatOneOutputs,
   cluster: ClusterRecord & { finished: boolean },
+  all: NodeState[] = [],
 ): { node: PreviousNode; warnings: string[] } {
+  const { meant, machine, trust, registration } = state;
   const applied = jsonOf<RegistrationInput>(registration, "stdin");
   const stale = applied && digestOf(applied) !== outputs.intent ? applied : undefined;
   const trusted = jsonOf<TrustInput>(trust, "stdin");
@@ -68,7 +87,11 @@ export function readFormatOne(
     ...(onHost && { settings: { ...Object.fromEntries(notRecorded), ...onHost } }),
     ...(stale && { kubernetesVersion: stale.kubernetesVersion, renewal: stale.renew }),
   };
-  const awaitsReplacement = machine !== undefined && !isCurrent(machine.state, meant);
+  const done = withMachine(record, meant, machine?.state);
+  const awaitsReplacement = hasOldVm(state);
+  // A restore raised every node's epoch. It can be withdrawn for as long as a master has its old VM.
+  const hasNewEpoch = stale !== undefined && stale.epoch < (outputs.record.epoch ?? 0);
+  const isRestored = hasNewEpoch && !all.some((node) => node.meant.role === "master" && hasOldVm(node));
   const isTrustStale =
     trusted !== undefined &&
     digestOf([trusted.userMounts, trusted.hostMount]) !==
@@ -77,23 +100,26 @@ export function readFormatOne(
     // Labels were another resource's, which tells too little of what it has applied.
     cluster.finished ? [] : ["labels"],
     stale || awaitsReplacement ? (["membership", "taints"] satisfies Part[]) : [],
-    stale && stale.epoch < (outputs.record.epoch ?? 0) ? ["restored"] : [],
+    stale && livePartsOf(meant, done, stale),
+    isRestored ? ["restored"] : [],
     !cluster.finished && isTrustStale ? ["trust"] : [],
   );
-  const withdrawn = [
-    ...(awaitsReplacement ? ["replace"] : []),
-    ...(record.renewal !== meant.renewal ? ["renew"] : []),
-  ];
+  const replacement =
+    hasNewEpoch && meant.role === "master"
+      ? withdrawal("restore", meant, "run `drover restore`")
+      : withdrawal("replace", meant);
   return {
     node: {
       ...read,
       unfinished: stale !== undefined || awaitsReplacement,
-      record: withMachine(record, meant, machine?.state),
+      // That release did not note whether first contact had been tried, so the VM gets one more try.
+      halfMade: read.hasVm && read.stage !== "member",
+      record: done,
       ...(parts.length > 0 && { begun: { parts, ...(awaitsReplacement && { leaving: true }) } }),
     },
-    warnings: withdrawn.map(
-      (verb) =>
-        `A run of drover 0.1.0 was to ${verb} ${meant.name}, and failed. That is withdrawn: give the request a new value to ask again.`,
-    ),
+    warnings: [
+      ...(awaitsReplacement ? [replacement] : []),
+      ...(record.renewal !== meant.renewal ? [withdrawal("renew", meant)] : []),
+    ],
   };
 }
