@@ -4,7 +4,9 @@ import { type BackupContents, type BackupKey, openBackup } from "../clients/back
 import { withImports } from "../config/imports.js";
 import { located } from "../config/index.js";
 import { InputError, type Problem } from "../model/errors.js";
+import type { Plan } from "../model/plan.js";
 import type { ClusterRecord, NodeRecord } from "../model/roster.js";
+import type { ReviewedChange } from "../plan/excess.js";
 import { planRun } from "../plan/index.js";
 import { readPrevious } from "../state/previous.js";
 import { type ApplyOptions, type ApplyResult, approve } from "./approval.js";
@@ -13,6 +15,7 @@ import { backUpBeforeRestore } from "./live/backup.js";
 import { readyState } from "./recovery/recover.js";
 import { forgetVanished } from "./recovery/vanished.js";
 import { type Review, reviewPlan } from "./review/review.js";
+import { limitedTo } from "./reviewed-changes.js";
 import { Session } from "./session.js";
 import { documentOf, type StackTarget } from "./source.js";
 import type { StackState } from "./state.js";
@@ -58,6 +61,21 @@ export function mismatchesOf(
   return problems;
 }
 
+/** The nodes that a failed run left half made or half gone. Only vCenter can say whether they keep their VM. */
+function nodesInDoubt({ work }: Plan): string[] {
+  return work.flatMap(({ node, vm, joins, begun }) =>
+    (vm === "keep" || vm === "resize") && (joins || begun?.leaving) ? [node] : [],
+  );
+}
+
+/** The most that a restore may do to each node. Its review does not ask vCenter, so a node in doubt may be made again. */
+export function limitsOf(plan: Plan): ReviewedChange[] {
+  const inDoubt = nodesInDoubt(plan);
+  return plan.changes.map((change) =>
+    inDoubt.includes(change.node) ? { node: change.node, action: "replace", risk: "high" } : change,
+  );
+}
+
 /** Replaces every master and brings the cluster back from a backup. The workers join it again. */
 export function restore(target: StackTarget, file: string, options: RestoreOptions): Promise<RestoreResult> {
   return Session.during(target, options, async (session) => {
@@ -84,6 +102,9 @@ export function restore(target: StackTarget, file: string, options: RestoreOptio
       risk: "high",
       warnings: [
         `All that the cluster has stored since ${contents.manifest.createdAt} is lost, but for a backup that is taken first if etcd answers.`,
+        ...nodesInDoubt(plan).map(
+          (name) => `An earlier run stopped at ${name}. It is made again if its VM is gone or can't be used.`,
+        ),
         ...plan.warnings,
       ],
       fingerprint: { config: document.digest(), state: state?.digest ?? "none", steps: "" },
@@ -102,7 +123,7 @@ export function restore(target: StackTarget, file: string, options: RestoreOptio
       const cluster = { ...state, roster: { ...state.roster, nodes }, spec };
       wayBack = await backUpBeforeRestore(session, cluster, options.key);
     };
-    const env = { DROVER_RESTORE: opened };
+    const env = { DROVER_RESTORE: opened, ...limitedTo(session, limitsOf(plan)) };
     return { ...(await carryOut(session, document, state, review, { ...options, prepare, env })), wayBack };
   });
 }
