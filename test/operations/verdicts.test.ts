@@ -71,6 +71,16 @@ describe("status", () => {
     );
   });
 
+  it("is not healthy while an upgrade is half done", () => {
+    const nodes = roster.nodes.map(({ name }) => {
+      const kubeletVersion = name === "prod-w03" ? "v1.33.5" : `v${roster.cluster.kubernetesVersion}+site.1`;
+      return { ...node(name), status: { ...node(name).status, nodeInfo: { kubeletVersion } } };
+    });
+    expect(statusOf(roster, { nodes, etcd: members, expiry: new Map(), failures: [] }).problems).toEqual([
+      expect.stringContaining("prod-w03 runs Kubernetes 1.33.5, not 1.34.3"),
+    ]);
+  });
+
   it("lists the nodes in order, however the state has them", () => {
     const shuffled = { ...roster, nodes: roster.nodes.toReversed() };
     const { nodes } = statusOf(shuffled, { etcd: [], expiry: new Map(), failures: [] });
@@ -116,11 +126,11 @@ describe("the steps that a killed run left open", () => {
     const resources = [
       { urn: "vm", type, id: "old" },
       { urn: "trust", type: "c", dependencies: ["vm"] },
-      { urn: "gate", type: "c" },
+      { urn: "drain", type: "c" },
     ];
-    const pending = [{ type: "creating", resource: { urn: "vm", type, dependencies: ["gate"] } }];
+    const pending = [{ type: "creating", resource: { urn: "vm", type, dependencies: ["drain"] } }];
     const { exported, doubtful } = settle(resources, pending, { vm: "new" });
-    expect(exported.deployment.resources.map(({ urn, id }) => id ?? urn)).toEqual(["gate", "new", "trust"]);
+    expect(exported.deployment.resources.map(({ urn, id }) => id ?? urn)).toEqual(["drain", "new", "trust"]);
     expect(doubtful).toEqual(["vm"]);
   });
 

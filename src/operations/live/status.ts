@@ -121,6 +121,10 @@ export function statusOf(roster: Roster, seen: Sightings, now = Date.now()): Clu
     seen.etcd.length > 0
       ? masters.filter(({ address }) => !seen.etcd.some((member) => member.address === address))
       : [];
+  const { fixed, kubernetesVersion } = roster.cluster;
+  const onOtherVersion = nodes.filter(
+    ({ version }) => version && version.replace(/[-+].*/, "") !== kubernetesVersion,
+  );
   const problems = [
     ...seen.failures,
     ...nodes
@@ -130,12 +134,15 @@ export function statusOf(roster: Roster, seen: Sightings, now = Date.now()): Clu
       .filter(({ healthy }) => !healthy)
       .map(({ address }) => `The etcd member at ${address} is not healthy.`),
     ...outsiders.map(({ name }) => `${name} is no member of etcd. Run \`drover replace ${name}\`.`),
+    ...onOtherVersion.map(
+      ({ name, version }) =>
+        `${name} runs Kubernetes ${version}, not ${kubernetesVersion}. See \`drover preview\`.`,
+    ),
     ...expiring.map(
       ({ name }) =>
         `A certificate of ${name} has less than ${RENEW_WITHIN_DAYS} days left. Run \`drover renew\`.`,
     ),
   ];
-  const { fixed, kubernetesVersion } = roster.cluster;
   const endpoint = fixed.endpoint ?? fixed.externalEndpoint ?? masters[0]?.address;
   return {
     name: fixed.name,
