@@ -53,7 +53,7 @@ export function replace(
   return change(target, options, (stack, roster) => edits.requestReplace(stack, nodes, roster));
 }
 
-/** Replaces the nodes that are behind, in one group or in all. */
+/** Replaces the nodes whose boot settings are behind, in one group or in all. */
 export function roll(target: StackTarget, group?: string, options: ApplyOptions = {}): Promise<ApplyResult> {
   return change(target, options, (stack, roster) => edits.requestRoll(stack, group, roster));
 }

@@ -5,7 +5,7 @@ import type { Spec } from "../model/spec.js";
 import { hostKeysOf, readPrevious } from "../state/previous.js";
 import { RefusedError } from "./errors.js";
 
-export interface StoredResource {
+export interface ExportedResource {
   urn: string;
   type: string;
   custom?: boolean;
@@ -28,8 +28,8 @@ export interface StoredResource {
 /** What `pulumi stack export --show-secrets` prints, as far as drover reads it. */
 export interface StackExport {
   deployment: {
-    resources?: StoredResource[];
-    pending_operations?: { type: string; resource: StoredResource }[];
+    resources?: ExportedResource[];
+    pending_operations?: { type: string; resource: ExportedResource }[];
   };
 }
 
@@ -45,7 +45,7 @@ export interface ClusterState {
 
 export interface StackState extends Partial<ClusterState> {
   exported: StackExport;
-  resources: StoredResource[];
+  resources: ExportedResource[];
   /** Steps that a run has begun and not ended. */
   pending: NonNullable<StackExport["deployment"]["pending_operations"]>;
   /** The roster's nodes that have a VM. */

@@ -6,7 +6,7 @@ import { parseProgress } from "../../registration/progress.js";
 import type { Failure } from "../errors.js";
 import type { NodePhase, ProgressEvent } from "../events.js";
 import { type Drift, isMachine, nameOf, nodeOf, type Step } from "../review/steps.js";
-import type { StoredResource } from "../state.js";
+import type { ExportedResource } from "../state.js";
 
 const OPS: Record<string, Step["op"]> = {
   create: "create",
@@ -59,7 +59,7 @@ export class Transcript {
   /** What the program printed to stderr, which is all there is to show when it crashes. */
   readonly stderr: string[] = [];
   /** Each resource as the run means to record it, by URN. Its secrets are masked. */
-  readonly intended = new Map<string, StoredResource>();
+  readonly intended = new Map<string, ExportedResource>();
   private readonly byUrn = new Map<string, Step>();
   private readonly refreshing = new Set<string>();
 

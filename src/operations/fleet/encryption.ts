@@ -7,7 +7,7 @@ import { OperationError } from "../../model/errors.js";
 import type { JsonObject } from "../../model/spec.js";
 import type { Engine } from "../engine/engine.js";
 import type { Session } from "../session.js";
-import type { Fingerprint } from "./fingerprint.js";
+import type { StackFingerprint } from "./fingerprint.js";
 
 const SECRET_KEY = "drover-fleet:secret";
 
@@ -45,7 +45,7 @@ function scratchFile({ scratch }: Session, text: string): string {
   return file;
 }
 
-export function isSealed({ inputs }: Fingerprint): boolean {
+export function isSealed({ inputs }: StackFingerprint): boolean {
   return inputs.startsWith("{");
 }
 
@@ -56,8 +56,8 @@ export function isSealed({ inputs }: Fingerprint): boolean {
 export async function sealed(
   session: Session,
   stackFile: string | undefined,
-  now: Fingerprint,
-): Promise<Fingerprint> {
+  now: StackFingerprint,
+): Promise<StackFingerprint> {
   const own = stackFile && readSource(stackFile).value;
   const header = Object.entries(isMap(own) ? own : {}).filter(([key]) => KEY_FIELDS.includes(key));
   const file = scratchFile(session, JSON.stringify(Object.fromEntries(header)));
@@ -68,8 +68,8 @@ export async function sealed(
 /** A digest that can't be decrypted, as after a change of the passphrase, equals none, and so the stack runs. */
 export async function opened(
   session: Session,
-  applied: Fingerprint | undefined,
-): Promise<Fingerprint | undefined> {
+  applied: StackFingerprint | undefined,
+): Promise<StackFingerprint | undefined> {
   if (!applied || !isSealed(applied)) return applied;
   const { stdout } = await runConfig(session.engine, scratchFile(session, applied.inputs), [
     "get",

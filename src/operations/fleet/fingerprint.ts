@@ -10,7 +10,7 @@ import type { FleetMember } from "./file.js";
 import type { Inputs } from "./references.js";
 
 /** What a run rested on. It is the same in every checkout of the same files. */
-export interface Fingerprint {
+export interface StackFingerprint {
   program: string;
   config: string;
   inputs: string;
@@ -67,7 +67,7 @@ export async function fingerprintOf(
   fleetFile: string,
   stackFile: string | undefined,
   inputs: Inputs,
-): Promise<Fingerprint> {
+): Promise<StackFingerprint> {
   const source = stackFile === undefined ? undefined : readSource(stackFile);
   const imports = isMap(source?.value) ? source.value.environment : undefined;
   // Records of release 0.1.0 hold this digest unencrypted, and are compared with it.
@@ -82,7 +82,10 @@ export async function fingerprintOf(
 }
 
 /** Why a stack has to run, or nothing if it need not. */
-export function reasonToRun(applied: Fingerprint | undefined, now: Fingerprint): string | undefined {
+export function reasonToRun(
+  applied: StackFingerprint | undefined,
+  now: StackFingerprint,
+): string | undefined {
   if (!applied) return "it has no completed run";
   const parts = (["program", "config", "inputs"] as const).filter((part) => applied[part] !== now[part]);
   return parts.length > 0 ? `its ${parts.join(" and ")} changed` : undefined;

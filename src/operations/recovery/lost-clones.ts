@@ -1,6 +1,6 @@
 // A state that was put back from a copy lacks the VMs that were cloned after the copy was made.
 
-import { type Life, OWNER_KEY, provenMark } from "../../components/vsphere/owner.js";
+import { type MarkedVm, OWNER_KEY, provenMark } from "../../components/vsphere/owner.js";
 import { relativeFolder } from "../../components/vsphere/site.js";
 import { DroverError, InputError, messageOf } from "../../model/errors.js";
 import type { WatchRequest } from "../../model/plan.js";
@@ -14,14 +14,14 @@ import { CancelledError, LockedError } from "../errors.js";
 import { holdingAddons } from "../held-addons.js";
 import { isMachine } from "../review/steps.js";
 import type { Session } from "../session.js";
-import { asSecret, type StackState, type StoredResource } from "../state.js";
+import { asSecret, type ExportedResource, type StackState } from "../state.js";
 import { type FoundMachine, hasSameMac, lookUpMachines, type Machine } from "./machines.js";
 import { inDependencyOrder } from "./pending.js";
 import { rewriteState } from "./rewrite.js";
 
 /** A VM that bears this stack's mark, and that the state lacks. */
 interface LostClone {
-  life: Life;
+  life: MarkedVm;
   machine: FoundMachine;
 }
 
@@ -67,9 +67,9 @@ async function findLostClones(
 /** The state's entries for a lost clone, made from those that a preview means to register. */
 function entriesFor(
   { life, machine }: LostClone,
-  intended: StoredResource[],
+  intended: ExportedResource[],
   previous: Previous,
-): StoredResource[] {
+): ExportedResource[] {
   const { name, serial, generation } = life;
   const vm = intended.find((each) => isMachine(each) && each.inputs?.name === name && !each.retainOnDelete);
   const node = intended.find(({ type, urn }) => type === NODE_TYPE && urn === vm?.parent);

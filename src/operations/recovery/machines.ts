@@ -3,7 +3,7 @@ import { OWNER_KEY } from "../../components/vsphere/owner.js";
 import { BOOT_KEY } from "../../state/names.js";
 import { EngineError, RefusedError } from "../errors.js";
 import type { Session } from "../session.js";
-import { revealed, type StackState, type StoredResource } from "../state.js";
+import { type ExportedResource, revealed, type StackState } from "../state.js";
 
 /** A VM's inputs, or what vCenter shows of one. */
 export interface Machine {
@@ -80,7 +80,7 @@ function isCloneOf(found: Machine, wanted: Machine): boolean {
 export async function findMachines(
   session: Session,
   state: StackState,
-  clones: StoredResource[],
+  clones: ExportedResource[],
 ): Promise<Map<string, string>> {
   const { document } = session.source;
   const datacenter = (document?.hasCluster ? document.spec() : state.spec)?.environment.datacenter;

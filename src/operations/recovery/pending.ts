@@ -1,7 +1,7 @@
 import type { Attempt } from "../../state/attempt.js";
 import { NODE_TYPE } from "../../state/names.js";
 import { isMachine, isRule } from "../review/steps.js";
-import type { StackExport, StoredResource } from "../state.js";
+import type { ExportedResource, StackExport } from "../state.js";
 
 /**
  * Turns the pending operations of a killed run into a state that can be worked on. A VM that was cloned
@@ -13,7 +13,7 @@ export function settlePending(
   found: ReadonlyMap<string, string>,
 ): { exported: StackExport; doubtful: string[] } {
   const { pending_operations: pending = [], resources = [], ...rest } = stack.deployment;
-  const adopted = pending.flatMap(({ type, resource }): StoredResource[] => {
+  const adopted = pending.flatMap(({ type, resource }): ExportedResource[] => {
     const id = type === "creating" ? found.get(resource.urn) : undefined;
     return id ? [{ ...resource, id, outputs: { ...resource.inputs, id, uuid: id } }] : [];
   });
@@ -36,7 +36,7 @@ export function settlePending(
 }
 
 /** A VM that was never trusted is made again, unless it is known that its run was killed. */
-function asKilled(resource: StoredResource): StoredResource {
+function asKilled(resource: ExportedResource): ExportedResource {
   const attempt = resource.type === NODE_TYPE && (resource.outputs?.attempt as Attempt | undefined);
   return attempt
     ? { ...resource, outputs: { ...resource.outputs, attempt: { ...attempt, killed: true } } }
@@ -44,11 +44,11 @@ function asKilled(resource: StoredResource): StoredResource {
 }
 
 /** Pulumi takes a state only if each resource comes after all that it refers to. */
-export function inDependencyOrder(resources: StoredResource[]): StoredResource[] {
+export function inDependencyOrder(resources: ExportedResource[]): ExportedResource[] {
   const byUrn = new Map(resources.toReversed().map((resource) => [resource.urn, resource]));
-  const seen = new Set<StoredResource>();
-  const ordered: StoredResource[] = [];
-  const visit = (resource: StoredResource | undefined): void => {
+  const seen = new Set<ExportedResource>();
+  const ordered: ExportedResource[] = [];
+  const visit = (resource: ExportedResource | undefined): void => {
     if (!resource || seen.has(resource)) return;
     seen.add(resource);
     const {

@@ -1,5 +1,5 @@
 import { RELEASE_TYPE } from "../../state/names.js";
-import type { StackExport, StoredResource } from "../state.js";
+import type { ExportedResource, StackExport } from "../state.js";
 
 /** Any text in place of the error makes the next `up` try the release again. */
 const WITHHELD = "The release failed. Its error is not kept, as it may quote a secret value.";
@@ -10,7 +10,7 @@ export type Deployment = StackExport["deployment"];
 export function failedReleases({
   resources = [],
   pending_operations: pending = [],
-}: Deployment): StoredResource[] {
+}: Deployment): ExportedResource[] {
   return [...resources, ...pending.map(({ resource }) => resource)].filter(
     ({ type, initErrors = [] }) => type === RELEASE_TYPE && initErrors.some((text) => text !== WITHHELD),
   );

@@ -1,9 +1,9 @@
 import { isRule } from "../review/steps.js";
 import type { Session } from "../session.js";
-import type { StackState, StoredResource } from "../state.js";
+import type { ExportedResource, StackState } from "../state.js";
 import { rewriteState } from "./rewrite.js";
 
-function wouldBeDeletedAgain(resource: StoredResource): boolean {
+function wouldBeDeletedAgain(resource: ExportedResource): boolean {
   return isRule(resource) && resource.pendingReplacement === true && !resource.retainOnDelete;
 }
 

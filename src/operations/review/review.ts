@@ -24,7 +24,7 @@ export interface ResourceChange extends Step {
 }
 
 /** What the reviewed run rested on. A saved review is applied only while all of it stands. */
-export interface Fingerprint {
+export interface ReviewFingerprint {
   config: string;
   state: string;
   steps: string;
@@ -50,7 +50,7 @@ export interface Review {
   vanished?: string[];
   /** Only after a refresh. */
   drift?: Drift[];
-  fingerprint?: Fingerprint;
+  fingerprint?: ReviewFingerprint;
 }
 
 export function reaches(risk: Risk | "none", limit: Risk): boolean {

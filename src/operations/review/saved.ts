@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { InputError, messageOf } from "../../model/errors.js";
 import { RefusedError } from "../errors.js";
-import type { Fingerprint, Review } from "./review.js";
+import type { Review, ReviewFingerprint } from "./review.js";
 
-const MOVED: Record<keyof Fingerprint, string> = {
+const MOVED: Record<keyof ReviewFingerprint, string> = {
   config: "the config has changed",
   state: "the stack's state has changed",
   files: "the add-ons' files have changed",
@@ -39,8 +39,11 @@ export function refuseIfOutdated({ fingerprint }: Review): void {
 }
 
 /** Refuses if a part of the fingerprint differs from the reviewed one. Only the parts that `now` has are compared. */
-export function refuseIfMoved(reviewed: Partial<Fingerprint> | undefined, now: Partial<Fingerprint>): void {
-  const parts = Object.keys(MOVED) as (keyof Fingerprint)[];
+export function refuseIfMoved(
+  reviewed: Partial<ReviewFingerprint> | undefined,
+  now: Partial<ReviewFingerprint>,
+): void {
+  const parts = Object.keys(MOVED) as (keyof ReviewFingerprint)[];
   const moved = parts.find((part) => part in now && reviewed?.[part] !== now[part]);
   if (moved)
     throw new RefusedError(`${MOVED[moved]} since the review`, "Nothing was changed. Review it again.");

@@ -16,7 +16,7 @@ import { documentOf } from "../source.js";
 import type { StackState } from "../state.js";
 import { withNodeHooks } from "../up.js";
 import { unappliedEdits } from "./edits.js";
-import type { Situation } from "./situation.js";
+import type { WatchSituation } from "./situation.js";
 
 /** Whether another run came first. That is no failure: the next round decides again. */
 export function isOvertaken(error: unknown): boolean {
@@ -42,7 +42,7 @@ function isRequested(
   { node, action }: NodeChange,
   { group, role }: Partial<NodeRecord>,
   watchRequest: WatchRequest,
-  { spec, underway }: Situation,
+  { spec, underway }: WatchSituation,
 ): boolean {
   if (action === "update" || watchRequest.replace.includes(node) || underway.includes(node)) return true;
   if (action === "restart") return watchRequest.renew && role === "master";
@@ -67,7 +67,7 @@ async function refuseStrays(
   session: Session,
   state: StackState,
   watchRequest: WatchRequest,
-  situation: Situation,
+  situation: WatchSituation,
 ): Promise<NodeChange[]> {
   const { plan, transcript } = await engineWith(session, state, watchRequest).preview();
   const records = new Map([...plan.roster.nodes, ...plan.leaving].map((record) => [record.name, record]));
@@ -104,7 +104,7 @@ export async function applyRequest(
   session: Session,
   seen: StackState,
   watchRequest: WatchRequest,
-  situation: Situation,
+  situation: WatchSituation,
   begin: () => Promise<void>,
 ): Promise<void> {
   const state = await readyState(session, {});

@@ -1,6 +1,6 @@
 import type { WatchRequest } from "../../model/plan.js";
 import { decideScaling } from "./scale.js";
-import { type Decision, type Memory, type Situation, Stopwatch, type Verdict } from "./situation.js";
+import { type Decision, type Memory, Stopwatch, type Verdict, type WatchSituation } from "./situation.js";
 import { decideRenewal, decideRepair } from "./upkeep.js";
 
 /**
@@ -8,7 +8,7 @@ import { decideRenewal, decideRepair } from "./upkeep.js";
  * during a run, or whose run failed, is found again. `unfinished` says that watch's last run stopped short.
  */
 export function decide(
-  situation: Situation,
+  situation: WatchSituation,
   memory: Memory,
   unfinished: boolean,
 ): Verdict & { memory: Memory } {

@@ -1,15 +1,15 @@
 // Why watch leaves a node's VM alone. Each reason is in words that follow the node's name.
 import type { NodeRecord } from "../../model/roster.js";
 import { pinnedClaims } from "../../plan/local-volumes.js";
-import type { Situation } from "./situation.js";
+import type { WatchSituation } from "./situation.js";
 import { HOSTNAME, type SchedulerHost } from "./snapshot.js";
 
-export function hostNamed({ snapshot }: Situation, name: string): SchedulerHost | undefined {
+export function hostNamed({ snapshot }: WatchSituation, name: string): SchedulerHost | undefined {
   return snapshot?.hosts.find((host) => host.name === name);
 }
 
 /** What forbids both a repair and a scale-down. */
-function holdOnMachine(situation: Situation, node: NodeRecord): string | undefined {
+function holdOnMachine(situation: WatchSituation, node: NodeRecord): string | undefined {
   const { spec, snapshot } = situation;
   const host = hostNamed(situation, node.name);
   if (host?.scaleDownDisabled) return "is marked scale-down-disabled";
@@ -21,14 +21,14 @@ function holdOnMachine(situation: Situation, node: NodeRecord): string | undefin
   return pinned.length > 0 ? `holds the data of ${pinned.join(" and ")}` : undefined;
 }
 
-export function holdOnRepair(situation: Situation, node: NodeRecord): string | undefined {
+export function holdOnRepair(situation: WatchSituation, node: NodeRecord): string | undefined {
   // A cordon holds a repair back, unless watch has itself cordoned the node for a replacement that it has begun.
   const cordoned = hostNamed(situation, node.name)?.cordoned && !situation.underway.includes(node.name);
   return cordoned ? "is cordoned" : holdOnMachine(situation, node);
 }
 
 /** What stops a removal that has already begun. A cordon does not, because the removal's own drain has set it. */
-export function holdOnBegunRemoval(situation: Situation, node: NodeRecord): string | undefined {
+export function holdOnBegunRemoval(situation: WatchSituation, node: NodeRecord): string | undefined {
   const pod = hostNamed(situation, node.name)?.pods.find(({ daemon, objection }) => !daemon && objection);
   return (
     holdOnMachine(situation, node) ??
@@ -36,7 +36,7 @@ export function holdOnBegunRemoval(situation: Situation, node: NodeRecord): stri
   );
 }
 
-export function holdOnRemoval(situation: Situation, node: NodeRecord): string | undefined {
+export function holdOnRemoval(situation: WatchSituation, node: NodeRecord): string | undefined {
   const { spec, snapshot, underway } = situation;
   if (spec.bootstrap === "none") return undefined;
   if (!snapshot) return "can't be looked at";

@@ -5,9 +5,9 @@ import type { Expiry, NodeStatus } from "../live/status.js";
 import type { ClusterState, StackState } from "../state.js";
 import type { ClusterApi } from "./kubernetes.js";
 import { askRules } from "./rules.js";
-import type { Situation } from "./situation.js";
+import type { WatchSituation } from "./situation.js";
 
-export interface LastRun {
+export interface WatchedRun {
   runs: number;
   /** Whose run has stopped short, or is still going. */
   unfinished?: "watch" | "other";
@@ -18,7 +18,7 @@ export function wantedOf({ roster }: ClusterState, { name, count }: Group): numb
   return roster.cluster.scaling?.[name]?.count ?? count;
 }
 
-export function lastRunOf(state: StackState, cluster: ClusterState): LastRun {
+export function lastRunOf(state: StackState, cluster: ClusterState): WatchedRun {
   const { runs, finished, byWatch, nodes } = readPrevious(state.resources);
   const sizeOf = ({ name }: Group): number =>
     cluster.roster.nodes.filter(({ group }) => group === name).length;
@@ -46,7 +46,7 @@ export async function observe(
   api: ClusterApi | undefined,
   notes: string[],
   signal?: AbortSignal,
-): Promise<Pick<Situation, "snapshot" | "answers">> {
+): Promise<Pick<WatchSituation, "snapshot" | "answers">> {
   const [snapshot, answers] = await Promise.all([
     api
       ?.snapshot(spec.groups.some(({ autoscale, repair }) => autoscale || repair))

@@ -3,7 +3,7 @@ import { prospectsOf } from "../../plan/scaling.js";
 import { blankHost, canVacate, fits, seat } from "./fit.js";
 import { holdOnRemoval } from "./holds.js";
 import { shrinkByRules, takeBack } from "./shrink.js";
-import type { Decision, Situation, Stopwatch, Verdict } from "./situation.js";
+import type { Decision, Stopwatch, Verdict, WatchSituation } from "./situation.js";
 import type { Pod, SchedulerHost } from "./snapshot.js";
 import { type Standing, scale, standingOf } from "./standing.js";
 
@@ -14,7 +14,7 @@ interface Room {
   blank(record: NodeRecord): SchedulerHost;
 }
 
-function roomOf({ snapshot, roster, underway }: Situation): Room | undefined {
+function roomOf({ snapshot, roster, underway }: WatchSituation): Room | undefined {
   if (!snapshot) return undefined;
   const ready = new Map(snapshot.hosts.filter((host) => host.ready).map((host) => [host.name, host]));
   const modelOf = (nodes: NodeRecord[]): SchedulerHost | undefined =>
@@ -33,7 +33,7 @@ function roomOf({ snapshot, roster, underway }: Situation): Room | undefined {
 
 /** The count that pending pods and rules ask for. The pods that it would house are taken out of `room`. */
 function demandOf(
-  { spec, roster }: Situation,
+  { spec, roster }: WatchSituation,
   standing: Standing,
   room: Room | undefined,
 ): { count: number; reason: string } {
@@ -56,7 +56,12 @@ function demandOf(
 }
 
 /** The nodes whose pods fit elsewhere and that have been spare for long enough, the best to lose first. */
-function spareNodes(situation: Situation, standing: Standing, room: Room, watch: Stopwatch): NodeRecord[] {
+function spareNodes(
+  situation: WatchSituation,
+  standing: Standing,
+  room: Room,
+  watch: Stopwatch,
+): NodeRecord[] {
   const { members, autoscale, named } = standing;
   // No node is spare while a pending pod would fit an empty one, because a node that went would be asked for again.
   if (members.map(room.blank).some((blank) => room.homeless.some((pod) => fits(blank, pod)))) return [];
@@ -70,7 +75,7 @@ function spareNodes(situation: Situation, standing: Standing, room: Room, watch:
 }
 
 /** With `busy`, another decision is about to move pods. */
-export function decideScaling(situation: Situation, watch: Stopwatch, busy: boolean): Verdict {
+export function decideScaling(situation: WatchSituation, watch: Stopwatch, busy: boolean): Verdict {
   const room = roomOf(situation);
   const decisions: Decision[] = [];
   const vacancies: Decision[] = [];

@@ -1,11 +1,15 @@
 // Every decision here names all the nodes that go. Left to choose, the planner would take the newest, busy or not.
 import { pickSurplus } from "../../plan/placement.js";
 import { holdOnBegunRemoval, holdOnRemoval } from "./holds.js";
-import type { Decision, Situation, Verdict } from "./situation.js";
+import type { Decision, Verdict, WatchSituation } from "./situation.js";
 import { type Standing, scale } from "./standing.js";
 
 /** Takes back as much of an unfinished removal as is now held, or is needed for a count of `demand`. */
-export function takeBack(situation: Situation, standing: Standing, demand: number): Decision | undefined {
+export function takeBack(
+  situation: WatchSituation,
+  standing: Standing,
+  demand: number,
+): Decision | undefined {
   const { members, leaving } = standing;
   const holds = leaving.map((node) => holdOnBegunRemoval(situation, node));
   const held = holds.findIndex(Boolean);
@@ -15,7 +19,7 @@ export function takeBack(situation: Situation, standing: Standing, demand: numbe
   return scale(standing, members.length - drop.length, reason, drop);
 }
 
-export function shrinkByRules(situation: Situation, standing: Standing): Verdict {
+export function shrinkByRules(situation: WatchSituation, standing: Standing): Verdict {
   const { group, autoscale, members, wanted, floor, named, leaving } = standing;
   const counted = autoscale.rules.some((rule) => rule.count !== undefined);
   const first = [...new Set([...leaving, ...named])];

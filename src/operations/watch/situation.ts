@@ -12,7 +12,7 @@ export interface Answers {
 }
 
 /** All that a decision rests on. What could not be learnt is left out, and nothing stands in for it. */
-export interface Situation {
+export interface WatchSituation {
   /** In seconds. */
   now: number;
   /** The config that was last applied. */

@@ -2,7 +2,7 @@ import { isListed } from "../../model/lookup.js";
 import type { NodeRecord } from "../../model/roster.js";
 import type { Autoscale, Group } from "../../model/spec.js";
 import { pickSurplus } from "../../plan/placement.js";
-import type { Decision, Situation } from "./situation.js";
+import type { Decision, WatchSituation } from "./situation.js";
 
 /** An autoscaled group as it stands. */
 export interface Standing {
@@ -23,7 +23,7 @@ export interface Standing {
   named: NodeRecord[];
 }
 
-export function standingOf({ spec, roster, answers, now }: Situation, group: Group): Standing[] {
+export function standingOf({ spec, roster, answers, now }: WatchSituation, group: Group): Standing[] {
   const { name, autoscale, min = 0, max = 0 } = group;
   const recorded = roster.cluster.scaling?.[name];
   if (!autoscale || !recorded) return [];

@@ -4,12 +4,12 @@ import type { NodeRecord } from "../../model/roster.js";
 import type { Spec } from "../../model/spec.js";
 import { renewalOf } from "../../plan/requests.js";
 import { holdOnRepair } from "./holds.js";
-import type { Situation, Stopwatch, Verdict } from "./situation.js";
+import type { Stopwatch, Verdict, WatchSituation } from "./situation.js";
 
 const DAY = 86_400;
 const NOTHING: Verdict = { decisions: [], notes: [] };
 
-function unhealthyNodes({ snapshot, roster }: Situation): NodeRecord[] | undefined {
+function unhealthyNodes({ snapshot, roster }: WatchSituation): NodeRecord[] | undefined {
   const ready = snapshot && new Set(snapshot.hosts.filter((host) => host.ready).map(({ name }) => name));
   return ready && roster.nodes.filter(({ name }) => !ready.has(name));
 }
@@ -17,7 +17,7 @@ function unhealthyNodes({ snapshot, roster }: Situation): NodeRecord[] | undefin
 /**
  * Repairs at most one node. When many are down the fault is seldom their own, and new VMs would only lose their data.
  */
-export function decideRepair(situation: Situation, watch: Stopwatch): Verdict {
+export function decideRepair(situation: WatchSituation, watch: Stopwatch): Verdict {
   const { spec, roster, underway } = situation;
   const unhealthy = unhealthyNodes(situation) ?? [];
   const broken = unhealthy.flatMap((node) => {
@@ -54,7 +54,7 @@ export function marginsOf({ environment }: Spec): { ssh: number; kubernetes: num
   return { ssh: Math.min(30 * DAY, environment.vault.hostCertSeconds / 3), kubernetes: 30 * DAY };
 }
 
-export function decideRenewal(situation: Situation): Verdict {
+export function decideRenewal(situation: WatchSituation): Verdict {
   const { spec, roster, expiry = {}, now } = situation;
   const margins = marginsOf(spec);
   const due = (["ssh", "kubernetes"] as const).find(

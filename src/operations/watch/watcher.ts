@@ -13,7 +13,7 @@ import { unappliedEdits } from "./edits.js";
 import { ClusterApi } from "./kubernetes.js";
 import type { Monitor } from "./monitor.js";
 import { earliestExpiry, lastRunOf, observe, wantedOf } from "./observe.js";
-import type { Decision, Memory, Situation } from "./situation.js";
+import type { Decision, Memory, WatchSituation } from "./situation.js";
 import { marginsOf } from "./upkeep.js";
 
 export type Log = (level: "info" | "warn" | "error", message: string, fields?: object) => void;
@@ -33,7 +33,7 @@ export class Watcher {
   vault?: VaultSettings;
   private memory: Memory = new Map();
   private said = new Set<string>();
-  private certificates?: { expiry: Situation["expiry"]; renew?: string; until: number };
+  private certificates?: { expiry: WatchSituation["expiry"]; renew?: string; until: number };
   private failures = 0;
   private notBefore = 0;
 
@@ -77,7 +77,7 @@ export class Watcher {
     const expiry = await this.expiry(cluster, notes);
     const seen = await observe(cluster, api, notes, this.options.signal);
     throwIfCancelled(this.options.signal);
-    const situation: Situation = { now: seconds(), spec, roster, underway, expiry, ...seen };
+    const situation: WatchSituation = { now: seconds(), spec, roster, underway, expiry, ...seen };
     this.measure(state, cluster, situation);
     const verdict = decide(situation, this.memory, unfinished === "watch");
     this.memory = verdict.memory;
@@ -145,7 +145,7 @@ export class Watcher {
   /**
    * When the certificates expire. That takes a login to every node, so it is read seldom, and again after a renewal.
    */
-  private async expiry({ spec, roster }: ClusterState, notes: string[]): Promise<Situation["expiry"]> {
+  private async expiry({ spec, roster }: ClusterState, notes: string[]): Promise<WatchSituation["expiry"]> {
     const { renew } = roster.cluster.requests;
     if (!this.certificates || this.certificates.renew !== renew || seconds() > this.certificates.until) {
       const { nodes, problems } = await status(this.watched.target, { signal: this.options.signal }).catch(
@@ -179,7 +179,7 @@ export class Watcher {
     }
   }
 
-  private measure({ living }: StackState, cluster: ClusterState, { snapshot, now }: Situation): void {
+  private measure({ living }: StackState, cluster: ClusterState, { snapshot, now }: WatchSituation): void {
     const { wanted, actual, ready, lastRound } = this.monitor;
     const stack = this.watched.name;
     lastRound.set({ stack }, now);

@@ -1,6 +1,6 @@
 // A cluster in memory: the real planner and decisions, and a stand-in for the scheduler that places pods by chance.
 import { decide, watchRequestOf } from "../../../src/operations/watch/decide.js";
-import type { Answers, Decision, Memory, Situation } from "../../../src/operations/watch/situation.js";
+import type { Answers, Decision, Memory, WatchSituation } from "../../../src/operations/watch/situation.js";
 import type { Pod, SchedulerHost } from "../../../src/operations/watch/snapshot.js";
 import { planCluster } from "../../../src/plan/index.js";
 import type { Volume } from "../../../src/plan/local-volumes.js";
@@ -33,7 +33,7 @@ export class World {
   edits: Record<string, Partial<SchedulerHost> | null> = {};
   volumes: Volume[] = [];
   answers: Record<string, Answers> = {};
-  expiry: Situation["expiry"];
+  expiry: WatchSituation["expiry"];
   blind = false;
   notes: string[] = [];
   private memory: Memory = new Map();
