@@ -120,6 +120,15 @@ it.each<[File, boolean]>([
   expect(living.plan(file).work.some(needsPreparing)).toBe(checks);
 });
 
+it("a replacement with bootstrap: none has no programs to check", () => {
+  const none = { bootstrap: "none" };
+  expect(
+    Stack.after(none)
+      .plan({ ...none, replace: { "prod-w01": 1 } })
+      .work.filter(needsPreparing),
+  ).toEqual([]);
+});
+
 describe("a VM that is to be deleted", () => {
   const gone = ["prod-w03"];
 

@@ -112,9 +112,9 @@ export class Cluster {
     this.on[short]?.();
   }
 
-  #host(machine: Machine) {
+  #host(machine?: Machine) {
+    if (!machine?.up) throw new SshError("no route to host");
     const { peer } = machine;
-    if (!machine.up) throw new SshError(`${peer.name} is down`);
     const attempt = (argv: string[]) => {
       try {
         return { exitCode: 0, stdout: this.#command(peer.name, argv), stderr: "" };

@@ -58,6 +58,14 @@ describe("the drain before a restart", () => {
     expect(cluster.log).toEqual(["cordon m01", "evict m01"]);
   });
 
+  it("does not count masters that a failed run was adding as missing from etcd", async () => {
+    const cluster = new Cluster({ masters: 1, nodes: 3 });
+    const grown = { masters: 3, nodes: 5, ...KUBELET };
+    cluster.stack.up(grown, { failsAt: "prepare" });
+    await cluster.run(drain, "m01", grown);
+    expect(cluster.log).toEqual(["cordon m01", "evict m01"]);
+  });
+
   it("does not hold up a master's restart while no API server answers, as that may be the cure", async () => {
     const cluster = new Cluster();
     for (const machine of Object.values(cluster.machines)) machine.apiReady = false;
