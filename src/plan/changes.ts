@@ -5,7 +5,6 @@ import type { Boot, NodeRecord, NodeRef } from "../model/roster.js";
 import { keysBehind } from "./boot.js";
 import { explain } from "./fields.js";
 import { describeDifference, differingKeys, type Fingerprints, isDigest } from "./fingerprint.js";
-import type { NodePlan } from "./node-work.js";
 import { ETCD, liveKeysOf, nodeValues, partsOf } from "./settings.js";
 
 /** One reason to touch a node. */
@@ -139,10 +138,11 @@ export function carriedCauses(
 }
 
 /** A taint that evicts the pods of every worker leaves them nowhere to go. */
-export function withEmptiedWorkers(plans: NodePlan[]): NodePlan[] {
+export function withEmptiedWorkers<Each extends { record: NodeRecord; causes: Cause[] }>(
+  plans: Each[],
+): Each[] {
   const workers = plans.filter(({ record }) => record.role === "worker");
-  const repels = ({ record }: NodePlan): boolean =>
-    record.taints.some(({ effect }) => effect === "NoExecute");
+  const repels = ({ record }: Each): boolean => record.taints.some(({ effect }) => effect === "NoExecute");
   if (!workers.every(repels)) return plans;
   return plans.map((plan) => ({
     ...plan,

@@ -18,7 +18,7 @@ export function nextConfig(
   last: Fingerprints | undefined,
   facts: Facts,
 ): Fingerprints | undefined {
-  // WatchRequest act on the config that was last applied.
+  // A run of watch acts on the config that was last applied.
   if (facts.watchRequest) return last;
   const files = spec.addons.flatMap(({ name }) => {
     const [key, read] = [`${FILES}addons.${name}`, facts.addonFiles?.[name]];

@@ -1,5 +1,6 @@
 /** Decides one node's work, all but its wave. */
 import { type History, type NodeHistory, SERVING } from "../model/history.js";
+import { mastersOf } from "../model/lookup.js";
 import { ON_THE_API, type Part, RESTART_PARTS, type RestartPart, restarts, unionOf } from "../model/parts.js";
 import type { Behind } from "../model/plan.js";
 import type { NodeRecord } from "../model/roster.js";
@@ -75,8 +76,8 @@ export function planArrival(run: Run, node: Identity): NodePlan {
 }
 
 /**
- * The provider fails to delete a VM that is gone, so it must never be asked to. But after a failed run such a VM may be
- * one that the engine deleted itself, and would clone again if the state kept it.
+ * The provider fails to delete a VM that is gone, so the state drops such a VM. It does not after a failed run: the engine
+ * may have deleted the VM itself, in order to replace it, and then goes on with the clone.
  */
 function mustDropVm({ gone, refreshing, history }: Run, { name }: NodeRecord): boolean {
   return gone.has(name) && history.finished && !refreshing;
@@ -122,7 +123,7 @@ export function planStayer(run: Run, before: NodeRecord): NodePlan {
     "an earlier run left it half made, with other settings": halfMade && holdsNoData && olderBoot.length > 0,
   });
   if (asked.length + needed.length === 0) return planOnSameVm(run, before, begun, olderBoot);
-  return { ...planReplacement(run, before, begun, [...asked, ...needed]), isRequested: asked.length > 0 };
+  return planReplacement(run, before, begun, { asked, needed });
 }
 
 function hasOtherMember(run: Run, master: NodeRecord): boolean {
@@ -132,29 +133,40 @@ function hasOtherMember(run: Run, master: NodeRecord): boolean {
   return others?.some((other) => historyFor(run, other).stage === "member") ?? false;
 }
 
-function planReplacement(run: Run, before: NodeRecord, begun: Begun | undefined, reasons: Cause[]): NodePlan {
+function planReplacement(
+  run: Run,
+  before: NodeRecord,
+  begun: Begun | undefined,
+  { asked, needed }: Record<"asked" | "needed", Cause[]>,
+): NodePlan {
   const { hasVm, furthest } = historyFor(run, before);
   const record = recordOnNewVm(run, before, before.generation + 1);
   const isRestored = run.restore && before.role === "master";
+  const isRequested = asked.length > 0;
+  const edited = recordCauses(before, record);
+  // New settings are checked on the old VM before a roll. Any other replacement may be a repair, and must not need that VM.
+  const isSound = needed.length === 0 && !begun && !run.requests.replace.has(before.name);
+  const checked = isSound ? unionOf(...edited.map(({ parts }) => parts)).filter(restarts) : [];
   const work: NodeWork = {
     ...idleWork(before.name),
     vm: "replace",
-    // With no request, a VM that is gone is left to a refresh, as only drover's own preview has looked for it.
-    retires: hasVm && mustDropVm(run, before) && reasons[0]?.reason !== "its VM is gone",
+    // Only drover's own preview looks for the VM of a node that no request names, and `drover up` then refreshes it.
+    retires: hasVm && mustDropVm(run, before) && isRequested,
     checksAddress: !hasVm || run.gone.has(before.name),
     ...(run.hasCluster && !isRestored && { before: "leave" }),
     joins: true,
+    parts: isRestored ? [] : checked,
     mayLoseVolumes: mayLoseVolumes(run, before),
     takesTurn: furthest !== "cloned" || run.hasCluster,
     ...(begun && { begun }),
   };
-  const causes = [...reasons, ...bootCauses(before.boot, record.boot), ...recordCauses(before, record)];
+  const causes = [...asked, ...needed, ...bootCauses(before.boot, record.boot), ...edited];
   // A VM that has never been trusted has never served.
   const risked =
     furthest === "cloned" && !begun?.leaving
       ? causes.map((cause) => ({ ...cause, risk: "low" as const }))
       : causes;
-  return { record, work, causes: risked, behind: [] };
+  return { record, work, causes: risked, behind: [], isRequested };
 }
 
 function planOnSameVm(run: Run, before: NodeRecord, begun: Begun | undefined, olderBoot: string[]): NodePlan {
@@ -181,6 +193,9 @@ function planOnSameVm(run: Run, before: NodeRecord, begun: Begun | undefined, ol
   const mended = [
     ...undoneCauses(begun, next, edited),
     ...partsCause(mendingReason(begun), usable(begun?.parts)),
+    ...causesOf("restart", {
+      "if it has to join again, it gets the other masters' settings first": mayRejoinBehind(run, begun, next),
+    }),
     ...partsCause(`an earlier run put off: ${history.putOff.join(", ")}`, usable(history.putOff)),
   ];
   const joins = history.stage !== "member";
@@ -220,7 +235,7 @@ function planOnSameVm(run: Run, before: NodeRecord, begun: Begun | undefined, ol
   return {
     record: { ...next, ...(rendered && { rendered }) },
     work,
-    causes,
+    causes: [...causes, ...(isRestarted ? partsCause(`catches up on: ${known.join(", ")}`, known) : [])],
     behind: behind.filter(({ keys }) => keys.length > 0),
   };
 }
@@ -234,6 +249,16 @@ function undoneCauses(begun: Begun | undefined, next: NodeRecord, edited: Cause[
   return recordCauses({ ...begun.record, cpus, memoryMiB, diskGiB }, next).filter(
     ({ key }) => !told.has(key),
   );
+}
+
+/** A master joins with the configuration that the cluster has on record, and then restarts to take the file's. */
+function mayRejoinBehind(run: Run, begun: Begun | undefined, next: NodeRecord): boolean {
+  if (!begun?.leaving || next.role !== "master" || !run.hasCluster) return false;
+  const others = mastersOf(run.history.roster?.nodes ?? []).filter(({ name }) => name !== next.name);
+  return others
+    .flatMap((other) => [other, historyFor(run, other).begun?.record ?? other])
+    .flatMap((other) => recordCauses(other, next))
+    .some(({ parts }) => parts?.includes("controlPlane"));
 }
 
 function mendingReason(begun: Begun | undefined): string {

@@ -130,6 +130,19 @@ export function masterRefusals(
   ];
 }
 
+/** A new master gets the cluster's data from a living one. */
+export function lostDataRefusals(staying: NodeRecord[], hasData: (master: NodeRecord) => boolean): Problem[] {
+  const masters = staying.filter(({ role }) => role === "master");
+  if (masters.length === 0 || masters.some(hasData)) return [];
+  return [
+    {
+      key: "cluster.masters",
+      message: `no master has a VM any more (${namesOf(masters)}), so a new one would have no cluster to join`,
+      remedy: "Run `drover restore` with a backup. If the VMs do exist, check the vCenter login's rights.",
+    },
+  ];
+}
+
 /** `kept` are the last records of the nodes that keep their VM. */
 export function diskRefusals(spec: Spec, kept: NodeRecord[]): Problem[] {
   const byGroup = groupBy(kept, ({ group }) => group);

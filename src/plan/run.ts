@@ -106,7 +106,7 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
   };
   return {
     ...plan,
-    warnings: [...warningsOf(spec, previous, plan), ...scalingWarnings(scaling), ...run.requests.warnings],
+    warnings: [...warningsOf(spec, history, plan), ...scalingWarnings(scaling), ...run.requests.warnings],
   };
 }
 
@@ -150,12 +150,15 @@ function refusalsOf(run: Run, members: Membership, stayers: NodePlan[]): Problem
       ({ name, role }) => role === "master" && history.nodes.get(name)?.furthest !== "cloned",
     );
   const requested = namesOf(stayers.filter(({ isRequested }) => isRequested));
+  const hasData = ({ name }: NodeRecord): boolean =>
+    !run.hasCluster || (history.nodes.get(name)?.hasVm !== false && !run.gone.has(name));
   return [
     ...refusals.editRefusals(spec, previous),
     ...(spec.bootstrap === "none" ? [] : versionRefusals(run.version, previous.nodes)),
     ...(mayHoldData && !run.restore
       ? [
           ...refusals.masterRefusals(spec, previous.nodes, members.staying, requested),
+          ...refusals.lostDataRefusals(members.staying, hasData),
           ...refusals.dataPlaceRefusals(spec, previous),
         ]
       : []),

@@ -1,3 +1,4 @@
+import type { History } from "../model/history.js";
 import { aliasesOf, groupBy, namesOf } from "../model/lookup.js";
 import type { Plan } from "../model/plan.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
@@ -13,11 +14,14 @@ type Draft = Omit<Plan, "warnings" | "edits">;
 /** What kubeadm's preflight check asks of a master. */
 const MASTER_MINIMUM = { cpus: 2, memoryMiB: 1700 };
 
-export function warningsOf(spec: Spec, previous: Roster | undefined, plan: Draft): string[] {
+export function warningsOf(spec: Spec, history: History, plan: Draft): string[] {
+  const previous = history.roster;
   const byGroup = groupBy(plan.roster.nodes, ({ group }) => group);
   return [
     ...shapeWarnings(spec),
-    ...(previous?.nodes.length ? [...quorumWarnings(previous, plan), ...editWarnings(spec, previous)] : []),
+    ...(previous?.nodes.length
+      ? [...outageWarnings(history, plan), ...quorumWarnings(previous, plan), ...editWarnings(spec, previous)]
+      : []),
     ...spec.groups.flatMap((group) => [...layoutWarnings(spec, group, byGroup.get(group.name) ?? [])]),
     ...strayWarnings(spec, plan.roster),
     ...lookalikeWarnings(spec),
@@ -56,18 +60,24 @@ function* shapeWarnings(spec: Spec): Generator<string> {
   }
 }
 
-function* quorumWarnings(previous: Roster, { roster, work, leaving }: Draft): Generator<string> {
-  const masters = previous.nodes.filter(({ role }) => role === "master");
-  const staying = masters.filter((node) => !leaving.includes(node));
-  const disrupted = staying.filter(({ name }) =>
-    work.some(
-      (each) => each.node === name && each.takesTurn && (restartsNode(each) || each.vm === "replace"),
-    ),
+/** A master whose first registration failed may be in etcd or not. So its restart counts, and its vote does not. */
+function* outageWarnings({ nodes }: History, { roster, work }: Draft): Generator<string> {
+  const names = new Set(roster.nodes.flatMap(({ name, role }) => (role === "master" ? [name] : [])));
+  const masters = work.filter(({ node }) => names.has(node));
+  const members = masters.filter(({ node }) => nodes.get(node)?.furthest === "member");
+  const disrupted = masters.filter((each) =>
+    members.includes(each)
+      ? restartsNode(each) || each.vm === "replace"
+      : restartsNode(each) && nodes.get(each.node)?.stage === "trusted",
   );
-  if (staying.length <= 2 && disrupted.length > 0) {
-    const size = staying.length === 1 ? "one master" : "two masters";
-    yield `Outage: with ${size}, the API is down while ${disrupted.map(({ name }) => name).join(" or ")} is away.`;
-  }
+  if (members.length === 0 || members.length > 2 || disrupted.length === 0) return;
+  const size = members.length === 1 ? "one master" : "two masters";
+  const away = [...names].filter((name) => disrupted.some(({ node }) => node === name));
+  yield `Outage: with ${size}, the API is down while ${away.join(" or ")} is away.`;
+}
+
+function* quorumWarnings(previous: Roster, { roster }: Draft): Generator<string> {
+  const masters = previous.nodes.filter(({ role }) => role === "master");
   const abandoned = new Set(roster.cluster.abandoned.map(({ serial }) => serial));
   const lost = masters.filter(({ serial }) => abandoned.has(serial));
   if (lost.length > 0 && masters.length - lost.length < quorumOf(masters.length)) {

@@ -34,7 +34,10 @@ function isOut({ history }: Run, { node, checksAddress, begun }: NodeWork): bool
   return checksAddress || begun?.leaving === true || history.nodes.get(node)?.stage !== "member";
 }
 
-/** A member that is missing or dead must be made up for before etcd can bear a restart. One that is replaced may be dead. */
+/**
+ * etcd can't bear a restart while a member is missing or dead. So masters that are out come first, and then those that are
+ * replaced, as a dead master is a common reason for that request.
+ */
 function masterRank(run: Run, work: NodeWork): number {
   if (isOut(run, work)) return 0;
   if (work.vm === "replace") return 1;

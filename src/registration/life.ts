@@ -4,7 +4,8 @@
  *                 all nodes at once                one wave at a time
  *     join        CHECK_ADDRESS, [clone], SET_UP   REGISTRATION (new workers join all at once too)
  *     update                                       SET_UP if trust changes, REGISTRATION
- *     restart     PREPARE                          BEFORE_VM, [resize], REGISTRATION
+ *     resize                                       BEFORE_VM, [resize], REGISTRATION
+ *     restart     PREPARE                          BEFORE_VM, REGISTRATION
  *     upgrade     PREPARE                          BEFORE_VM, REGISTRATION
  *     replace     PREPARE                          BEFORE_VM, [delete, clone], SET_UP, REGISTRATION
  *     leave                                        LEAVE, [delete]
@@ -12,7 +13,7 @@
  * The plan has decided what is done to the node. A condition here only picks the phases for that work, and skips those
  * that are finished.
  */
-import { ON_THE_API, type Part, type RestartPart, unionOf } from "../model/parts.js";
+import { ON_THE_API, type Part, type RestartPart, restarts, unionOf } from "../model/parts.js";
 import type { Leftovers } from "../model/steps.js";
 import { restartsNode } from "../model/work.js";
 import { onlyIf, phases, type Situation } from "./phases.js";
@@ -46,7 +47,7 @@ function restarting(...parts: RestartPart[]): Condition {
 export const PREPARE = phases(
   { run: "logInIfUp" },
   { run: "checkProgramsExist", when: ({ loggedIn, work }) => loggedIn && work.vm === "replace" },
-  { run: "checkParts", when: ({ loggedIn, work }) => loggedIn && work.vm !== "replace" },
+  { run: "checkParts", when: ({ loggedIn, work }) => loggedIn && work.parts.some(restarts) },
 );
 
 /** etcd loses a member for a while. A taint alone only moves pods. */

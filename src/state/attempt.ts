@@ -6,7 +6,7 @@
  */
 import { digestOf } from "../model/digest.js";
 import type { NodeHistory } from "../model/history.js";
-import { peerOf } from "../model/lookup.js";
+import { mastersOf, peerOf } from "../model/lookup.js";
 import type { Plan, WatchRequest } from "../model/plan.js";
 import { type ClusterRecord, FORMAT, type NodeRecord } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
@@ -45,6 +45,10 @@ export interface StoredClusterOutputs {
   applied?: Spec;
   /** No node that takes turns is touched before the prepare command has succeeded. */
   prepares: boolean;
+  /** The run is a restore. */
+  restores?: boolean;
+  /** The number of the last earlier run whose restore got too far to be withdrawn. */
+  restoredIn?: number;
   watchRequest?: WatchRequest;
 }
 
@@ -55,11 +59,20 @@ export interface Beginning {
   plan: Plan;
 }
 
+/** Only a restore gives every master of a living cluster a new VM, with none leaving the cluster first. */
+function isRestore({ roster, work }: Plan): boolean {
+  const masters = new Set(mastersOf(roster.nodes).map(({ name }) => name));
+  const startsAfresh = (each: NodeWork): boolean => getsNewVm(each) && each.before === undefined;
+  return (
+    roster.cluster.identity !== undefined && work.filter(({ node }) => masters.has(node)).every(startsAfresh)
+  );
+}
+
 export function clusterOutputsOf(
   { spec, previous, plan }: Beginning,
   watchRequest?: WatchRequest,
 ): StoredClusterOutputs {
-  const { applied, roster, runs } = previous;
+  const { applied, roster, runs, restoredIn } = previous;
   return {
     format: FORMAT,
     runs: runs + 1,
@@ -68,6 +81,8 @@ export function clusterOutputsOf(
     spec,
     ...(applied && digestOf(applied) !== digestOf(spec) && { applied }),
     prepares: plan.work.some(needsPreparing),
+    ...(isRestore(plan) && { restores: true }),
+    ...(restoredIn && { restoredIn }),
     ...(watchRequest && { watchRequest }),
   };
 }

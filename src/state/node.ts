@@ -46,7 +46,7 @@ export function wasCloned({ attempt, machine, meant }: NodeState): boolean {
 /** Gives a function that says whether the last run got as far as a node. It errs towards yes. */
 export function reachOf(nodes: NodeState[], run: number, isPrepared: boolean): (node: NodeState) => boolean {
   const open = nodes.flatMap((node) => (node.attempt?.run === run && !isDone(node) ? [node] : []));
-  // A worker does not wait for a new master, unless it waits for an older one that does.
+  // A node waits for every earlier one that takes turns. It waits for a new node only if that has its own role.
   const firstOpenWave = (role: NodeRecord["role"]): number =>
     Math.min(
       ...open.flatMap(({ attempt, meant }) =>

@@ -21,7 +21,7 @@ import {
   NODE_TYPE,
   RULE_TYPE,
 } from "./names.js";
-import { isDone, type NodeState, type PreviousNode, reachOf, readNode, wasCloned } from "./node.js";
+import { type NodeState, type PreviousNode, reachOf, readNode, wasCloned } from "./node.js";
 import {
   childrenOfNodes,
   jsonOf,
@@ -53,7 +53,9 @@ export interface Previous extends History {
   addons: AppliedAddons;
   /** How many runs have started. */
   runs: number;
-  /** The last of them was one of `drover watch`. */
+  /** The number of the last run whose restore got too far to be withdrawn. */
+  restoredIn?: number;
+  /** The last run was one of `drover watch`. */
   byWatch: boolean;
   /** The tags and custom attributes that the last run set out to remove. */
   unlisted: Unlisted;
@@ -148,14 +150,14 @@ function readNodes(
   components: StoredResource[],
   resources: StoredResource[],
   { finished, isPrepared }: { finished: boolean; isPrepared: boolean },
-): Pick<Previous, "roster" | "nodes" | "runs" | "dataId" | "unfinished" | "warnings"> {
+): Pick<Previous, "roster" | "nodes" | "runs" | "restoredIn" | "dataId" | "unfinished" | "warnings"> {
   const { meant, states } = meantOf(outputs, components, resources);
   const wasReached = reachOf(states, Number(outputs.runs), isPrepared);
   const warnings: string[] = [];
   const read = states.map((state) => {
     const node = readNode(state, wasReached(state), meant.fixed.bootstrap !== "none");
     if (!state.formatOne) return node;
-    const migrated = readFormatOne(node, state, state.formatOne, { ...meant, finished });
+    const migrated = readFormatOne(node, state, state.formatOne, { ...meant, finished }, states);
     warnings.push(...migrated.warnings);
     return migrated.node;
   });
@@ -167,15 +169,18 @@ function readNodes(
     byWatch: isByWatch(outputs),
   };
   const running = runningVersion(lastRun, read);
+  const restoredIn = lastRestoreOf(outputs, masters);
   const nodes = states.flatMap((state, at): PreviousNode[] => {
     const node = read[at];
     // One that never got a VM holds no place, so that a wrong address or pool can still be mended.
     if (!node || (!state.machine && !state.trust)) return [];
     // One that has not joined runs no version yet, so a mistyped one is no bar to the right one.
     const record = node.stage === "member" ? node.record : { ...node.record, kubernetesVersion: running };
-    // Once every master has a new VM a restore can't be withdrawn, so each worker must follow it.
+    // A worker that was last registered before a restore must follow it, whatever that run meant to do with it.
     const follows =
-      state.attempt?.work.parts.includes("restored") && !isDone(state) && masters.every(wasCloned);
+      record.role === "worker" &&
+      node.stage === "member" &&
+      revisionOf(state.registration) < (restoredIn ?? 0);
     const begun = follows ? { ...node.begun, parts: unionOf(node.begun?.parts, ["restored"]) } : node.begun;
     return [{ ...node, record, ...(begun && { begun }) }];
   });
@@ -194,12 +199,22 @@ function readNodes(
     nodes: new Map(nodes.map((node) => [node.record.name, node])),
     // A run's number must be new to every command, even if the Cluster's own outputs were lost.
     runs: Math.max(Number(outputs.runs), ...revisions),
+    restoredIn,
     dataId: reports.find((report) => report?.dataId)?.dataId,
     ...(!finished && {
       unfinished: { requests: meant.requests, ...stillAsked(outputs.watchRequest, nodes) },
     }),
     warnings,
   };
+}
+
+/** A restore can't be withdrawn once every master of its run has a new VM. */
+function lastRestoreOf(
+  { restores, restoredIn, runs }: ClusterOutputs,
+  masters: NodeState[],
+): number | undefined {
+  const restored = masters.filter(({ attempt }) => attempt?.run === runs);
+  return restores && restored.every(wasCloned) ? runs : restoredIn;
 }
 
 /** The records as the last run stored them, in today's format. */
