@@ -72,7 +72,7 @@ export function readFormatOne(
   state: NodeState,
   outputs: FormatOneOutputs,
   cluster: ClusterRecord & { finished: boolean },
-  all: NodeState[] = [],
+  all: NodeState[],
 ): { node: PreviousNode; warnings: string[] } {
   const { meant, machine, trust, registration } = state;
   const applied = jsonOf<RegistrationInput>(registration, "stdin");
