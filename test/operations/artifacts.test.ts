@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -60,8 +60,10 @@ test("no tag is guessed for another version", async () => {
 });
 
 test("the packages are those that the nodes' scripts install", async () => {
-  const scripts = ["site", "prepare", "grow"]
-    .map((name) => readFileSync(join(CHECKOUT, `src/registration/node/${name}.sh`), "utf8"))
+  const folder = join(CHECKOUT, "src/registration/node");
+  const scripts = readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".sh"))
+    .map((name) => readFileSync(join(folder, name), "utf8"))
     .join("");
   const named = [
     ...scripts.matchAll(

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import type { Plan } from "../../src/model/plan.js";
 import { needsPreparing } from "../../src/model/work.js";
 import { type File, Stack, workIn } from "../state/stack.js";
+import { problemsOf } from "../support/problems.js";
 import { rosterWith } from "../support/specs.js";
 import { plan, pools, workOf } from "./planning.js";
 
@@ -85,6 +86,7 @@ describe("a default that this release renders differently", () => {
       "prod-m01": "drain resize controlPlane",
       "prod-m02": "drain resize",
     });
+    expect(resized.changes[0].reason).toContain("catches up on: controlPlane");
     expect(plan(resized.roster, file)).toMatchObject({ changes: [], behind: [] });
   });
 
@@ -127,6 +129,15 @@ it("a replacement with bootstrap: none has no programs to check", () => {
       .plan({ ...none, replace: { "prod-w01": 1 } })
       .work.filter(needsPreparing),
   ).toEqual([]);
+});
+
+it("the only master is not made again when its VM is gone, except by a restore", () => {
+  const [one, gone] = [{ masters: 1, nodes: 3 }, ["prod-m01"]];
+  const stack = Stack.after(one);
+  expect(problemsOf(() => stack.plan(one, { gone }))).toMatchObject([
+    { remedy: expect.stringContaining("drover restore") },
+  ]);
+  expect(workOf(stack.plan(one, { gone, restore: true }), "prod-m01").vm).toBe("replace");
 });
 
 describe("a VM that is to be deleted", () => {

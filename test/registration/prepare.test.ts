@@ -35,6 +35,12 @@ it("a download that fails stops the other checks, and says that no node has been
   expect(cluster.log).toEqual(["binaries.sh m01"]);
 });
 
+it("a roll checks the new settings on the old VM, before that is deleted", async () => {
+  const cluster = new Cluster();
+  await prepare(cluster.brief({ roll: { worker: 1 }, env: { template: "next" }, kubelet: { maxPods: 50 } }));
+  expect(scriptsOn(cluster, "w03").toSorted()).toEqual(["check-downloads", "check-kubelet"]);
+});
+
 it("a dead node does not stop its own replacement", async () => {
   const cluster = new Cluster();
   cluster.machines.w01.up = false;
