@@ -116,7 +116,7 @@ export class Cluster extends pulumi.ComponentResource<Built> {
       watchRequest,
     });
     const { plan } = found;
-    if (isDefault) refuseExcess(plan);
+    if (isDefault) refuseExcess(plan, extras.restore !== undefined);
     await refuseLossOfLocalVolumes(found);
     tellCaller(this.#name, plan);
     this.#announce(plan);
