@@ -213,6 +213,7 @@ function planOnSameVm(run: Run, before: NodeRecord, begun: Begun | undefined, ol
   const isRestarted = resizes || asked.some(restarts);
   const { known, unknown } = olderParts(run, before, history);
   const parts = unionOf(asked, isRestarted ? [...known, ...unknown] : []);
+  const caughtUp = parts.filter((part) => !asked.includes(part) && known.some((each) => each === part));
   // A node that is not yet a member is drained by its registration, once it is one.
   const drains = joins ? resizes : isRestarted || causes.some(({ evicts }) => evicts);
   const isEditedOnNode = edited.some((cause) => cause.parts?.some((part) => !ON_THE_API.includes(part)));
@@ -235,7 +236,7 @@ function planOnSameVm(run: Run, before: NodeRecord, begun: Begun | undefined, ol
   return {
     record: { ...next, ...(rendered && { rendered }) },
     work,
-    causes: [...causes, ...(isRestarted ? partsCause(`catches up on: ${known.join(", ")}`, known) : [])],
+    causes: [...causes, ...partsCause(`catches up on: ${caughtUp.join(", ")}`, caughtUp)],
     behind: behind.filter(({ keys }) => keys.length > 0),
   };
 }

@@ -45,6 +45,11 @@ export interface StoredClusterOutputs {
   applied?: Spec;
   /** No node that takes turns is touched before the prepare command has succeeded. */
   prepares: boolean;
+  /**
+   * The nodes that leave, and whose last attempt was done. Their outputs are not stored again, and once the engine has deleted
+   * their commands that attempt would look as if it had failed.
+   */
+  doneLeavers?: string[];
   /** The run is a restore. */
   restores?: boolean;
   /** The number of the last earlier run whose restore got too far to be withdrawn. */
@@ -72,7 +77,8 @@ export function clusterOutputsOf(
   { spec, previous, plan }: Beginning,
   watchRequest?: WatchRequest,
 ): StoredClusterOutputs {
-  const { applied, roster, runs, restoredIn } = previous;
+  const { applied, roster, runs, restoredIn, nodes } = previous;
+  const doneLeavers = plan.leaving.map(({ name }) => name).filter((name) => !nodes.get(name)?.unfinished);
   return {
     format: FORMAT,
     runs: runs + 1,
@@ -81,6 +87,7 @@ export function clusterOutputsOf(
     spec,
     ...(applied && digestOf(applied) !== digestOf(spec) && { applied }),
     prepares: plan.work.some(needsPreparing),
+    ...(doneLeavers.length > 0 && { doneLeavers }),
     ...(isRestore(plan) && { restores: true }),
     ...(restoredIn && { restoredIn }),
     ...(watchRequest && { watchRequest }),

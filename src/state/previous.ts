@@ -219,7 +219,7 @@ function lastRestoreOf(
 
 /** The records as the last run stored them, in today's format. */
 function meantOf(
-  { format, record, spec }: ClusterOutputs,
+  { format, record, spec, doneLeavers = [] }: ClusterOutputs,
   components: StoredResource[],
   resources: StoredResource[],
 ): { meant: ClusterRecord; states: (NodeState & { formatOne?: FormatOneOutputs })[] } {
@@ -233,8 +233,8 @@ function meantOf(
   const childrenOf = childrenOfNodes(resources);
   const states = nodes.map((node, at) => {
     const { urn = "", outputs = {} } = components[at] ?? {};
-    if (outputs.format)
-      return { ...childrenOf(urn), meant: node, attempt: outputs.attempt as Attempt | undefined };
+    const attempt = doneLeavers.includes(node.name) ? undefined : (outputs.attempt as Attempt | undefined);
+    if (outputs.format) return { ...childrenOf(urn), meant: node, attempt };
     const formatOne = outputs as unknown as FormatOneOutputs;
     return { ...childrenOf(urn), meant: recordOfFormatOne(node, cluster, nodes), formatOne };
   });
