@@ -1,0 +1,117 @@
+/** Single stories that are too rare to leave to the seeds. */
+import { describe, expect, it } from "vitest";
+import { planRun } from "../../src/plan/index.js";
+import { failAt } from "./faults.js";
+import { edited, FILES } from "./files.js";
+import { Operator } from "./operator.js";
+
+const [THREE, ONE] = [FILES["three masters"], FILES["one master"]];
+const ROLL = { "cluster.roll.worker": 1, "cluster.worker.template": "next" };
+
+describe("a restore that fails once the masters are new", () => {
+  it.each([
+    ["that it was to replace", ROLL],
+    ["that it was to remove", { "cluster.remove": "prod-w03" }],
+    ["though a master was to leave", { "cluster.remove": "prod-m03" }],
+  ])("is followed by a worker %s", async (_, edit) => {
+    const operator = await Operator.of(THREE);
+    await operator.up(edited(THREE, edit), { restore: true, fail: failAt("prod-m01", "uncordon") });
+    const { plan } = await operator.preview(THREE);
+    expect(plan.work.find(({ node }) => node === "prod-w03")?.parts).toContain("restored");
+  });
+
+  it("is followed only once", async () => {
+    const operator = await Operator.of(THREE);
+    await operator.up(THREE, { restore: true, fail: failAt("prod-w02", "restartKubelet") });
+    await operator.up(THREE, { fail: failAt("prod-w03", "restartKubelet") });
+    const { survey } = await operator.up(THREE);
+    expect(survey?.plan.changes.map(({ node }) => node)).toEqual(["prod-w03"]);
+    await operator.expectConverged(THREE);
+  });
+});
+
+describe("a master that has left, and is taken back", () => {
+  it("is announced as a restart if it joins other settings than the file's", async () => {
+    const operator = await Operator.of(THREE);
+    const file = edited(THREE, { "cluster.remove": "prod-m02", "cluster.certSANs": "a.test" });
+    await operator.up(file, { fail: failAt("prod-m02", "deleteNode") });
+    const { survey } = await operator.up(THREE);
+    expect(survey?.plan.changes).toContainEqual(
+      expect.objectContaining({ node: "prod-m02", action: "restart" }),
+    );
+    await operator.expectConverged(THREE);
+  });
+});
+
+describe("a node whose delete has failed, and which is taken back", () => {
+  it.each(["three masters", "no Kubernetes"] as const)("keeps its VM, with %s", async (name) => {
+    const operator = await Operator.of(FILES[name]);
+    const removed = edited(FILES[name], { "cluster.remove": "prod-w01", "cluster.groups.worker.count": 2 });
+    await operator.up(removed, { fail: failAt("prod-w01", "destroy") });
+    await operator.up(removed, { fail: failAt("prod-w01", "destroy") });
+    await operator.up(FILES[name]);
+    expect(operator.site.vms.get("prod-w01")?.id).toBe("prod-w01@1");
+    await operator.expectConverged(FILES[name]);
+  });
+});
+
+describe("new masters that a failed run has cloned, with an edit of the control plane", () => {
+  const file = edited(ONE, { "cluster.masters": 3, "cluster.certSANs": "a.test" });
+  const failedOnce = async () => {
+    const operator = await Operator.of(ONE);
+    await operator.up(file, { fail: failAt("prod-m02", "join") });
+    await operator.up(file, { fail: failAt("prod-m02", "join") });
+    return operator;
+  };
+
+  it("do not hide the outage", async () => {
+    const { plan } = await (await failedOnce()).preview(file);
+    expect(plan.roster.nodes.filter(({ role }) => role === "master")).toHaveLength(3);
+    expect(plan.warnings).toContainEqual(expect.stringContaining("Outage: with one master"));
+  });
+
+  it("join on a retry", async () => {
+    const operator = await failedOnce();
+    expect((await operator.up(file)).failure).toBeUndefined();
+    await operator.expectConverged(file);
+  });
+});
+
+describe("a replacement", () => {
+  it("needs no Kubernetes programs where there is no Kubernetes", async () => {
+    const operator = await Operator.of(FILES["no Kubernetes"]);
+    const file = edited(FILES["no Kubernetes"], { "cluster.replace.prod-w01": 1 });
+    expect((await operator.up(file)).failure).toBeUndefined();
+    await operator.expectConverged(file);
+  });
+
+  it("in a roll has new settings checked before the first drain", async () => {
+    const operator = await Operator.of(THREE);
+    const file = edited(THREE, ROLL, { "cluster.worker.kubelet": { maxPods: 50 } });
+    await operator.up(file, { fail: failAt("prod-w03", "checkParts") });
+    expect(operator.site.effects.filter(({ run }) => run === operator.site.run)).toEqual([]);
+  });
+
+  it("that is asked for by name checks nothing on the old VM, which may be what is broken", async () => {
+    const file = edited(THREE, { "cluster.replace.prod-w01": 1, "cluster.worker.kubelet": { maxPods: 50 } });
+    const { plan } = await (await Operator.of(THREE)).preview(file);
+    expect(plan.work.find(({ node }) => node === "prod-w01")).toMatchObject({ vm: "replace", parts: [] });
+  });
+
+  it("of the last master's VM is refused, as only a restore can bring the data back", async () => {
+    const operator = await Operator.of(ONE);
+    await operator.up(ONE, { restore: true, fail: failAt("prod-m01", "clone") });
+    expect((await operator.up(ONE)).refusal?.message).toMatch(/no master has a VM.*drover restore/s);
+    await operator.up(ONE, { restore: true });
+    await operator.expectConverged(ONE);
+  });
+});
+
+describe("a restart", () => {
+  it("says which parts of an older release it brings up to date", async () => {
+    const operator = await Operator.of(THREE);
+    const { spec, previous } = await operator.preview(edited(THREE, { "cluster.worker.cpus": 8 }));
+    previous.nodes.get("prod-w01")?.behind.push("runtime");
+    expect(planRun(spec, previous).changes[0]?.reason).toBe("cpus 4 -> 8; catches up on: runtime");
+  });
+});
