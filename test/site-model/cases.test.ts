@@ -1,7 +1,8 @@
 /** Single stories that are too rare to leave to the seeds. */
 import { describe, expect, it } from "vitest";
 import { planRun } from "../../src/plan/index.js";
-import { failAt } from "./faults.js";
+import { DRAIN } from "../../src/registration/life.js";
+import { failAt, MOMENTS, type Phase } from "./faults.js";
 import { edited, FILES } from "./files.js";
 import { Operator } from "./operator.js";
 
@@ -105,6 +106,38 @@ describe("a replacement", () => {
     await operator.up(ONE, { restore: true });
     await operator.expectConverged(ONE);
   });
+});
+
+describe.each(MOMENTS)("a failure %s a rare phase", (moment) => {
+  const failIn = (step: string, node: string, name: string) => (phases: Phase[]) =>
+    failAt(node, name, moment)(phases.filter((phase) => phase.step === step));
+
+  it.each(["prepareSystem", ...new Set(DRAIN.map(({ run }) => run))])(
+    "is mended by a retry: %s of a master that joins an older configuration",
+    async (name) => {
+      const operator = await Operator.of(THREE);
+      const grown = edited(THREE, { "cluster.masters": 5 });
+      await operator.up(grown, { fail: failAt("prod-m04", "join") });
+      const file = edited(grown, { "cluster.imageRepository": "mirror.test/k8s" });
+      expect(
+        (await operator.up(file, { fail: failIn("registration", "prod-m04", name) })).fault,
+      ).toBeDefined();
+      await operator.up(file);
+      await operator.expectConverged(file);
+    },
+  );
+
+  it.each(["refuseLastMaster", "findMembership", "refuseDataLoss", "awaitVolumesDetached"])(
+    "is mended by the old file: %s of a registration's stored delete",
+    async (name) => {
+      const operator = await Operator.of(THREE);
+      const file = edited(THREE, { "cluster.replace.prod-m02": 1 });
+      expect((await operator.up(file, { fail: failIn("leave", "prod-m02", name) })).fault).toBeDefined();
+      await operator.up(THREE, { withdraws: true });
+      expect(operator.site.vms.get("prod-m02")?.id).toBe("prod-m02@1");
+      await operator.expectConverged(THREE);
+    },
+  );
 });
 
 describe("a restart", () => {

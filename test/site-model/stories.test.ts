@@ -31,18 +31,17 @@ describe("stories of edits, failures and the old file", () => {
     { timeout: 300_000 },
     async () => {
       const phasesOf = (step: string, list: { run: string }[]) => list.map(({ run }) => `${step} ${run}`);
-      const drains = life.DRAIN.map(({ run }) => run as string);
+      const rare = ["prepareSystem", ...life.DRAIN.map(({ run }) => run)];
       const expected = [
         ...phasesOf("prepare", life.PREPARE),
         ...phasesOf("drain", [...life.CHECK_ADDRESS, ...life.BEFORE_VM]),
         ...phasesOf("trust", life.SET_UP),
-        // Only a master that joins an older configuration is drained by its registration, which is rare.
+        // Few runs have these phases in a registration, or a stored delete, so cases.test.ts fails each of them.
         ...phasesOf(
           "registration",
-          life.REGISTRATION.filter(({ run }) => !drains.includes(run)),
+          life.REGISTRATION.filter(({ run }) => !rare.includes(run)),
         ),
         ...phasesOf("members", life.LEAVE),
-        "leave findMembership",
         ...["clone", "resize", "reconfigure", "destroy"].map((name) => `vm ${name}`),
         ...MOMENTS.map((moment) => `${moment} a phase`),
         ...Object.keys(MISHAPS),
