@@ -10,13 +10,14 @@ const HOOKS = ["beforeUp", "afterUp", "beforeDestroy", "afterDestroy", "nodeAdde
 /** What each node went through, by the stand-ins' own notes and not by anything that drover says. */
 function sufferedIn({ journal }: Run) {
   const ends = journal.filter(({ phase, name }) => phase === "end" && /^dev-[mw]\d+$/.test(name));
+  const drained = journal.filter(({ detail }) => detail?.drains).map(({ name }) => name);
   const suffered = {};
   for (const name of new Set(ends.map((entry) => entry.name))) {
     const own = ends.filter((entry) => entry.name === name);
     const did = (action) => own.some((entry) => entry.action === action);
     if (did("clone")) suffered[name] = did("delete") ? "replace" : "create";
     else if (did("delete")) suffered[name] = "delete";
-    else suffered[name] = own.some(({ detail }) => detail?.drains) ? "restart" : "update";
+    else suffered[name] = drained.includes(name) ? "restart" : "update";
   }
   return suffered;
 }

@@ -3,7 +3,7 @@ import { type LabProject, missingLab, TestLab } from "../support/lab.js";
 import { describeUnless } from "../support/needs.js";
 import { awaitPods, containersOn, expectSettled, nodesOf, refusedUp } from "./checks.js";
 
-const NODES = ["dev-m01", "dev-w01"];
+const NODES = ["dev-m01", "dev-w01", "dev-w02"];
 
 describeUnless(await missingLab(), "edits that fail, and the old file after them", () => {
   let lab: TestLab;
@@ -29,13 +29,13 @@ describeUnless(await missingLab(), "edits that fail, and the old file after them
   async function takeBack(edit: Record<string, unknown>): Promise<void> {
     project.configure({ cluster: Object.fromEntries(Object.keys(edit).map((key) => [key, undefined])) });
     expect((await project.up()).output).not.toContain("draining");
-    await expectSettled(lab, project, "m01", "w01");
+    await expectSettled(lab, project, "m01", "w01", "w02");
   }
 
   beforeAll(async () => {
     lab = await TestLab.up();
     project = await lab.project({
-      cluster: { masters: 1, nodes: 2, certSANs: ["b.lab.test", "a.lab.test"] },
+      cluster: { masters: 1, nodes: 3, certSANs: ["b.lab.test", "a.lab.test"] },
     });
     await project.up();
     await project.kubectl(
