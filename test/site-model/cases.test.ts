@@ -16,6 +16,8 @@ describe("a restore that fails once the masters are new", () => {
     ["though a master was to leave", { "cluster.remove": "prod-m03" }],
   ])("is followed by a worker %s", async (_, edit) => {
     const operator = await Operator.of(THREE);
+    // A run with no work clears the attempts of the first, in which every master was cloned too.
+    await operator.up(THREE);
     await operator.up(edited(THREE, edit), { restore: true, fail: failAt("prod-m01", "uncordon") });
     const { plan } = await operator.preview(THREE);
     expect(plan.work.find(({ node }) => node === "prod-w03")?.parts).toContain("restored");
