@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import type { LabProject, TestLab } from "../support/lab.js";
 
 export const FIXTURES = join(import.meta.dirname, "fixtures");
@@ -104,7 +104,7 @@ export async function awaitPods(project: LabProject) {
     (await get(project, "pods", "-A")).items
       .filter((pod) => !isReady(pod))
       .map(({ metadata }) => metadata.name);
-  await expect.poll(waiting, PATIENCE).toEqual([]);
+  await vi.waitFor(async () => expect(await waiting()).toEqual([]), PATIENCE);
 }
 
 export async function apply(project: LabProject, ...items: object[]) {
