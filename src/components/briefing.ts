@@ -22,6 +22,10 @@ export function briefingOf(survey: Survey, nameOf: (child: string) => string, re
   const nodesWith = (test: (each: NodeWork) => boolean): string[] =>
     work.filter(test).map(({ node }) => node);
   const mayInitialise = restore !== undefined || roster.cluster.identity === undefined;
+  // After a restore that was cut off, every master has a new VM and is yet to be registered.
+  const isRebuilding = mastersOf(roster.nodes).every(
+    ({ name }) => previous.nodes.get(name)?.stage !== "member",
+  );
   return {
     contact: {
       ...contact,
@@ -43,7 +47,7 @@ export function briefingOf(survey: Survey, nameOf: (child: string) => string, re
     leaving,
     work,
     uncloneable: nodesWith(({ node }) => machines.has(node) && !machines.get(node)?.needs.template),
-    newcomers: nodesWith(({ node }) => previous.nodes.get(node)?.furthest !== "member"),
+    newcomers: nodesWith(({ node }) => isRebuilding || previous.nodes.get(node)?.furthest !== "member"),
     firstMaster: mayInitialise ? contact.masters[0]?.name : undefined,
     settled: previous.settled,
     formerKubeProxy: previous.spec?.kubeProxy ?? {},

@@ -1,6 +1,5 @@
 /** Decides one node's work, all but its wave. */
 import { type History, type NodeHistory, SERVING } from "../model/history.js";
-import { mastersOf } from "../model/lookup.js";
 import { ON_THE_API, type Part, RESTART_PARTS, type RestartPart, restarts, unionOf } from "../model/parts.js";
 import type { Behind } from "../model/plan.js";
 import type { NodeRecord } from "../model/roster.js";
@@ -10,6 +9,7 @@ import { bootOf, keysBehind } from "./boot.js";
 import { bootCauses, type Cause, carriedCauses, causesOf, partsCause, recordCauses } from "./changes.js";
 import type { Fingerprints } from "./fingerprint.js";
 import type { Identity, Leaver } from "./membership.js";
+import { leaverCauses, mendingReason, rejoinCauses, undoneCauses } from "./mending.js";
 import { recordOf } from "./records.js";
 import type { Rendered } from "./rendered.js";
 import type { RequestPlan } from "./requests.js";
@@ -31,6 +31,8 @@ export interface Run {
   rendered: Record<Role, Rendered>;
   /** Kubernetes has run on it, so there is something to drain a node in, or for it to leave. */
   hasCluster: boolean;
+  /** The nodes that leave for good in this run. */
+  leaving: NodeRecord[];
   /** Serials of the nodes that an earlier run was to take out for good. */
   left: Set<number>;
 }
@@ -193,9 +195,9 @@ function planOnSameVm(run: Run, before: NodeRecord, begun: Begun | undefined, ol
   const mended = [
     ...undoneCauses(begun, next, edited),
     ...partsCause(mendingReason(begun), usable(begun?.parts)),
-    ...causesOf("restart", {
-      "if it has to join again, it gets the other masters' settings first": mayRejoinBehind(run, begun, next),
-    }),
+    ...(run.hasCluster
+      ? [...rejoinCauses(run.history, begun, next), ...leaverCauses(run.history, run.leaving, before)]
+      : []),
     ...partsCause(`an earlier run put off: ${history.putOff.join(", ")}`, usable(history.putOff)),
   ];
   const joins = history.stage !== "member";
@@ -239,32 +241,6 @@ function planOnSameVm(run: Run, before: NodeRecord, begun: Begun | undefined, ol
     causes: [...causes, ...partsCause(`catches up on: ${caughtUp.join(", ")}`, caughtUp)],
     behind: behind.filter(({ keys }) => keys.length > 0),
   };
-}
-
-/** The edits that an earlier run had begun to apply, and that have been taken back since. */
-function undoneCauses(begun: Begun | undefined, next: NodeRecord, edited: Cause[]): Cause[] {
-  if (!begun?.record) return [];
-  // The VM itself says what size it has.
-  const { cpus, memoryMiB, diskGiB } = next;
-  const told = new Set(edited.map(({ key }) => key));
-  return recordCauses({ ...begun.record, cpus, memoryMiB, diskGiB }, next).filter(
-    ({ key }) => !told.has(key),
-  );
-}
-
-/** A master joins with the configuration that the cluster has on record, and then restarts to take the file's. */
-function mayRejoinBehind(run: Run, begun: Begun | undefined, next: NodeRecord): boolean {
-  if (!begun?.leaving || next.role !== "master" || !run.hasCluster) return false;
-  const others = mastersOf(run.history.roster?.nodes ?? []).filter(({ name }) => name !== next.name);
-  return others
-    .flatMap((other) => [other, historyFor(run, other).begun?.record ?? other])
-    .flatMap((other) => recordCauses(other, next))
-    .some(({ parts }) => parts?.includes("controlPlane"));
-}
-
-function mendingReason(begun: Begun | undefined): string {
-  if (begun?.leaving) return "an earlier run had begun to take it out of the cluster, and that is taken back";
-  return "an earlier run stopped at it";
 }
 
 /**

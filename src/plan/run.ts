@@ -128,6 +128,7 @@ function runOf(spec: Spec, history: History, facts: Facts, members: Membership):
     settings: clusterSettings(spec),
     rendered: renderedDefaults(spec, version),
     hasCluster: spec.bootstrap !== "none" && (hasMembers || last?.identity !== undefined),
+    leaving: members.leavers.map(({ node }) => node),
     left: new Set(last?.left.map(({ serial }) => serial)),
   };
 }

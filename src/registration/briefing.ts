@@ -24,7 +24,7 @@ export interface Briefing {
   work: NodeWork[];
   /** Nodes whose template is missing, so that their VM could not be made again. */
   uncloneable: string[];
-  /** Nodes that have never been members: those that this run adds, and those that a failed run was adding. */
+  /** Nodes that this run adds to the cluster, or that a failed run was adding. */
   newcomers: string[];
   /** The one master that may initialise the cluster. Set only with no identity, or for a restore. */
   firstMaster?: string;
@@ -106,7 +106,7 @@ export function isFirstRun({ work, contact }: Briefing): boolean {
   return !contact.identity && work.every(({ vm }) => vm === "clone");
 }
 
-/** How many masters the cluster has, less those that have never been members. */
+/** How many masters the cluster has, less the newcomers. */
 export function mastersBefore({ roster, newcomers }: Briefing): number {
   return roster.nodes.filter(({ name, role }) => role === "master" && !newcomers.includes(name)).length;
 }

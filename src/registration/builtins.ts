@@ -6,7 +6,8 @@ import { kubeProxySettings } from "../render/kube-proxy.js";
 import { kubeadmConfig } from "../render/kubeadm.js";
 import type { ControlPlane, LiveNode } from "./control-plane.js";
 import { keepingHandSet } from "./hand-set.js";
-import { type Job, kubeadmPhase, markShared, type SharedMarks, sharedMarks } from "./job.js";
+import { clusterVersion, type Job, kubeadmPhase, markShared, type SharedMarks, sharedMarks } from "./job.js";
+import { isApplied } from "./parts/marks.js";
 import { report } from "./progress.js";
 import { whyNotReady } from "./ready.js";
 import { waitFor } from "./wait.js";
@@ -50,6 +51,20 @@ export async function writeBuiltins(plane: ControlPlane, job: Job): Promise<void
   const content = kubeadmConfig({ ...spec, kubeProxy }, record, record.kubernetesVersion);
   await host.script("files", { FILES: [{ path: BUILTINS_CONFIG, content }] });
   await keepingHandSet(plane, () => kubeadmPhase(job, BUILTINS_CONFIG, "addon", "all"));
+}
+
+/** A master that has gone since may have stored another version or other settings for later joins and upgrades. */
+export async function mendStoredConfiguration(plane: ControlPlane, job: Job): Promise<void> {
+  const { briefing, record, host } = job;
+  if (!(["version", "controlPlane", "etcd"] as const).every((part) => isApplied(job, part))) return;
+  const { "control-plane": controlPlane, etcd } = job.state.applied;
+  const [shared, version] = [await sharedMarks(plane), await clusterVersion(plane)];
+  const isCurrent = shared["control-plane"] === controlPlane && shared.etcd === etcd;
+  if (isCurrent && version === record.kubernetesVersion) return;
+  const content = kubeadmConfig(briefing.spec, record, record.kubernetesVersion);
+  await host.script("files", { FILES: [{ path: BUILTINS_CONFIG, content }] });
+  await kubeadmPhase(job, BUILTINS_CONFIG, "upload-config", "kubeadm");
+  await markShared(plane, { "control-plane": controlPlane, etcd });
 }
 
 /** Keeps kubeadm's own add-ons, kube-proxy and CoreDNS, current. They must not be newer than any master. */

@@ -32,7 +32,7 @@ export function refuseDataLoss({ contact }: Access, plane: ControlPlane, nodes: 
   return refuseToEraseVolumes(plane, names);
 }
 
-/** `masters` is how many the cluster has, less those that have never been members. */
+/** `masters` is how many the cluster has, less those that are being added. */
 export function disruptionActions(
   access: Access,
   node: Peer,

@@ -210,6 +210,10 @@ const RETURN = phases(
   { run: "uncordon" },
   { run: "closeUpgrade", when: (now) => now.loggedIn && isMaster(now) },
   {
+    run: "mendStoredConfiguration",
+    when: (now) => now.loggedIn && isMaster(now) && planned("builtins")(now),
+  },
+  {
     run: "updateBuiltins",
     when: (now) => now.loggedIn && isMaster(now) && (isJoining(now) || planned("builtins")(now)),
   },

@@ -4,9 +4,9 @@ import { unionOf } from "../model/parts.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { NodeStep, RegistrationOutput, TrustOutput } from "../model/steps.js";
 import { type Begun, getsNewVm } from "../model/work.js";
-import type { Attempt } from "./attempt.js";
 import type { MachineState } from "./machine.js";
 import { BOOT_KEY } from "./names.js";
+import type { Attempt } from "./outputs.js";
 import { jsonOf, type NodeResources, revisionOf, type StoredMachine, textOf } from "./resources.js";
 
 /** A node as the state has it. */

@@ -8,7 +8,6 @@ import { DEFAULT_PARALLELISM, type Spec } from "../model/spec.js";
 import type { RegistrationOutput } from "../model/steps.js";
 import { dataPlaceOf } from "../plan/data-place.js";
 import { type AppliedAddons, type Origins, readAppliedAddons } from "./addons.js";
-import type { Attempt, StoredClusterOutputs } from "./attempt.js";
 import { doneCluster, type LastRun, runningVersion } from "./cluster.js";
 import { type FormatOneOutputs, readFormatOne, recordOfFormatOne } from "./format-1.js";
 import { NOTHING_UNLISTED, type Unlisted } from "./machine.js";
@@ -22,6 +21,7 @@ import {
   RULE_TYPE,
 } from "./names.js";
 import { type NodeState, type PreviousNode, reachOf, readNode, wasCloned } from "./node.js";
+import type { Attempt, StoredClusterOutputs } from "./outputs.js";
 import {
   childrenOfNodes,
   jsonOf,

@@ -65,7 +65,7 @@ describeUnless(await missingPrograms("pulumi"), "a stack's config under the engi
     expect(await offlinePlan(project)).toMatchObject({ changes: [], edits: [], behind: [] });
 
     await setSecret(project, "env.proxy.http", PROXY.replace("hunter2", "swordfish"));
-    expect((await project.preview()).output).toContain("dev-w01 will restart: proxy changes");
+    expect((await project.preview()).output).toContain("dev-w01 will restart: proxy.http changes");
   });
 
   test("keys with no value mean to pulumi up what they mean to drover plan", async () => {

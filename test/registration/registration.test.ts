@@ -5,7 +5,10 @@ import { registration } from "../../src/registration/steps/registration.js";
 import { Cluster } from "./cluster.js";
 
 // These three run kubeadm itself.
-vi.mock("../../src/registration/builtins.js", () => ({ updateBuiltins: async () => {} }));
+vi.mock("../../src/registration/builtins.js", () => ({
+  mendStoredConfiguration: async () => {},
+  updateBuiltins: async () => {},
+}));
 vi.mock("../../src/registration/join.js", async (real) => ({
   ...(await real()),
   join: ({ host }) => host.script("join"),

@@ -23,6 +23,14 @@ describe("a restore that fails once the masters are new", () => {
     expect(plan.work.find(({ node }) => node === "prod-w03")?.parts).toContain("restored");
   });
 
+  it("lets the masters be resized before they have all joined", async () => {
+    const operator = await Operator.of(THREE);
+    await operator.up(THREE, { restore: true, fail: failAt("prod-m01", "uncordon") });
+    const resized = edited(THREE, { "cluster.master.cpus": 6 });
+    await operator.up(resized);
+    await operator.expectConverged(resized);
+  });
+
   it("is followed only once", async () => {
     const operator = await Operator.of(THREE);
     await operator.up(THREE, { restore: true, fail: failAt("prod-w02", "restartKubelet") });
@@ -43,6 +51,19 @@ describe("a master that has left, and is taken back", () => {
       expect.objectContaining({ node: "prod-m02", action: "restart" }),
     );
     await operator.expectConverged(THREE);
+  });
+});
+
+describe("a new master that is taken back", () => {
+  it.each([
+    ["kube-proxy's settings", { "cluster.kubeProxy.mode": "ipvs" }, failAt("prod-m03", "join")],
+    ["the API server's names", { "cluster.certSANs": "a.test" }, failAt("prod-m03", "join")],
+    ["a version", { "cluster.kubernetesVersion": "1.34.9" }, failAt("prod-m02", "uncordon")],
+  ])("does not leave %s in what the masters share", async (_, edit, fail) => {
+    const operator = await Operator.of(ONE);
+    await operator.up(edited(ONE, { "cluster.masters": 3 }, edit), { fail });
+    await operator.up(ONE);
+    await operator.expectConverged(ONE);
   });
 });
 

@@ -111,6 +111,8 @@ function* mismatches(site: Site, { spec, plan }: Survey, record: NodeRecord, vm:
   }
   if (spec.bootstrap === "none") return;
   if (spec.kubernetesVersion && vm.parts.version !== spec.kubernetesVersion) yield `runs ${vm.parts.version}`;
+  for (const part of vm.role === "master" ? (["version", "controlPlane", "etcd"] as const) : [])
+    if (site.shared[part] !== vm.parts[part]) yield `has another ${part} than kubeadm has stored`;
   if (!site.isReady(vm)) yield "is not Ready";
   if (node?.isCordoned) yield "is cordoned";
   if (vm.isAhead) yield "has not followed the restore";

@@ -171,6 +171,11 @@ export function returningOn({ site, briefing, record, wanted }: Login) {
       site.cordon(record.name, false);
     },
     closeUpgrade() {},
+    mendStoredConfiguration() {
+      const stored = ["version", "controlPlane", "etcd"] as const;
+      if (stored.every((part) => site.vms.get(record.name)?.parts[part] === wanted[part]))
+        for (const part of stored) site.shared[part] = wanted[part];
+    },
     updateBuiltins() {
       const masters = briefing.roster.nodes.filter(
         ({ name, role }) => role === "master" && site.nodes.has(name),

@@ -1,5 +1,5 @@
-import type { Attempt } from "../../state/attempt.js";
 import { NODE_TYPE } from "../../state/names.js";
+import type { Attempt } from "../../state/outputs.js";
 import { isMachine, isRule } from "../review/steps.js";
 import type { ExportedResource, StackExport } from "../state.js";
 

@@ -1,7 +1,7 @@
 import type { RegistrationInput, RegistrationOutput } from "../../model/steps.js";
 import { Access } from "../access.js";
 import { type Briefing, mastersBefore } from "../briefing.js";
-import { updateBuiltins } from "../builtins.js";
+import { mendStoredConfiguration, updateBuiltins } from "../builtins.js";
 import { againIfBusy } from "../busy.js";
 import { ControlPlane } from "../control-plane.js";
 import { describeNode } from "../describe.js";
@@ -135,6 +135,7 @@ function returnActions(access: Access, briefing: Briefing, login: Login, plane: 
     uncordon: async () => uncordon(await plane(), record.name),
     // An upgrade has got through this master, or was taken back. The next one needs a backup of its own.
     closeUpgrade: async () => markShared(await plane(), { "upgrading-from": undefined }),
+    mendStoredConfiguration: async () => mendStoredConfiguration(await plane(), login.job),
     updateBuiltins: async () => updateBuiltins(await plane(), login.job),
   } satisfies Some;
 }
