@@ -1,7 +1,7 @@
 import { groupOf, overrideOf, type Placed, poolOf } from "../model/lookup.js";
 import { MASTER_GROUP, type Spec } from "../model/spec.js";
 import { ADDON, CLOUD_PROVIDER, CLUSTER, DRAIN, HOOKS, REQUESTS, TIMEOUTS } from "./keys/cluster.js";
-import type { Fingerprint, Key, Table } from "./keys/entry.js";
+import type { Key, KeyFingerprint, Table } from "./keys/entry.js";
 import { ENVIRONMENT, NETWORK, POOL, SSH, SUPPLY, VAULT } from "./keys/environment.js";
 import { GROUP, OVERRIDE } from "./keys/nodes.js";
 
@@ -20,7 +20,7 @@ export interface ListedKey extends Key<unknown> {
   /** The value that a node has. Only the keys of a pool, group or override look at the node. */
   valueIn(spec: Spec, node: Placed): unknown;
   /** Its own fingerprint, and those besides. */
-  fingerprints: Fingerprint<unknown>[];
+  fingerprints: KeyFingerprint<unknown>[];
 }
 
 const NODE_KEY_PLACES = [

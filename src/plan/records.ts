@@ -9,7 +9,8 @@ import { ETCD, etcdSettings, liveSettings, restartSettings } from "./settings.js
 const CONTROL_PLANE = "node-role.kubernetes.io/control-plane";
 
 /** What a node carries over from run to run. */
-export type Life = Pick<NodeRecord, "generation" | "boot" | "kubernetesVersion" | "rendered" | "renewal">;
+/** What a record has from its VM's past or from the run, and not from the spec. */
+export type Carried = Pick<NodeRecord, "generation" | "boot" | "kubernetesVersion" | "rendered" | "renewal">;
 
 type Settings = { settings: Fingerprints; fields: Fingerprints };
 
@@ -32,12 +33,12 @@ function settingsFor(spec: Spec, node: Identity): Settings {
 }
 
 /** A node's record under today's spec. `sameVm` is its last record, unless the VM is cloned in this run. */
-export function recordOf(spec: Spec, node: Identity, life: Life, sameVm?: NodeRecord): NodeRecord {
+export function recordOf(spec: Spec, node: Identity, carried: Carried, sameVm?: NodeRecord): NodeRecord {
   const group = groupOf(spec, node);
   const { zone } = poolOf(spec, node);
   const override = overrideOf(spec, node);
   const diskGiB = group.diskGiB ?? sameVm?.diskGiB;
-  const { renewal, ...rest } = life;
+  const { renewal, ...rest } = carried;
   const { settings, fields } = settingsFor(spec, node);
   return {
     name: node.name,

@@ -4,17 +4,17 @@ import type { Part } from "../model/parts.js";
 import type { Boot, FixedSettings, NodeRecord } from "../model/roster.js";
 import { MASTER_GROUP, type Role, type Spec } from "../model/spec.js";
 import { digest, type Fingerprints, inUse } from "./fingerprint.js";
-import type { ChangeClass, Effect, Fingerprint, Store } from "./keys/entry.js";
+import type { ChangeClass, Effect, KeyFingerprint, RosterPlace } from "./keys/entry.js";
 import { KEYS, type ListedKey } from "./keys.js";
 
 // The fingerprints that the table of keys gives for a cluster or a node, and the parts that apply them.
 
-interface Stored extends Fingerprint<unknown> {
+interface Stored extends KeyFingerprint<unknown> {
   key: ListedKey;
-  store: Store;
+  store: RosterPlace;
 }
 
-const STORES: Record<ChangeClass, Store> = {
+const PLACES: Record<ChangeClass, RosterPlace> = {
   restart: "node.settings",
   "on roll": "node.boot",
   live: "cluster.settings",
@@ -25,7 +25,7 @@ const STORED: Stored[] = KEYS.flatMap((key) =>
   key.fingerprints.map((each) => ({
     ...each,
     key,
-    store: (each.change === key.change && key.storedIn) || STORES[each.change],
+    store: (each.change === key.change && key.storedIn) || PLACES[each.change],
   })),
 );
 
@@ -35,7 +35,7 @@ export const NO_NODE: Placed = { name: "", group: "", pool: "" };
 /** The name of `etcdSettings` in a master's `settings`. */
 export const ETCD = "etcd";
 
-function storedIn(store: Store, role?: Role): Stored[] {
+function storedIn(store: RosterPlace, role?: Role): Stored[] {
   const reaches = ({ scope }: Effect): boolean =>
     scope !== "cluster" && (scope !== "masters" || role === "master");
   return STORED.filter((each) => each.store === store && (!role || reaches(each)));

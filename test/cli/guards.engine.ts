@@ -132,7 +132,7 @@ describeUnless(await missingPrograms("pulumi"), "what stands between an edit and
 
   test("a stack that a newer drover wrote is not destroyed", async () => {
     const state = join(project.folder, "state/.pulumi/stacks/drover/dev.json");
-    writeFileSync(state, readFileSync(state, "utf8").replace(/"format": ?1\b/g, '"format": 99'));
+    writeFileSync(state, readFileSync(state, "utf8").replace(/"format": ?2\b/g, '"format": 99'));
     await refused(/newer/, "destroy", "--yes");
   });
 });

@@ -302,7 +302,7 @@ describeUnless(
           .preview()
           .finally(() => work.configure({ cluster: { renew: undefined } }));
         expect(changes).toContain("update Command kubeconfig");
-        expect(changes.filter((change) => !change.startsWith("update "))).toEqual([]);
+        expect(changes.filter((change) => !change.startsWith("update "))).toEqual(["create Command prepare"]);
       });
 
       test("replaces a node only once its volume has left, and gives the new one its own id", async () => {

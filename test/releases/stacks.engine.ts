@@ -103,6 +103,11 @@ describeUnless(await missingPrograms("pulumi"), "a stack of an earlier release",
     );
 
     project.configure({ cluster: { replace: { "dev-w02": "once more" } } });
-    expect((await project.up()).done.slice(0, 2)).toEqual(["leave dev-w02", "delete dev-w02"]);
+    expect((await project.up()).done.slice(0, 4)).toEqual([
+      "prepare",
+      "drain dev-w02",
+      "leave dev-w02",
+      "delete dev-w02",
+    ]);
   });
 });

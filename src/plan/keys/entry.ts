@@ -14,7 +14,7 @@ export type ChangeClass = "live" | "restart" | "on roll" | "fixed";
 export type Scope = "nodes" | "masters" | "node" | "cluster";
 
 /** Where a roster keeps a fingerprint. */
-export type Store = "node.settings" | "node.boot" | "cluster.settings" | "cluster.fixed";
+export type RosterPlace = "node.settings" | "node.boot" | "cluster.settings" | "cluster.fixed";
 
 export interface Effect {
   change: ChangeClass;
@@ -25,7 +25,7 @@ export interface Effect {
   masterParts?: Part[];
 }
 
-export interface Subject {
+export interface KeySubject {
   spec: Spec;
   node: Placed;
   /** The id of each template that could be looked up, by name. */
@@ -36,10 +36,10 @@ export interface Subject {
  * The text by which a plan sees that a value has changed, or nothing where the key is not in use.
  * Rosters hold it, so a release that gave other text for the same value would disturb every node.
  */
-export type Reader<Value> = (value: Value, subject: Subject) => string | false | undefined;
+export type Reader<Value> = (value: Value, subject: KeySubject) => string | false | undefined;
 
 /** A fingerprint that is not simply a key's own. `NAME` in its name stands for the node's. */
-export interface Fingerprint<Value> extends Effect {
+export interface KeyFingerprint<Value> extends Effect {
   name: string;
   read: Reader<Value>;
 }
@@ -56,9 +56,9 @@ export interface Key<Value> extends Effect {
   /** The fingerprint's name, if not the key's. */
   storedAs?: string;
   /** The fingerprint's place, if not the one that follows from the class. */
-  storedIn?: Store;
+  storedIn?: RosterPlace;
   /** Further fingerprints, for what an edit of the key does besides. */
-  besides?: Fingerprint<Value>[];
+  besides?: KeyFingerprint<Value>[];
   /** For a key that has a field of its own in a node's record: the values there, by name. */
   inRecord?: (record: NodeRecord) => Fingerprints;
   /** A restart key that also counts with `bootstrap: none`. */

@@ -15,11 +15,11 @@ import {
   asText,
   FIXED,
   type Key,
+  type KeySubject,
   LIVE,
   LIVE_ON_NODES,
   ON_ROLL,
   RESTARTS_NODES,
-  type Subject,
   type Table,
 } from "./entry.js";
 
@@ -122,7 +122,7 @@ export const SSH: Table<SshSettings> = {
 };
 
 /** The id tells a rebuilt template from the old one of the same name. */
-function templateIdOf({ spec, node, templates }: Subject): string | undefined {
+function templateIdOf({ spec, node, templates }: KeySubject): string | undefined {
   const template = templateOf(spec, node);
   return Object.hasOwn(templates, template) ? templates[template] : undefined;
 }

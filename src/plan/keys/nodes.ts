@@ -5,11 +5,11 @@ import {
   asList,
   asText,
   type Key,
+  type KeySubject,
   LIVE,
   LIVE_ON_NODES,
   ON_ROLL,
   RESTARTS_NODES,
-  type Subject,
   type Table,
 } from "./entry.js";
 
@@ -151,7 +151,7 @@ function taintValues(taints: Taint[]): Fingerprints {
   return Object.fromEntries(taints.map(({ key, value, effect }) => [`${key}:${effect}`, value ?? ""]));
 }
 
-function addressDigest({ spec, node }: Subject): string | undefined {
+function addressDigest({ spec, node }: KeySubject): string | undefined {
   const override = overrideOf(spec, node);
   const { internalAddresses = [], externalAddresses = [], hostnames = [] } = override;
   return overridesAddresses(override) ? digest([internalAddresses, externalAddresses, hostnames]) : undefined;
