@@ -9,7 +9,6 @@ import { ETCD, etcdSettings, liveSettings, restartSettings } from "./settings.js
 const CONTROL_PLANE = "node-role.kubernetes.io/control-plane";
 
 /** What a node carries over from run to run. */
-/** What a record has from its VM's past or from the run, and not from the spec. */
 export type Carried = Pick<NodeRecord, "generation" | "boot" | "kubernetesVersion" | "rendered" | "renewal">;
 
 type Settings = { settings: Fingerprints; fields: Fingerprints };

@@ -1,7 +1,7 @@
 import { createReadStream, rmSync } from "node:fs";
 import type { BackupManifest } from "../clients/backup/archive.js";
+import { BACKUP_FORMAT } from "../model/backup.js";
 import { OperationError } from "../model/errors.js";
-import { FORMAT } from "../model/roster.js";
 import type { Access } from "./access.js";
 import { ControlPlane } from "./control-plane.js";
 import { etcdAnswers } from "./etcd.js";
@@ -17,7 +17,7 @@ const SECONDS = 900;
 type Subject = Pick<BackupManifest, "cluster" | "kubernetesVersion">;
 
 export async function takeBackup(host: Host, subject: Subject, TARGET: string): Promise<void> {
-  const MANIFEST = JSON.stringify({ format: FORMAT, ...subject, createdAt: new Date() });
+  const MANIFEST = JSON.stringify({ format: BACKUP_FORMAT, ...subject, createdAt: new Date() });
   await host.script("backup", { TARGET, MANIFEST }, SECONDS);
 }
 

@@ -45,6 +45,17 @@ describeUnless(await missingLab(), "a cluster and a backup that the release of f
   });
   afterAll(() => lab?.down());
 
+  test("has its worker replaced through the leave that the release stored", async () => {
+    const before = await worker();
+    // A planned replacement leaves in the drain step. Only this way does the stored delete have work to do.
+    const { output, done } = await project.up("--replace", "**VirtualMachine::dev-w01");
+    expect(output).toMatch(/dev-w01-join deleting original .*\[dev-w01\] leaving/);
+    expect(done).toEqual(["delete dev-w01", "clone dev-w01"]);
+    // The first restore needs a worker whose bridge is in another range than the backup's Node.
+    expect((await worker()).spec.podCIDR).not.toBe(before.spec.podCIDR);
+    await expectNewPodsToWork(project, "dev-w01", "replaced");
+  });
+
   test("takes a label, and a setting that visits every node, with nothing restarted", async () => {
     const services = () =>
       lab.console("dev-m01", "systemctl show --property=MainPID keepalived kubelet containerd");
@@ -56,23 +67,12 @@ describeUnless(await missingLab(), "a cluster and a backup that the release of f
     });
     const { changes, done } = await project.up();
     expect(changes).toEqual(
-      expect.arrayContaining(["update Command dev-m01-join", "update Command dev-w01-join"]),
+      expect.arrayContaining(["update Command dev-m01-join", "update Command dev-w02-join"]),
     );
     expect(done).toEqual([]);
-    expect((await worker()).metadata.labels.tier).toBe("web");
+    expect((await get(project, "node", "dev-w02")).metadata.labels.tier).toBe("web");
     expect([await containersOn(lab, NODES), await services()]).toEqual(before);
     await expectSettled(lab, project, "m01", "w01", "w02");
-  });
-
-  test("has its worker replaced through the leave that the release stored", async () => {
-    const before = await worker();
-    project.configure({ cluster: { replace: { "dev-w01": 1 } } });
-    const { output, done } = await project.up();
-    expect(output).toMatch(/dev-w01-join deleting original .*\[dev-w01\] leaving/);
-    expect(done).toEqual(["delete dev-w01", "clone dev-w01"]);
-    // The next test needs a worker whose bridge is in another range than the backup's Node.
-    expect((await worker()).spec.podCIDR).not.toBe(before.spec.podCIDR);
-    await expectNewPodsToWork(project, "dev-w01", "replaced");
   });
 
   test("is restored from that backup, with what was set by hand, and the newer worker runs pods", async () => {

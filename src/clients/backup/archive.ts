@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
 import { Parser, type ReadEntry } from "tar";
+import { BACKUP_FORMAT } from "../../model/backup.js";
 import { DroverError, InputError, messageOf } from "../../model/errors.js";
 import { DataIdSearch } from "./data-id.js";
 import { checkPki } from "./pki.js";
@@ -30,7 +31,6 @@ interface Entries {
   faults: string[];
 }
 
-const FORMAT = 1;
 const HASH_BYTES = 32;
 const LARGEST_SMALL_FILE = 1 << 20;
 
@@ -102,11 +102,11 @@ function readManifest(bytes: Buffer | undefined, file: string): BackupManifest {
   } catch {
     throw new Error("manifest.json is not JSON");
   }
-  if (manifest.format > FORMAT) {
-    const message = `has format ${manifest.format}, and this drover reads format ${FORMAT}`;
+  if (manifest.format > BACKUP_FORMAT) {
+    const message = `has format ${manifest.format}, and this drover reads format ${BACKUP_FORMAT}`;
     throw new InputError([{ file, message, remedy: "Upgrade drover." }]);
   }
-  if (manifest.format !== FORMAT) throw new Error("manifest.json has no format");
+  if (manifest.format !== BACKUP_FORMAT) throw new Error("manifest.json has no format");
   for (const field of ["cluster", "kubernetesVersion", "createdAt"] as const) {
     if (typeof manifest[field] !== "string" || !manifest[field])
       throw new Error(`manifest.json has no ${field}`);
