@@ -15,7 +15,8 @@ export const STEADY_SECONDS = 3;
 /** kubeadm's configuration less the control plane's settings, which may hold secrets that a worker has no use for. */
 export function workerConfig({ briefing: { spec }, record }: Job): string {
   const kept = Object.entries(spec.kubeadm).filter(([key]) => ["featureGates", "proxy", "dns"].includes(key));
-  const kubeadm: JsonObject = Object.fromEntries(kept);
+  // kubeadm would take a worker's CA, which has no key, for a broken external one.
+  const kubeadm: JsonObject = { ...Object.fromEntries(kept), certificatesDir: "/etc/drover/no-certificates" };
   return kubeadmConfig({ ...spec, kubeadm, kubeProxy: {} }, record, record.kubernetesVersion);
 }
 
