@@ -108,7 +108,10 @@ describeUnless(await missingLab(), "a cluster with etcd in a folder of its own, 
 
   test("an upgrade that fails is resumed, and keeps its first backup and what was set by hand", async () => {
     const patch = "/etc/drover/patches/etcd+json.json";
-    await lab.console("dev-m01", `echo '[{"op": "remove", "path": "/nothing"}]' > ${patch}`);
+    // The checks before the drain would find this patch, so it is planted once the upgrade has begun.
+    const plant = `until [ -e /etc/drover/applied/version-before ]; do sleep 0.1; done
+      echo '[{"op": "remove", "path": "/nothing"}]' > ${patch}`;
+    await lab.console("dev-m01", "cat > /root/plant.sh; systemd-run -q bash /root/plant.sh", plant);
     expect((await project.drover("upgrade", "1.34.3", "--yes")).output).toContain("kubeadm upgrade failed");
     const first = await lab.console("dev-m01", `sha256sum ${BEFORE_UPGRADE}`);
     await lab.console("dev-m01", `rm ${patch}`);
