@@ -98,6 +98,17 @@ export async function containersOn(lab: TestLab, guests: string[]): Promise<stri
   return lists.flatMap((list) => list.split("\n").map((line) => line.replace(/\s+/g, " "))).sort();
 }
 
+/** Waits until CoreDNS and kube-proxy have been rolled out. */
+export async function awaitBuiltins(project: LabProject) {
+  await project.kubectl(
+    "rollout",
+    "status",
+    "--namespace=kube-system",
+    "deployment/coredns",
+    "daemonset/kube-proxy",
+  );
+}
+
 /** Waits until every pod is Ready, so that what runs now stays as it is. */
 export async function awaitPods(project: LabProject) {
   const waiting = async () =>

@@ -4,7 +4,15 @@ import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { type LabProject, missingLab, TestLab } from "../support/lab.js";
 import { describeUnless } from "../support/needs.js";
 import { buildRelease, FORMAT_1, installIn } from "../support/release.js";
-import { awaitPods, containersOn, drover, expectNewPodsToWork, expectSettled, get } from "./checks.js";
+import {
+  awaitBuiltins,
+  awaitPods,
+  containersOn,
+  drover,
+  expectNewPodsToWork,
+  expectSettled,
+  get,
+} from "./checks.js";
 import { expectHandSetKept, setByHand } from "./hand-set.js";
 
 const NODES = ["dev-m01", "dev-w01", "dev-w02"];
@@ -32,13 +40,7 @@ describeUnless(await missingLab(), "a cluster and a backup that the release of f
     await project.up();
     await project.kubectl("create", "configmap", "before");
     await setByHand(project);
-    await project.kubectl(
-      "rollout",
-      "status",
-      "--namespace=kube-system",
-      "deployment/coredns",
-      "daemonset/kube-proxy",
-    );
+    await awaitBuiltins(project);
     const backup = [process.execPath, join(release, "dist/cli/main.js"), "backup", "old.age"];
     await lab.run(backup, { cwd: project.folder });
     installIn(project.folder);

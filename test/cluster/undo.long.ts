@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { type LabProject, missingLab, TestLab } from "../support/lab.js";
 import { describeUnless } from "../support/needs.js";
-import { awaitPods, containersOn, expectSettled, nodesOf, refusedUp } from "./checks.js";
+import { awaitBuiltins, awaitPods, containersOn, expectSettled, nodesOf, refusedUp } from "./checks.js";
 
 const NODES = ["dev-m01", "dev-w01", "dev-w02"];
 
@@ -38,13 +38,7 @@ describeUnless(await missingLab(), "edits that fail, and the old file after them
       cluster: { masters: 1, nodes: 3, certSANs: ["b.lab.test", "a.lab.test"] },
     });
     await project.up();
-    await project.kubectl(
-      "rollout",
-      "status",
-      "--namespace=kube-system",
-      "deployment/coredns",
-      "daemonset/kube-proxy",
-    );
+    await awaitBuiltins(project);
     await awaitPods(project);
   });
   afterAll(() => lab?.down());

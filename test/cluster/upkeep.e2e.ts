@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { type LabProject, missingLab, TestLab } from "../support/lab.js";
 import { describeUnless } from "../support/needs.js";
 import {
+  awaitBuiltins,
   awaitPods,
   bootIdsOf,
   drover,
@@ -51,13 +52,7 @@ describeUnless(await missingLab(), "a cluster with etcd in a folder of its own, 
   });
 
   test("a master that boots without its data holds no endpoint and is not backed up", async () => {
-    await project.kubectl(
-      "rollout",
-      "status",
-      "--namespace=kube-system",
-      "deployment/coredns",
-      "daemonset/kube-proxy",
-    );
+    await awaitBuiltins(project);
     await awaitPods(project);
     const proxy = () => lab.console("dev-w01", "pidof kube-proxy");
     const before = await proxy();
