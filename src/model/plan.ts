@@ -88,6 +88,8 @@ export interface Plan {
   leaving: NodeRecord[];
   behind: Behind[];
   warnings: string[];
+  /** It starts the cluster anew from a backup. */
+  restores?: true;
   /** Nodes whose VM is gone, and which the state must forget before the run. */
   vanished?: string[];
   /** A digest of what the add-ons' files held when the program read them. */

@@ -102,6 +102,7 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
     changes: [...nodes, ...leavers].flatMap(({ record, causes }) => changeOf(record, causes)),
     leaving: leavers.map(({ record }) => record),
     behind: stayers.flatMap(({ behind }) => behind),
+    ...(run.restore && { restores: true as const }),
     ...(vanished.length > 0 && { vanished }),
   };
   return {

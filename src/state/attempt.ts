@@ -5,7 +5,7 @@
  * succeeded. So each Node's outputs say what the run attempts, and the `revision` of its commands proves how far it got.
  */
 import { digestOf } from "../model/digest.js";
-import { mastersOf, peerOf } from "../model/lookup.js";
+import { peerOf } from "../model/lookup.js";
 import type { Plan, WatchRequest } from "../model/plan.js";
 import { FORMAT, type NodeRecord } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
@@ -19,15 +19,6 @@ export interface Beginning {
   spec: Spec;
   previous: Previous;
   plan: Plan;
-}
-
-/** Only a restore gives every master of a living cluster a new VM, with none leaving the cluster first. */
-function isRestore({ roster, work }: Plan): boolean {
-  const masters = new Set(mastersOf(roster.nodes).map(({ name }) => name));
-  const startsAfresh = (each: NodeWork): boolean => getsNewVm(each) && each.before === undefined;
-  return (
-    roster.cluster.identity !== undefined && work.filter(({ node }) => masters.has(node)).every(startsAfresh)
-  );
 }
 
 export function clusterOutputsOf(
@@ -45,7 +36,7 @@ export function clusterOutputsOf(
     ...(applied && digestOf(applied) !== digestOf(spec) && { applied }),
     prepares: plan.work.some(needsPreparing),
     ...(doneLeavers.length > 0 && { doneLeavers }),
-    ...(isRestore(plan) && { restores: true }),
+    ...(plan.restores && { restores: true }),
     ...(restoredIn && { restoredIn }),
     ...(watchRequest && { watchRequest }),
   };
