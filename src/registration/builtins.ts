@@ -6,7 +6,15 @@ import { kubeProxySettings } from "../render/kube-proxy.js";
 import { kubeadmConfig } from "../render/kubeadm.js";
 import type { ControlPlane, LiveNode } from "./control-plane.js";
 import { keepingHandSet } from "./hand-set.js";
-import { clusterVersion, type Job, kubeadmPhase, markShared, type SharedMarks, sharedMarks } from "./job.js";
+import {
+  clusterVersion,
+  type Job,
+  kubeadmPhase,
+  markShared,
+  type SharedMarks,
+  sharedMarks,
+  storeConfiguration,
+} from "./job.js";
 import { isApplied } from "./parts/marks.js";
 import { report } from "./progress.js";
 import { whyNotReady } from "./ready.js";
@@ -63,8 +71,7 @@ export async function mendStoredConfiguration(plane: ControlPlane, job: Job): Pr
   if (isCurrent && version === record.kubernetesVersion) return;
   const content = kubeadmConfig(briefing.spec, record, record.kubernetesVersion);
   await host.script("files", { FILES: [{ path: BUILTINS_CONFIG, content }] });
-  await kubeadmPhase(job, BUILTINS_CONFIG, "upload-config", "kubeadm");
-  await markShared(plane, { "control-plane": controlPlane, etcd });
+  await storeConfiguration(plane, job, BUILTINS_CONFIG);
 }
 
 /** Keeps kubeadm's own add-ons, kube-proxy and CoreDNS, current. They must not be newer than any master. */

@@ -88,3 +88,10 @@ export async function kubeadmPhase({ host }: Job, config: string, ...phase: stri
   const argv = ["kubeadm", "init", "phase", ...phase, "--config", config];
   await host.run(`kubeadm's ${phase[0]} phase`, argv, { seconds: 180 });
 }
+
+/** Makes kubeadm's configuration in that file on this master the one that later joins and upgrades use. */
+export async function storeConfiguration(plane: ControlPlane, job: Job, file: string): Promise<void> {
+  await kubeadmPhase(job, file, "upload-config", "kubeadm");
+  const wanted = wantedMarks(job);
+  await markShared(plane, { "control-plane": wanted["control-plane"], etcd: wanted.etcd });
+}

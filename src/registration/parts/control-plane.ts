@@ -3,7 +3,7 @@ import { etcdFolderOf } from "../../plan/data-place.js";
 import { KUBEADM_CONFIG, masterFiles } from "../../render/kubeadm.js";
 import { ControlPlane } from "../control-plane.js";
 import { inspect, mark } from "../inspect.js";
-import { type Job, kubeadmPhase, markShared, wantedMarks } from "../job.js";
+import { type Job, storeConfiguration, wantedMarks } from "../job.js";
 import { report } from "../progress.js";
 import { holdEndpoint } from "./endpoint.js";
 import { runTrial, thenInspect } from "./trial.js";
@@ -40,7 +40,12 @@ export async function restartControlPlane(job: Job, parts: ControlPlanePart[]): 
   const variables = { RECONFIGURE, ETCD, RENEW, FILES, WAIT_SECONDS: spec.timeouts.readySeconds };
   await thenInspect(job, async () => {
     await runTrial(host, "control-plane", variables, restartSeconds(job));
-    if (RECONFIGURE || ETCD) await storeConfiguration(job);
+    // Only a configuration that has worked is stored.
+    if (RECONFIGURE || ETCD) {
+      await holdEndpoint(job);
+      const plane = await ControlPlane.find(job.access, { first: record.name });
+      await storeConfiguration(plane, job, KUBEADM_CONFIG);
+    }
     // The marks come last, so that a run which is cut off before them stores the configuration the next time.
     const wanted = wantedMarks(job);
     await mark(host, {
@@ -49,15 +54,6 @@ export async function restartControlPlane(job: Job, parts: ControlPlanePart[]): 
       ...(RENEW && { renew: wanted.renew }),
     });
   });
-}
-
-/** Only a configuration that has worked is stored for later joins and upgrades. */
-async function storeConfiguration(job: Job): Promise<void> {
-  await holdEndpoint(job);
-  const plane = await ControlPlane.find(job.access, { first: job.record.name });
-  await kubeadmPhase(job, KUBEADM_CONFIG, "upload-config", "kubeadm");
-  const wanted = wantedMarks(job);
-  await markShared(plane, { "control-plane": wanted["control-plane"], etcd: wanted.etcd });
 }
 
 /** Masters with expired certificates have no quorum to keep, and none is healthy until a majority is renewed. */
