@@ -27,7 +27,10 @@ async function orUndefined<T>(work: Promise<T>): Promise<T | undefined> {
   }
 }
 
-async function list(host: Host, address: string = host.peer.address): Promise<Omit<Member, "healthy">[]> {
+export async function listMembers(
+  host: Host,
+  address: string = host.peer.address,
+): Promise<Omit<Member, "healthy">[]> {
   const { members } = await call<{ members: Listed[] }>(host, address, "/v3/cluster/member/list", {});
   return members.map(({ ID, name, peerURLs, isLearner }) => ({
     id: ID,
@@ -39,7 +42,7 @@ async function list(host: Host, address: string = host.peer.address): Promise<Om
 
 export async function etcdMembers(host: Host): Promise<Member[]> {
   return Promise.all(
-    (await list(host)).map(async (member) => {
+    (await listMembers(host)).map(async (member) => {
       const answer = await orUndefined(call<{ health: string }>(host, member.address, "/health"));
       return { ...member, healthy: answer?.health === "true" && (await knowsHost(host, member.address)) };
     }),
@@ -49,7 +52,7 @@ export async function etcdMembers(host: Host): Promise<Member[]> {
 /** An etcd that was started on an empty folder may be healthy, as a cluster of its own. */
 async function knowsHost(host: Host, address: string): Promise<boolean> {
   if (address === host.peer.address) return true;
-  const listed = await orUndefined(list(host, address));
+  const listed = await orUndefined(listMembers(host, address));
   return listed?.some((member) => member.address === host.peer.address) ?? false;
 }
 
@@ -59,7 +62,7 @@ export async function etcdAnswers(host: Host): Promise<boolean> {
 }
 
 export async function isMember(host: Host, address: string): Promise<boolean> {
-  return (await list(host)).some((member) => member.address === address);
+  return (await listMembers(host)).some((member) => member.address === address);
 }
 
 /** Waits a while for `whyNot` to have no objection, since a member that just restarted needs a moment. */
@@ -91,7 +94,7 @@ export async function moveLeaderOff(host: Host, members: Member[], address: stri
 /** Done only when the list no longer shows it. etcd refuses for some seconds after any member has connected. */
 export function removeMember(host: Host, address: string): Promise<void> {
   return waitFor(`the etcd member at ${address} to go`, 60, async () => {
-    const member = (await list(host)).find((listed) => listed.address === address);
+    const member = (await listMembers(host)).find((listed) => listed.address === address);
     if (!member) return;
     await call(host, host.peer.address, "/v3/cluster/member/remove", { ID: member.id });
     if (await isMember(host, address)) throw new OperationError("it is still listed");

@@ -28,12 +28,16 @@ function planned(...parts: Part[]): Condition {
   return ({ work }) => parts.some((part) => work.parts.includes(part));
 }
 
+/** A new version can't be left to the next run, or the workers would overtake this master. */
+const putsOffRestart: Condition = ({ awaitsMasters, due }) => awaitsMasters && !due.includes("version");
+
 /**
  * The parts with a restart that are applied now. A node that joins gets all that is due. Any other gets what the plan
  * announced, and what was left half changed if it is out of service as it is.
  */
 export function restartParts(now: Situation): RestartPart[] {
   const { work, due, unfinished, outOfService } = now;
+  if (putsOffRestart(now)) return [];
   return due.filter(
     (part) => isJoining(now) || work.parts.includes(part) || (outOfService && unfinished.includes(part)),
   );
@@ -165,7 +169,7 @@ const JOIN = [
   ),
   ...onlyIf(
     (now) => isJoining(now) && restartParts(now).length > 0,
-    [...phases({ run: "checkParts" }), ...DRAIN],
+    [...phases({ run: "countMasters", when: isMaster }, { run: "checkParts" }), ...DRAIN],
   ),
 ];
 
@@ -229,9 +233,11 @@ export function setUpLeftovers({ loggedIn, hasKubernetes, work }: Situation): Le
 }
 
 /** What the registration command reports once its phases have run. */
-export function registrationLeftovers({ loggedIn, hasNode, work, due, unfinished }: Situation): Leftovers {
+export function registrationLeftovers(now: Situation): Leftovers {
+  const { loggedIn, hasNode, work, due, unfinished } = now;
   const missed = work.parts.filter((part) => part !== "trust" && !(hasNode && ON_THE_API.includes(part)));
-  const putOff = loggedIn ? unionOf(unfinished, due.includes("version") ? ["version"] : []) : missed;
+  const owed = due.filter((part) => part === "version" || putsOffRestart(now));
+  const putOff = loggedIn ? unionOf(unfinished, owed) : missed;
   // Certificates that were renewed under a request which was then withdrawn are as good as any.
   const behind = due.filter((part) => part !== "certificates" && !putOff.includes(part));
   return { ...(putOff.length > 0 && { putOff }), ...(behind.length > 0 && { behind }) };

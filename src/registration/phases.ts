@@ -27,6 +27,8 @@ export interface Situation {
   outOfService: boolean;
   /** Some master's API server is ready. */
   apiServes: boolean;
+  /** Other masters have yet to join etcd again, and until then a restart of this one would take the API down. */
+  awaitsMasters: boolean;
   /** It answers neither SSH nor the API server. */
   isDead: boolean;
   readonly controlPlaneExpired: boolean;
@@ -63,6 +65,7 @@ export function situationOf(work: NodeWork, role: Role, hasKubernetes = true): S
     hasNode: true,
     outOfService: false,
     apiServes: false,
+    awaitsMasters: false,
     isDead: false,
     controlPlaneExpired: false,
     kubeletExpired: false,

@@ -39,7 +39,7 @@ export function reportLeftovers(node: string, leftovers: Leftovers): Leftovers {
     report(
       node,
       "warning",
-      `put off, as it is down or no restart was announced: ${putOff.join(", ")}. Run up again.`,
+      `put off, as it is down or may not restart now: ${putOff.join(", ")}. Run up again.`,
     );
   if (behind) report(node, "warning", `behind until its next restart: ${behind.join(", ")}`);
   return leftovers;

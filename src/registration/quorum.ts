@@ -42,6 +42,11 @@ export function whyNotRestart(members: Member[], address: string, masters: numbe
     : `etcd would lose quorum, as only ${rest.length + 1} of ${masters} masters are members`;
 }
 
+/** With fewer than three members a restart is an outage, which no plan announces for three masters or more. */
+export function lacksMasters(members: number, masters: number): boolean {
+  return members < 3 && masters >= 3;
+}
+
 /** etcd takes no new member while one is down. */
 export function whyNotJoin(members: Member[]): string | undefined {
   return members.every(({ healthy }) => healthy) ? undefined : unwell(members);

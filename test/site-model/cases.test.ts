@@ -101,6 +101,24 @@ describe("new masters that a failed run has cloned, with an edit of the control 
   });
 });
 
+describe("a roll of the masters with an edit of the control plane, while one of them is dead", () => {
+  it("puts off the restart that would take the API down, and the next run has it", async () => {
+    const operator = await Operator.of(THREE);
+    Object.assign(operator.site.vms.get("prod-m02"), { isUp: false });
+    const file = edited(THREE, {
+      "cluster.roll.master": 1,
+      "cluster.master.template": "next",
+      "cluster.certSANs": "a.test",
+    });
+    expect((await operator.up(file)).failure).toBeUndefined();
+    const { survey } = await operator.up(file);
+    expect(survey?.plan.changes).toMatchObject([
+      { node: "prod-m01", action: "restart", reason: expect.stringContaining("put off: controlPlane") },
+    ]);
+    await operator.expectConverged(file);
+  });
+});
+
 describe("a replacement", () => {
   it("needs no Kubernetes programs where there is no Kubernetes", async () => {
     const operator = await Operator.of(FILES["no Kubernetes"]);
@@ -135,7 +153,7 @@ describe.each(MOMENTS)("a failure %s a rare phase", (moment) => {
   const failIn = (step: string, node: string, name: string) => (phases: Phase[]) =>
     failAt(node, name, moment)(phases.filter((phase) => phase.step === step));
 
-  it.each(["prepareSystem", ...new Set(DRAIN.map(({ run }) => run))])(
+  it.each(["prepareSystem", "countMasters", "checkParts", ...new Set(DRAIN.map(({ run }) => run))])(
     "is mended by a retry: %s of a master that joins an older configuration",
     async (name) => {
       const operator = await Operator.of(THREE);

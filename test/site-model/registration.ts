@@ -1,8 +1,9 @@
 /** What the phases of `REGISTRATION` do to the site. src/registration/steps/registration.ts has the real ones. */
 import semver from "semver";
 import type { Part } from "../../src/model/parts.js";
+import { mastersBefore } from "../../src/registration/briefing.js";
 import { restartParts } from "../../src/registration/life.js";
-import { whyNotJoin } from "../../src/registration/quorum.js";
+import { lacksMasters, whyNotJoin } from "../../src/registration/quorum.js";
 import { dropDeadMembers, refuse } from "./disruption.js";
 import { RolledBack } from "./faults.js";
 import type { Login } from "./login.js";
@@ -57,6 +58,9 @@ export function joiningOn(login: Login) {
       }
       site.nodes.delete(name);
       becomeMember();
+    },
+    countMasters() {
+      now.awaitsMasters = lacksMasters(site.members.size, mastersBefore(briefing));
     },
   };
 }

@@ -31,7 +31,7 @@ describe("stories of edits, failures and the old file", () => {
     { timeout: 300_000 },
     async () => {
       const phasesOf = (step: string, list: { run: string }[]) => list.map(({ run }) => `${step} ${run}`);
-      const rare = ["prepareSystem", ...life.DRAIN.map(({ run }) => run)];
+      const rare = ["prepareSystem", "countMasters", "checkParts", ...life.DRAIN.map(({ run }) => run)];
       const expected = [
         ...phasesOf("prepare", life.PREPARE),
         ...phasesOf("drain", [...life.CHECK_ADDRESS, ...life.BEFORE_VM]),

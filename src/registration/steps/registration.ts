@@ -7,6 +7,7 @@ import { ControlPlane } from "../control-plane.js";
 import { describeNode } from "../describe.js";
 import { disruptionActions } from "../disruption.js";
 import { isCordonedByDrover, uncordon } from "../drain.js";
+import { listMembers } from "../etcd.js";
 import { initialise, mayInitialise } from "../initialise.js";
 import { inspect, mark } from "../inspect.js";
 import { markShared } from "../job.js";
@@ -17,6 +18,7 @@ import * as parts from "../parts/index.js";
 import { type Actions, runPhases } from "../phases.js";
 import { report, reportLeftovers } from "../progress.js";
 import { prepareSystem } from "../provision.js";
+import { lacksMasters } from "../quorum.js";
 import { awaitReady, watching } from "../ready.js";
 import { dropNodeOfEarlierMachine, followPodRange } from "../stale-node.js";
 
@@ -72,6 +74,10 @@ function joinActions(access: Access, login: Login) {
     prepareSystem: () => prepareSystem(login.job.host, login.job.briefing.spec),
     initialise: () => becomeMember(() => initialise(login.job)),
     join: () => becomeMember(() => againIfBusy(record.name, () => join(login.job))),
+    async countMasters() {
+      const { host, briefing } = login.job;
+      situation.awaitsMasters = lacksMasters((await listMembers(host)).length, mastersBefore(briefing));
+    },
     checkParts: () => parts.checkParts(login.job, restartParts(situation)),
   } satisfies Some;
 }
