@@ -40,7 +40,9 @@ export function planRun(spec: Spec, history: History, given: Facts = {}): Plan {
       const { record } = history.nodes.get(work.node)?.begun ?? {};
       return { ...work, ...(begun && { begun: { ...begun, ...(record && { record }) } }) };
     }),
-    leaving: previous?.nodes.filter(({ serial }) => leaving.has(serial)) ?? [],
+    // The state has its nodes in the order in which the engine happened to finish them.
+    leaving:
+      previous?.nodes.filter(({ serial }) => leaving.has(serial)).sort((a, b) => a.serial - b.serial) ?? [],
     edits: editsOf(spec, previous, { roster, changes: plan.changes }, facts),
     warnings: [
       ...history.warnings,
