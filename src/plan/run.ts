@@ -40,9 +40,7 @@ export function planRun(spec: Spec, history: History, given: Facts = {}): Plan {
       const { record } = history.nodes.get(work.node)?.begun ?? {};
       return { ...work, ...(begun && { begun: { ...begun, ...(record && { record }) } }) };
     }),
-    // The state has its nodes in the order in which the engine happened to finish them.
-    leaving:
-      previous?.nodes.filter(({ serial }) => leaving.has(serial)).sort((a, b) => a.serial - b.serial) ?? [],
+    leaving: previous?.nodes.filter(({ serial }) => leaving.has(serial)) ?? [],
     edits: editsOf(spec, previous, { roster, changes: plan.changes }, facts),
     warnings: [
       ...history.warnings,
