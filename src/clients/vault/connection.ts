@@ -1,7 +1,7 @@
 import type NodeVault from "node-vault";
 import retry from "p-retry";
 import type { VaultSettings } from "../../model/environment.js";
-import { explainSilence, explainStatus, notVault, VaultError } from "./failure.js";
+import { explainLostRedirect, explainSilence, explainStatus, notVault, VaultError } from "./failure.js";
 import { vaultCaCertificate, vaultNamespace } from "./variables.js";
 
 /** What sends requests, with or without a login. */
@@ -13,11 +13,21 @@ export interface Requester {
 interface RequestFailure {
   code?: string;
   message?: string;
+  /** The HTTP client has no public word for this. */
+  request?: { _isRedirect?: boolean };
   response?: { statusCode?: number; body?: string | { errors?: string[] } };
 }
 
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 10_000;
+
+/** Their pauses add up to 35 s or more, in which Vault has elected another active node. */
+const ELECTION_RETRIES = 8;
+
+/** For a Vault that is known to be there, so that any passing failure may be an election. `retries: 0` stands. */
+export function outlastingElection(settings: VaultSettings): VaultSettings {
+  return { ...settings, retries: settings.retries && Math.max(settings.retries, ELECTION_RETRIES) };
+}
 
 /** node-vault with verified TLS, a timeout, bounded retries and errors that are fit to print. */
 export class Connection implements Requester {
@@ -71,12 +81,15 @@ export class Connection implements Requester {
     const attempt = (): Promise<T> =>
       request().catch((failure: RequestFailure) => Promise.reject(this.explain(path, failure)));
     return retry(attempt, {
-      retries: this.settings.retries,
+      retries: outlastingElection(this.settings).retries,
       minTimeout: FIRST_PAUSE_MS,
       maxTimeout: LONGEST_PAUSE_MS,
       // The jitter spreads out the commands of nodes that were refused together.
       randomize: true,
-      shouldRetry: ({ error }) => error instanceof VaultError && error.transient,
+      shouldRetry: ({ error, attemptNumber }) =>
+        error instanceof VaultError &&
+        error.transient &&
+        (error.failure === "electing" || attemptNumber <= this.settings.retries),
     });
   }
 
@@ -85,8 +98,12 @@ export class Connection implements Requester {
     return answer as T;
   }
 
-  private explain(path: string, { code, message, response }: RequestFailure): VaultError {
-    if (!response?.statusCode) return explainSilence(this.settings, code ?? "", this.printable(message));
+  private explain(path: string, { code, message, request, response }: RequestFailure): VaultError {
+    if (!response?.statusCode) {
+      const silence = explainSilence(this.settings, code ?? "", this.printable(message));
+      const isLost = silence.transient && request?._isRedirect;
+      return isLost ? explainLostRedirect(this.settings, this.printable(message)) : silence;
+    }
     const { statusCode, body } = response;
     const detail = typeof body === "string" ? body : [body?.errors].flat().join("; ");
     return explainStatus(this.settings, path, statusCode, this.printable(detail));

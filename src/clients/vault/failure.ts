@@ -2,7 +2,16 @@ import type { VaultSettings } from "../../model/environment.js";
 import { OperationError } from "../../model/errors.js";
 
 export type VaultFailure =
-  "unreachable" | "timeout" | "tls" | "sealed" | "unavailable" | "login" | "denied" | "missing" | "refused";
+  | "unreachable"
+  | "timeout"
+  | "tls"
+  | "sealed"
+  | "unavailable"
+  | "electing"
+  | "login"
+  | "denied"
+  | "missing"
+  | "refused";
 
 /**
  * A failed request to Vault. It never has a `cause`, because the HTTP client's errors carry the request, and with it
@@ -18,11 +27,22 @@ export class VaultError extends OperationError {
   }
 
   get transient(): boolean {
-    return ["unreachable", "timeout", "sealed", "unavailable"].includes(this.failure);
+    return ["unreachable", "timeout", "sealed", "unavailable", "electing"].includes(this.failure);
   }
 }
 
 export const RUN_SETUP = "Have a Vault admin run `drover vault setup` for this environment.";
+
+const CHECK_VAULT = "Check `vault status` and its log, then run again.";
+
+/** A standby has sent the request on to an active node that is no more. */
+export function explainLostRedirect({ address }: VaultSettings, detail: string): VaultError {
+  return new VaultError(
+    "electing",
+    `Vault at ${address} redirects to a node that does not serve: ${detail}.`,
+    CHECK_VAULT,
+  );
+}
 
 /** A request that got no HTTP answer. */
 export function explainSilence(settings: VaultSettings, code: string, detail: string): VaultError {
@@ -74,14 +94,13 @@ export function explainStatus(
   if (/HTTP request to an HTTPS server/.test(detail)) {
     return new VaultError("tls", `${vault} expects TLS.`, "Start vaultAddress with https://.");
   }
-  // 412: a standby has not yet caught up with the write that made the token.
+  // 412: a standby has not yet caught up with the write that made the token. 502 to 504 may be a load balancer's.
+  const isElecting = [412, 502, 503, 504].includes(status) || /node not active|standby|leader/i.test(detail);
   if (status === 412 || status === 429 || status >= 500) {
     return new VaultError(
-      "unavailable",
+      isElecting && status !== 429 ? "electing" : "unavailable",
       `${vault} answered ${path} with status ${status}${said}.`,
-      status === 429
-        ? "It limits the rate of requests: run again, or raise its quota."
-        : "Check `vault status` and its log, then run again.",
+      status === 429 ? "It limits the rate of requests: run again, or raise its quota." : CHECK_VAULT,
     );
   }
   if (status === 403) {

@@ -76,7 +76,10 @@ const vault = z.object({
   hostCertTtl: key(lifetime(VAULT.hostCertSeconds), "Lifetime of host certificates signed from now on."),
   nodeTokenTtl: key(lifetime(VAULT.nodeTokenSeconds), "Lifetime of a node's token."),
   timeout: key(lifetime(VAULT.timeoutSeconds), "How long one request may take."),
-  retries: key(integer(0, 20).prefault(VAULT.retries), "How often a failed request is tried again."),
+  retries: key(
+    integer(0, 20).prefault(VAULT.retries),
+    "How often a failed request is tried again. Unless it is 0, a run also outlasts an election.",
+  ),
 });
 
 const ssh = z.object({

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Has Vault sign this node's own host key, swaps it in, and sets the user CAs. Prints the public key.
-# In: FQDN, USER_CAS, SIGN_URL, TTL, TOKEN, NAMESPACE, VAULT_CA.
+# In: FQDN, USER_CAS, SIGN_URL, TTL, TOKEN, NAMESPACE, VAULT_CA, PATIENCE_SECONDS.
 exclusive
 folder=/etc/ssh/drover
 key=$folder/host_key
@@ -10,15 +10,26 @@ if [[ ! -s $key.pub ]]; then
 fi
 public=$(cut -d' ' -f1,2 "$key.pub")
 
-options=(-sS --noproxy '*' -m 30)
+# A standby redirects to the active node. The token never follows from HTTPS to HTTP.
+options=(-sS --noproxy '*' --connect-timeout 10 -m 30 --location --proto-redir "=https,${SIGN_URL%%:*}" --write-out '\n%{http_code}')
 if [[ $VAULT_CA ]]; then
   put "$folder/vault-ca.crt" <<<"$VAULT_CA" || true
   options+=(--cacert "$folder/vault-ca.crt")
 fi
 [[ -z $NAMESPACE ]] || options+=(-H "X-Vault-Namespace: $NAMESPACE")
 request=$(printf '{"cert_type":"host","public_key":"%s","valid_principals":"%s","ttl":"%ss"}' "$public" "$FQDN" "$TTL")
-answer=$(printf 'X-Vault-Token: %s\n' "$TOKEN" | curl "${options[@]}" -H @- -d "$request" "$SIGN_URL") ||
-  die "This node can't reach Vault at $SIGN_URL. Nodes need that to have their host keys signed."
+
+# An election takes many seconds, and a standby may not know the token yet. Any other answer is final, as it
+# may have cost one of the token's few uses.
+deadline=$((SECONDS + PATIENCE_SECONDS))
+while :; do
+  answer=$(printf 'X-Vault-Token: %s\n' "$TOKEN" | curl "${options[@]}" -H @- -d "$request" "$SIGN_URL" 2>&1) && reached=yes || reached=
+  [[ -z $reached || ${answer##*$'\n'} =~ ^(412|429|50[234])$ || $answer == *"node not active"* ]] || break
+  ((SECONDS < deadline)) || break
+  sleep 2
+done
+answer=${answer%$'\n'*}
+[[ $reached ]] || die "This node can't reach Vault at $SIGN_URL. Nodes need that to have their host keys signed. $answer"
 certificate=$(sed -n 's/.*"signed_key":"\([^"\\]*\).*/\1/p' <<<"$answer")
 [[ $certificate ]] || die "Vault did not sign the host key: $answer"
 

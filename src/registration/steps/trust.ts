@@ -69,5 +69,6 @@ async function signHostKey(access: Access, host: Host, { name, fqdn }: Peer): Pr
     TOKEN: await access.vault.issueNodeToken(fqdn),
     NAMESPACE: vaultNamespace(vault),
     VAULT_CA: vaultCaCertificate(),
+    PATIENCE_SECONDS: vault.retries > 0 ? 45 : 0,
   });
 }

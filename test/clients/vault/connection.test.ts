@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { rootCertificates } from "node:tls";
 import { inspect } from "node:util";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { outlastingElection } from "../../../src/clients/vault/connection.js";
 import { openVault, readCaKeys, vaultCaCertificate } from "../../../src/clients/vault/index.js";
 import { VAULT_DEFAULTS } from "../../../src/model/vault-defaults.js";
 import { freePorts } from "../ports.js";
@@ -14,11 +15,12 @@ import { freePorts } from "../ports.js";
 const TOKEN = "hvs.the-operators-token";
 
 /** Gives each answer in turn, and the last one from then on. */
-async function standIn(answers: (number | "drop" | "hang" | "key" | "page")[], overrides = {}) {
+async function standIn(answers: (number | "drop" | "hang" | "key" | "page" | URL)[], overrides = {}) {
   const requests: IncomingMessage[] = [];
   const server = createServer((request, response) => {
     const answer = answers[requests.push(request) - 1] ?? answers.at(-1);
-    if (answer === "drop") request.socket.destroy();
+    if (answer instanceof URL) response.writeHead(307, { location: `${answer.origin}${request.url}` }).end();
+    else if (answer === "drop") request.socket.destroy();
     else if (answer === "key") response.end("ssh-ed25519 AAAA comment\n");
     else if (answer === "page") response.end("<html>Sign in</html>");
     else if (answer === 200) response.end(JSON.stringify({ auth: { client_token: "issued" } }));
@@ -47,6 +49,43 @@ test("retries are bounded, and the error never holds the token", async () => {
   expect(requests).toHaveLength(2);
   expect(error.message).toContain("status 500: you sent [secret]");
   expect(inspect(error, { depth: 9 })).not.toContain(TOKEN);
+});
+
+test("a standby's redirect is followed, with the token and the request", async () => {
+  const active = await standIn([200]);
+  const { issue } = await standIn([new URL(active.settings.address)]);
+  expect(await issue()).toBe("issued");
+  expect(active.requests).toMatchObject([{ method: "POST", headers: { "x-vault-token": TOKEN } }]);
+  expect(Number(active.requests[0]?.headers["content-length"])).toBeGreaterThan(0);
+});
+
+/** Lets `work` run on a clock that skips every pause, and gives the seconds that have passed on it. */
+async function secondsOf(work: () => Promise<unknown>) {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"] });
+  onTestFinished(() => vi.useRealTimers());
+  const start = Date.now();
+  let isOver = false;
+  const ended = work().finally(() => (isOver = true));
+  ended.catch(() => {});
+  while (!isOver) {
+    await new Promise(setImmediate);
+    vi.advanceTimersToNextTimer();
+  }
+  await ended;
+  return (Date.now() - start) / 1000;
+}
+
+test.for([503, 412, "a redirect to a dead node"])("an election of 30 s is borne: %s", async (kind) => {
+  const answer = typeof kind === "number" ? kind : new URL(`http://127.0.0.1:${(await freePorts(1))[0]}`);
+  const { issue } = await standIn([...Array(8).fill(answer), 200], { timeoutSeconds: 0 });
+  expect(await secondsOf(issue)).toBeGreaterThan(30);
+});
+
+test("a run's steps also outlast an election in which nothing answers, unless retries are off", async () => {
+  const { settings } = await standIn([...Array(8).fill("drop"), 200], { timeoutSeconds: 0 });
+  const vault = await openVault(outlastingElection(settings), { VAULT_TOKEN: TOKEN });
+  expect(await secondsOf(() => vault.issueNodeToken("a.test"))).toBeGreaterThan(30);
+  expect(outlastingElection({ ...settings, retries: 0 }).retries).toBe(0);
 });
 
 test("a refusal is not retried", async () => {
