@@ -1,14 +1,15 @@
 /** Each folder of src/, and the others that it may import. Data flows one way: config and state, plan, components. */
 const LAYERS = {
   model: [],
-  files: [],
+  files: ["model"],
   render: ["model"],
   plan: ["model", "render"],
   state: ["model", "plan"],
   config: ["model", "files", "plan", "state"],
   clients: ["model", "files"],
   registration: ["model", "files", "plan", "render", "clients"],
-  components: ["model", "files", "config", "state", "plan", "render", "clients", "registration"],
+  health: ["model", "state", "clients", "registration"],
+  components: ["model", "files", "config", "state", "plan", "render", "clients", "registration", "health"],
   operations: [
     "model",
     "files",
@@ -18,6 +19,7 @@ const LAYERS = {
     "render",
     "clients",
     "registration",
+    "health",
     "components",
   ],
 };
@@ -36,7 +38,7 @@ module.exports = {
     rule("only-the-cli-imports-the-lab", { pathNot: "^src/(cli|lab)/" }, { path: "^src/lab/" }),
     rule(
       "no-pulumi",
-      { path: "^src/(model|config|state|plan|render|clients|registration)/" },
+      { path: "^src/(model|config|state|plan|render|clients|registration|health)/" },
       { path: "@pulumi/" },
     ),
     rule(

@@ -5,6 +5,7 @@ import type { Duplex } from "node:stream";
 import { join as shellLine } from "shlex";
 import { OperationError } from "../model/errors.js";
 import { FullDiskError } from "./disk.js";
+import { inTurn, jumpArguments } from "./jump-host.js";
 import { type ProcessOptions, type ProcessResult, resultOf, runProcess, streamOf } from "./process.js";
 import { Shell } from "./shell.js";
 
@@ -30,10 +31,8 @@ const CONNECT_SECONDS = 8;
 /** Some distributions' sudo leaves out /usr/local/bin, where drover puts Kubernetes. */
 const AS_ROOT = ["sudo", "-n", "env", "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"];
 
-/** The jump host is the operator's own, so this hop reads their SSH configuration. */
-export function jumpArguments(jumpHost: string, destination: string): string[] {
-  return ["-o", "BatchMode=yes", "-W", destination, `ssh://${jumpHost}`];
-}
+/** If this process is killed, ssh would stay for as long as any command runs. So the login then ends its own sshd. */
+const UNTIL_STDIN_ENDS = "echo; cat; kill $PPID";
 
 /** Arguments for the system's ssh that use this identity and these trusted hosts, and nothing else. */
 export function sshArguments(target: SshTarget): string[] {
@@ -68,9 +67,14 @@ export class SshConnection {
     private readonly ended: Promise<ProcessResult>,
   ) {}
 
-  static async open(target: SshTarget, socket: string): Promise<SshConnection> {
+  static open(target: SshTarget, socket: string): Promise<SshConnection> {
+    const logIn = (): Promise<SshConnection> => SshConnection.logIn(target, socket);
+    return target.jumpHost ? inTurn(target.jumpHost, logIn) : logIn();
+  }
+
+  private static async logIn(target: SshTarget, socket: string): Promise<SshConnection> {
     const args = [...sshArguments(target), "-S", socket, target.address];
-    const login = spawn("ssh", ["-M", ...args, "echo; exec cat"]);
+    const login = spawn("ssh", ["-M", ...args, UNTIL_STDIN_ENDS]);
     const ending = resultOf(login);
     const deadline = setTimeout(() => login.kill(), 4 * CONNECT_SECONDS * 1000);
     const ended = await Promise.race([ending, once(login.stdout, "data").then(() => undefined)]);

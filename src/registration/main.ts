@@ -56,7 +56,7 @@ async function run(input: StepInput & { format: number }): Promise<object | stri
 }
 
 // Exiting, unlike dying of the signal, deletes the SSH key.
-for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => process.exit(1));
 
 const input = JSON.parse(await text(process.stdin));
 input.step = process.env[ENV.deleting] ? "leave" : stepOf(input);
