@@ -1,11 +1,12 @@
 import type { ApplyOptions, ApplyResult } from "../operations/approval.js";
 import type { ProgressEvent, RunOptions } from "../operations/events.js";
+import { printable } from "../operations/review/report.js";
 import type { Review } from "../operations/review/review.js";
 import { confirmReview } from "./confirm.js";
 import type { ApplyFlags } from "./options.js";
 import { ProgressDisplay } from "./print/progress.js";
 import { printReview, reviewText } from "./print/review.js";
-import { printJson } from "./print/style.js";
+import { paint, printJson } from "./print/style.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -43,7 +44,11 @@ export async function applying(
   work: (options: ApplyOptions) => Promise<ApplyResult>,
 ): Promise<void> {
   const { yes, maxRisk, dryRun, parallel, json } = flags;
-  const { applied, review } = await attended(
+  const {
+    applied,
+    review,
+    problems = [],
+  } = await attended(
     (run) =>
       work({
         ...run,
@@ -55,6 +60,14 @@ export async function applying(
     (review) =>
       json ? process.stderr.write(reviewText(review, process.stderr)) : printReview(review, flags),
   );
-  if (json) printJson({ applied, ...review });
-  console.error(applied ? "Done." : "Nothing was changed.");
+  if (json) printJson({ applied, problems, ...review });
+  if (problems.length === 0) console.error(applied ? "Done." : "Nothing was changed.");
+  else
+    console.error(
+      paint(
+        "yellow",
+        ["Applied, but not all is well:", ...problems.map(printable)].join("\n  "),
+        process.stderr,
+      ),
+    );
 }

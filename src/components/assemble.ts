@@ -1,7 +1,6 @@
 import type { Command } from "@pulumi/command/local/command.js";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { poolOf } from "../plan/index.js";
 import { serverUrl } from "../render/kubeadm.js";
 import { clusterInputsOf } from "../state/attempt.js";
 import { createAddons } from "./addons.js";
@@ -14,8 +13,9 @@ import { Protection } from "./markers.js";
 import type { Node } from "./node.js";
 import { after, edgesAfter, succeeded } from "./order.js";
 import { isRefreshing } from "./refreshing.js";
+import { createReleases, createRules } from "./rules.js";
 import { createVolumeGuards } from "./volumes.js";
-import { createAntiAffinityRules, type Rule, retireMachine, type Site } from "./vsphere/index.js";
+import { type Rule, retireMachine, type Site } from "./vsphere/index.js";
 import { createMasters, createWorkers } from "./waves.js";
 
 /** A cluster's children. With `bootstrap: none` it has only nodes and rules. */
@@ -41,7 +41,8 @@ export function assemble(context: Context, site: Site): ClusterResources {
   const inputs = clusterInputsOf(context);
   const prepare = inputs.prepare ? createPrepare(context, inputs.prepare) : undefined;
   const prepared = prepare ? [prepare] : [];
-  const { masters, mastersDone } = createMasters(context, prepared);
+  const releases = createReleases(context, site, prepared);
+  const { masters, mastersDone } = createMasters(context, [...prepared, ...releases.values()]);
   const api = spec.bootstrap === "kubeadm" ? createApi(context, mastersDone) : undefined;
   const podNetwork = api && spec.podNetwork === "flannel" ? createFlannel(context, api.provider) : [];
   const cloudProvider = api ? createCloudProvider(context, api.provider) : [];
@@ -49,6 +50,7 @@ export function assemble(context: Context, site: Site): ClusterResources {
 
   const everything = [
     ...prepared,
+    ...releases.values(),
     ...[...masters, ...workers].map((node) => node.last),
     ...podNetwork,
     ...cloudProvider,
@@ -60,7 +62,7 @@ export function assemble(context: Context, site: Site): ClusterResources {
   else succeeded(members ? [members] : everything).then(note, () => note(false));
 
   retireMachines(context, members);
-  const antiAffinityRules = createRules(context, site, masters);
+  const antiAffinityRules = createRules(context, site, masters, releases);
   const addons = api && members ? createAddons(context, api.provider, members) : [];
   const volumeGuards =
     api && members
@@ -162,19 +164,4 @@ function retireMachines({ previous, plan, parent, nameOf }: Context, members: Co
   if (plan.leaving.length > 0 || (previous.retired.length > 0 && isRefreshing())) return;
   for (const { resourceName, state } of previous.retired)
     retireMachine(resourceName, { existing: state }, { parent });
-}
-
-function createRules(context: Context, site: Site, masters: Node[]): Rule[] {
-  const { spec, previous, parent, transform } = context;
-  return createAntiAffinityRules(
-    context.nameOf("masters"),
-    {
-      site,
-      clusterName: spec.name,
-      masters: spec.antiAffinity ? masters.map(({ record, vm }) => ({ pool: poolOf(spec, record), vm })) : [],
-      existing: previous.rules,
-      transform: transform.antiAffinityRule,
-    },
-    { parent },
-  );
 }

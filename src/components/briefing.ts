@@ -1,7 +1,12 @@
+import { outlastingElection } from "../clients/vault/connection.js";
+import { digestOf } from "../model/digest.js";
 import { mastersOf, peerOf } from "../model/lookup.js";
+import { identityOf } from "../model/objects.js";
+import type { Role } from "../model/spec.js";
 import type { NodeWork } from "../model/work.js";
 import type { Briefing } from "../registration/briefing.js";
 import { contactOf } from "../registration/contact.js";
+import { FLANNEL_OBJECTS } from "../render/flannel.js";
 import { NETWORK_READY } from "../state/names.js";
 import { hostKeysOf } from "../state/previous.js";
 import type { Survey } from "./survey.js";
@@ -12,6 +17,34 @@ function hasPodNetwork({ spec, previous }: Survey, nameOf: (child: string) => st
   // flannel is deleted last of all, so it serves the run that takes it out.
   const running = [NETWORK_READY, "flannel"].some((name) => previous.children.has(nameOf(name)));
   return running && spec.addons.some(({ podNetwork }) => podNetwork);
+}
+
+/** Whether this run edits flannel, or makes one of its objects again. */
+function writesFlannel({ spec, previous, plan }: Survey): boolean {
+  const isEdited = [previous.spec, previous.applied].some(
+    (last) => last && digestOf(last.flannel) !== digestOf(spec.flannel),
+  );
+  const gone = new Set(plan.goneObjects?.map(({ urn }) => urn));
+  const present = previous.objects.filter(
+    ({ urn, object }) => object.metadata.name === "flannel" && !gone.has(urn),
+  );
+  return spec.podNetwork === "flannel" && (isEdited || present.length < FLANNEL_OBJECTS);
+}
+
+/** The same, for an add-on that is the pod network. Any object that is gone may be one of its own. */
+function writesNetworkAddon({ spec, previous, plan, addons }: Survey): boolean {
+  const names = spec.addons.flatMap(({ name, podNetwork }) => (podNetwork ? [name] : []));
+  const objects = addons.flatMap(({ name, objects }) => (names.includes(name) ? objects : []));
+  return (
+    names.some((name) => plan.goneObjects || plan.edits.some(({ key }) => key.endsWith(`addons.${name}`))) ||
+    objects.some((object) => !previous.addons.objects.has(identityOf(object)))
+  );
+}
+
+/** flannel is applied after the masters, and add-ons after all nodes. */
+function beforeNetworkEdit(survey: Survey): Role[] {
+  if (writesNetworkAddon(survey)) return ["master", "worker"];
+  return writesFlannel(survey) ? ["master"] : [];
 }
 
 /** What this run's commands are told. `restore` is the path of the backup that it restores. */
@@ -29,6 +62,8 @@ export function briefingOf(survey: Survey, nameOf: (child: string) => string, re
   return {
     contact: {
       ...contact,
+      // Vault has just answered the program.
+      vault: outlastingElection(contact.vault),
       masters: [...contact.masters, ...mastersOf(leaving).map(peerOf)],
       hostKeys: hostKeysOf(previous),
       dataId: previous.dataId,
@@ -52,6 +87,7 @@ export function briefingOf(survey: Survey, nameOf: (child: string) => string, re
     settled: previous.settled,
     formerKubeProxy: previous.spec?.kubeProxy ?? {},
     hasPodNetwork: hasPodNetwork(survey, nameOf),
+    beforeNetworkEdit: beforeNetworkEdit(survey),
     restore,
   };
 }

@@ -31,23 +31,10 @@ export async function findGone({ work }: Plan, previous: Previous, site: Site): 
   return (await Promise.all(verdicts)).flat();
 }
 
-/** What `drover up` sees to by itself, and plain Pulumi does not. A program can't read the marks that would tell for sure. */
-export function plainRunWarnings(
-  { vanished = [], work, roster }: Plan,
-  previous: Previous,
-  refreshing: boolean,
-): string[] {
-  if (process.env[SEEK_VANISHED]) return [];
-  const masters = new Set(roster.nodes.flatMap(({ name, role }) => (role === "master" ? [name] : [])));
-  const replacesMaster = work.some(({ node, vm }) => vm === "replace" && masters.has(node));
-  return [
-    ...(refreshing ? [] : vanished).map(
-      (name) => `The VM of ${name} is gone. If its delete fails for that, run again with --refresh.`,
-    ),
-    ...(!previous.finished && previous.rules.length > 0 && replacesMaster
-      ? [
-          "The last run may have deleted the masters' anti-affinity rule. If its delete now fails, run `drover up`.",
-        ]
-      : []),
-  ];
+/** What `drover up` sees to by itself, and plain Pulumi does not. */
+export function plainRunWarnings({ vanished = [] }: Plan, refreshing: boolean): string[] {
+  if (process.env[SEEK_VANISHED] || refreshing) return [];
+  return vanished.map(
+    (name) => `The VM of ${name} is gone. If its delete fails for that, run again with --refresh.`,
+  );
 }

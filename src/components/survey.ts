@@ -1,6 +1,7 @@
 import { type CaKeys, readCaKeys } from "../clients/vault/index.js";
 import { addonDigests } from "../config/addon-files.js";
 import { refuseEmptyKeys } from "../config/empty.js";
+import { Glance } from "../health/glance.js";
 import type { Facts } from "../model/plan.js";
 import type { Spec } from "../model/spec.js";
 import { ledgerOf, planRun } from "../plan/index.js";
@@ -8,9 +9,11 @@ import type { Beginning } from "../state/attempt.js";
 import { NOTHING_UNLISTED, type Unlisted } from "../state/machine.js";
 import type { Previous } from "../state/previous.js";
 import type { AddonSurvey } from "./addon-survey.js";
+import { goneObjectWarnings, livingWarnings } from "./living.js";
 import { type ResolvedMachine, resolveMachines } from "./machines.js";
 import { findGone, findTemplates, plainRunWarnings } from "./observe.js";
 import { isRefreshing } from "./refreshing.js";
+import { keepLogin } from "./vault-login.js";
 import { findUnlisted, type Site } from "./vsphere/index.js";
 
 /** A run's plan and all that was looked up for it. It is whole before anything is registered, so a refusal touches nothing. */
@@ -37,17 +40,29 @@ export async function survey(
   };
   // A first plan refuses what it can without vCenter. Each plan says what to look up for the next.
   let plan = planRun(spec, previous, facts);
-  const [authorities, templates] = await Promise.all([
+  // A restore and a run of watch do what was asked of them, and no mending beside it.
+  const glance = asked.restore || asked.watchRequest ? undefined : Glance.at(previous);
+  const [authorities, templates, sight, goneObjects = []] = await Promise.all([
     readCaKeys(spec.environment.vault),
     findTemplates(spec, plan, site),
+    glance?.sight(spec),
+    glance?.goneObjects(),
   ]);
+  facts.sight = sight;
   facts.templates = Object.fromEntries([...templates].map(([name, { id }]) => [name, id]));
   plan = planRun(spec, previous, facts);
   const gone = await findGone(plan, previous, site);
   const refreshing = gone.length > 0 && isRefreshing();
   if (gone.length > 0) plan = planRun(spec, previous, { ...facts, gone, refreshing });
   refuseEmptyKeys(spec, previous.roster, plan);
-  plan.warnings.push(...plainRunWarnings(plan, previous, refreshing), ...warnings);
+  plan.warnings.push(
+    ...(glance ? await livingWarnings(glance, sight, spec, plan) : []),
+    ...(sight ? goneObjectWarnings(goneObjects) : []),
+    ...plainRunWarnings(plan, refreshing),
+    ...(await keepLogin(spec.environment.vault, plan.work)),
+    ...warnings,
+  );
+  if (sight && goneObjects.length > 0) plan.goneObjects = goneObjects;
   plan.addonFiles = addons.addonFiles;
 
   const left = previous.finished ? NOTHING_UNLISTED : previous.unlisted;

@@ -39,10 +39,16 @@ export const LIVE_PARTS = [
   "kubeletCertificates",
   /** Seeing to it that the node is a member and takes pods, after a run that stopped halfway. */
   "membership",
+  /** Making its Node again after someone deleted it, and moving its pods to that Node's range. */
+  "reregistration",
   /** Having the kubelet start afresh after a restore, as its view is ahead of the cluster's. */
   "restored",
 ] as const;
 
+/** The parts that a new release may write differently. They then come with the node's next restart. */
+export const RENDERED_PARTS = [...RESTART_PARTS, "endpoint"] as const;
+
+export type RenderedPart = (typeof RENDERED_PARTS)[number];
 export type RestartPart = (typeof RESTART_PARTS)[number];
 export type Part = RestartPart | (typeof LIVE_PARTS)[number];
 

@@ -1,4 +1,5 @@
 import type { NodeRecord, Roster } from "./roster.js";
+import type { ClusterSight, GoneObject } from "./sight.js";
 import type { Spec } from "./spec.js";
 import type { NodeWork } from "./work.js";
 
@@ -52,6 +53,8 @@ export interface Observed {
   gone?: string[];
   /** The engine refreshes before this run, and so drops a VM that is gone from the state itself. */
   refreshing?: boolean;
+  /** The living cluster, if its API has answered. */
+  sight?: ClusterSight;
   /** A digest of each add-on's files, by its name. */
   addonFiles?: Record<string, string>;
 }
@@ -92,6 +95,8 @@ export interface Plan {
   restores?: true;
   /** Nodes whose VM is gone, and which the state must forget before the run. */
   vanished?: string[];
+  /** The state must forget these too, so that the engine makes them again. */
+  goneObjects?: GoneObject[];
   /** A digest of what the add-ons' files held when the program read them. */
   addonFiles?: string;
 }

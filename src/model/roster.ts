@@ -1,4 +1,4 @@
-import type { RestartPart } from "./parts.js";
+import type { RenderedPart } from "./parts.js";
 import type { Requests, Role, Taint } from "./spec.js";
 
 /** The format of rosters and of the commands' stored input. A newer one is refused. */
@@ -36,7 +36,7 @@ export interface NodeRecord {
   /** The fields inside those settings, by path. They only serve to word a reason. */
   fields?: Record<string, string>;
   /** By part, a digest of what drover's own defaults wrote when the part was last applied. Format 1 has none. */
-  rendered?: Partial<Record<RestartPart, string>>;
+  rendered?: Partial<Record<RenderedPart, string>>;
   /** The value of `renew` that its certificates were last made or renewed under. */
   renewal?: string;
   /** All that drover owns on the Node: role, zone, pool, the group's and the override's. */

@@ -18,6 +18,8 @@ export interface ApplyOptions extends RunOptions {
 export interface ApplyResult {
   applied: boolean;
   review: Review;
+  /** What a look at the cluster after the run has found unwell, or that it could not be read. */
+  problems?: string[];
   /** The stack's outputs after the run. There are none after a destroy or a dry run. */
   outputs?: ClusterOutputs;
   /** For a target given as an object: its config with the edit. Use it for the next call. */

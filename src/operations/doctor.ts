@@ -2,6 +2,7 @@ import { execa } from "execa";
 import semver from "semver";
 import { addressAnswers } from "../clients/probe.js";
 import { openVault, readCaKeys } from "../clients/vault/index.js";
+import { Glance } from "../health/glance.js";
 import { DroverError, InputError, type Problem } from "../model/errors.js";
 import type { Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
@@ -16,7 +17,16 @@ import { documentOf, resolveSource, type StackTarget } from "./source.js";
 import type { StackState } from "./state.js";
 
 export interface Check {
-  name: "tools" | "config" | "state" | "vault" | "vsphere" | "plan" | "addresses" | "failure domains";
+  name:
+    | "tools"
+    | "config"
+    | "state"
+    | "vault"
+    | "vsphere"
+    | "plan"
+    | "addresses"
+    | "cluster"
+    | "failure domains";
   status: "ok" | "warning" | "failed";
   problems: Problem[];
 }
@@ -91,7 +101,7 @@ export function domainProblems(roster: Pick<Roster, "nodes">): Problem[] {
   ];
 }
 
-/** Checks all that an `up` needs, and changes nothing. A check that rests on a failed one is left out. */
+/** Checks all that an `up` needs and the living cluster, and changes nothing. A check that rests on a failed one is left out. */
 export async function doctor(target: StackTarget, options: RunOptions = {}): Promise<Check[]> {
   const checks: Check[] = [];
   async function check(
@@ -130,6 +140,8 @@ export async function doctor(target: StackTarget, options: RunOptions = {}): Pro
       reviewUp(session, document, state),
     );
     await check("addresses", "", () => addressProblems(spec, plan().roster, state));
+    const glance = Glance.at(readPrevious(state?.resources ?? []));
+    if (glance) await check("cluster", "", () => glance.verdict(true));
     await check("failure domains", "", () => domainProblems(plan().roster));
   });
   return checks;

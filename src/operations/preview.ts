@@ -43,7 +43,12 @@ export async function reviewUp(
     fingerprint: {
       config,
       state: state?.digest ?? "none",
-      steps: digestOf([steps, plan.roster, ...(plan.vanished ?? [])]),
+      steps: digestOf([
+        steps,
+        plan.roster,
+        ...(plan.vanished ?? []),
+        ...(review.goneObjects ?? []).toSorted(),
+      ]),
       files: plan.addonFiles,
     },
   };

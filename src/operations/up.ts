@@ -1,6 +1,9 @@
+import { Glance } from "../health/glance.js";
+import { sentenceOf } from "../health/sight.js";
 import { InputError, messageOf } from "../model/errors.js";
 import type { Spec } from "../model/spec.js";
 import { REVIEWED_FILES } from "../state/names.js";
+import { readPrevious } from "../state/previous.js";
 import { type ApplyOptions, type ApplyResult, approve } from "./approval.js";
 import { forgetChartErrors, holdsChartErrors } from "./chart-errors.js";
 import type { StackDocument } from "./document.js";
@@ -57,7 +60,10 @@ export async function applyDocument(
   const unguarded = document.spec().bootstrap === "none" ? review.changes : [];
   const going = unguarded.filter(({ action }) => action === "delete" || action === "replace");
   const gone = [...(review.vanished ?? []), ...going.map(({ node }) => node)].map((name) => ({ name }));
-  const prepare = (): Promise<unknown> => forgetVanished(session, state, gone);
+  const prepare = async (): Promise<void> => {
+    await forgetVanished(session, state, gone);
+    if (review.goneObjects) await session.engine.refresh(review.goneObjects);
+  };
   return carryOut(session, document, state, review, {
     ...options,
     prepare,
@@ -100,9 +106,16 @@ export async function carryOut(
   return {
     applied: true,
     review,
+    problems: await problemsAfter(after),
     outputs: after?.outputs,
     ...(document.config && { config: document.config }),
   };
+}
+
+/** A run with nothing left to do has not yet shown that the cluster works. */
+async function problemsAfter(state: StackState | undefined): Promise<string[]> {
+  const glance = Glance.at(readPrevious(state?.resources ?? []));
+  return ((await glance?.verdict(false)) ?? []).map(sentenceOf);
 }
 
 async function refreshState(session: Session): Promise<{ state?: StackState; drift: Review["drift"] }> {

@@ -1,10 +1,19 @@
 /** Decides one node's work, all but its wave. */
 import { type History, type NodeHistory, SERVING } from "../model/history.js";
-import { ON_THE_API, type Part, RESTART_PARTS, type RestartPart, restarts, unionOf } from "../model/parts.js";
+import {
+  ON_THE_API,
+  type Part,
+  RENDERED_PARTS,
+  type RenderedPart,
+  restarts,
+  unionOf,
+} from "../model/parts.js";
 import type { Behind } from "../model/plan.js";
 import type { NodeRecord } from "../model/roster.js";
+import type { ClusterSight } from "../model/sight.js";
 import type { Role, Spec } from "../model/spec.js";
 import { type Begun, idleWork, type NodeWork } from "../model/work.js";
+import { accidentCauses, builtinCauses } from "./accidents.js";
 import { bootOf, keysBehind } from "./boot.js";
 import { bootCauses, type Cause, carriedCauses, causesOf, partsCause, recordCauses } from "./changes.js";
 import type { Fingerprints } from "./fingerprint.js";
@@ -24,6 +33,7 @@ export interface Run {
   /** Nodes whose VM is in the state and not in vCenter. */
   gone: Set<string>;
   refreshing: boolean;
+  sight?: ClusterSight;
   restore: boolean;
   requests: RequestPlan;
   /** Today's live settings of the whole cluster. */
@@ -172,7 +182,7 @@ function planReplacement(
 }
 
 function planOnSameVm(run: Run, before: NodeRecord, begun: Begun | undefined, olderBoot: string[]): NodePlan {
-  const { spec, requests } = run;
+  const { spec, requests, sight } = run;
   const history = historyFor(run, before);
   const wantedRenewal = requests.recorded.requests.renew;
   const renews = requests.renew && before.renewal !== wantedRenewal;
@@ -201,6 +211,7 @@ function planOnSameVm(run: Run, before: NodeRecord, begun: Begun | undefined, ol
     ...partsCause(`an earlier run put off: ${history.putOff.join(", ")}`, usable(history.putOff)),
   ];
   const joins = history.stage !== "member";
+  if (sight && !joins) mended.push(...accidentCauses(sight, before, begun), ...builtinCauses(sight, before));
   const causes: Cause[] = [
     ...causesOf("create", { "an earlier run did not get it into the cluster": joins }),
     ...edited,
@@ -251,12 +262,13 @@ function olderParts(
   run: Run,
   node: NodeRecord,
   { behind }: NodeHistory,
-): Record<"known" | "unknown", RestartPart[]> {
+): Record<"known" | "unknown", RenderedPart[]> {
   const today = run.rendered[node.role];
-  const compared = RESTART_PARTS.filter((part) => today[part] !== undefined);
-  const differs = (part: RestartPart): boolean => (node.rendered?.[part] ?? today[part]) !== today[part];
+  const compared = RENDERED_PARTS.filter((part) => today[part] !== undefined);
+  // The release that recorded no digests wrote other settings for keepalived.
+  const recorded: Rendered = { ...today, endpoint: undefined, ...node.rendered };
   return {
-    known: compared.filter((part) => differs(part) || behind.includes(part)),
+    known: compared.filter((part) => recorded[part] !== today[part] || behind.some((each) => each === part)),
     unknown: compared.filter((part) => node.rendered?.[part] === undefined),
   };
 }

@@ -2,6 +2,7 @@ import { digestOf } from "../model/digest.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { Role, Spec } from "../model/spec.js";
 import { apiServerDefaults } from "../render/api-server.js";
+import { keepalivedFile } from "../render/keepalived.js";
 import { clusterConfiguration } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
 import { runtimeFiles } from "../render/system.js";
@@ -41,6 +42,11 @@ export function renderedDefaults(given: Spec, version: string): Record<Role, Ren
   const restartFiles = apiServerDefaults(spec, version).restartFiles;
   return {
     worker,
-    master: { ...worker, controlPlane: digestOf([controlPlane, restartFiles]), etcd: digestOf(etcd) },
+    master: {
+      ...worker,
+      controlPlane: digestOf([controlPlane, restartFiles]),
+      etcd: digestOf(etcd),
+      ...(spec.endpoint && { endpoint: digestOf(keepalivedFile("192.0.2.1", "sample")) }),
+    },
   };
 }

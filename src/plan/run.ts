@@ -124,6 +124,7 @@ function runOf(spec: Spec, history: History, facts: Facts, members: Membership):
     templates: { ...last?.templates, ...facts.templates },
     gone,
     refreshing: facts.refreshing ?? false,
+    sight: facts.sight,
     restore: facts.restore ?? false,
     requests: planRequests(spec, history, names, { gone, watchRequest: facts.watchRequest }),
     settings: clusterSettings(spec),

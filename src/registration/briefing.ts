@@ -1,10 +1,9 @@
-import { lstatSync, mkdirSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir, userInfo } from "node:os";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { draftOf, writeAtomically } from "../files/atomic.js";
-import { OperationError } from "../model/errors.js";
+import { privateFolder } from "../files/private-folder.js";
 import { FORMAT, type NodeRef, type Roster } from "../model/roster.js";
-import type { Spec } from "../model/spec.js";
+import type { Role, Spec } from "../model/spec.js";
 import type { Contact } from "../model/steps.js";
 import { idleWork, type NodeWork } from "../model/work.js";
 import { sweepAfterExit } from "./sweeper.js";
@@ -34,19 +33,14 @@ export interface Briefing {
   formerKubeProxy: Spec["kubeProxy"];
   /** A pod network comes before any add-on of this run. Without one no Node is Ready. */
   hasPodNetwork: boolean;
+  /** The roles whose turn comes before an edit of the pod network. That edit may be its cure, so they don't wait for it. */
+  beforeNetworkEdit: Role[];
   /** Path of the opened backup that this run restores. */
   restore?: string;
 }
 
 function pathOf(run: string): string {
-  const { uid } = userInfo();
-  const folder = join(tmpdir(), `drover-${uid}`);
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const stat = lstatSync(folder);
-  if (!stat.isDirectory() || stat.uid !== uid || (stat.mode & 0o077) !== 0) {
-    throw new OperationError(`${folder} is not a private folder of yours. Remove it, or set TMPDIR.`);
-  }
-  return join(folder, `${run}.json`);
+  return join(privateFolder(), `${run}.json`);
 }
 
 type Stored = Partial<Briefing> & { format: number; pid: number };

@@ -4,6 +4,7 @@ import { OperationError } from "../model/errors.js";
 import type { JsonObject } from "../model/spec.js";
 import { kubeProxySettings } from "../render/kube-proxy.js";
 import { kubeadmConfig } from "../render/kubeadm.js";
+import { BUILTINS, missingBuiltins, wantedBuiltins } from "./builtin-objects.js";
 import type { ControlPlane, LiveNode } from "./control-plane.js";
 import { keepingHandSet } from "./hand-set.js";
 import {
@@ -58,7 +59,11 @@ export async function writeBuiltins(plane: ControlPlane, job: Job): Promise<void
   const kubeProxy = kubeProxySettings(await liveProxySettings(plane), spec.kubeProxy, given);
   const content = kubeadmConfig({ ...spec, kubeProxy }, record, record.kubernetesVersion);
   await host.script("files", { FILES: [{ path: BUILTINS_CONFIG, content }] });
-  await keepingHandSet(plane, () => kubeadmPhase(job, BUILTINS_CONFIG, "addon", "all"));
+  // The phase `addon all` would install those that are disabled too.
+  await keepingHandSet(plane, async () => {
+    for (const name of wantedBuiltins(spec))
+      await kubeadmPhase(job, BUILTINS_CONFIG, "addon", BUILTINS[name].phase);
+  });
 }
 
 /** A master that has gone since may have stored another version or other settings for later joins and upgrades. */
@@ -79,7 +84,9 @@ export async function updateBuiltins(plane: ControlPlane, job: Job): Promise<voi
   const { briefing, record } = job;
   const [wanted, applied] = [addonMarks(job), await sharedMarks(plane)];
   const proxyChanged = wanted["kube-proxy"] !== applied["kube-proxy"];
-  if (!proxyChanged && wanted.addons === applied.addons) return;
+  const isCurrent = !proxyChanged && wanted.addons === applied.addons;
+  // In a new cluster, kubeadm may not have come to them yet.
+  if (isCurrent && (!briefing.settled || (await missingBuiltins(plane, briefing.spec)).length === 0)) return;
   const { items } = await plane.get<{ items: LiveNode[] }>("/api/v1/nodes");
   const live = new Map(items.map((node) => [node.metadata.name, node]));
   const joined = briefing.roster.nodes.filter(({ name }) => live.has(name));

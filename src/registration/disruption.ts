@@ -7,6 +7,7 @@ import { ControlPlane } from "./control-plane.js";
 import { drain, kubeletAnswers, uncordon } from "./drain.js";
 import { awaitQuorum, etcdMembers, isMember, moveLeaderOff, removeMember } from "./etcd.js";
 import type { Host } from "./host.js";
+import { inspect } from "./inspect.js";
 import { type DRAIN, LEAVE } from "./life.js";
 import { type Actions, runPhases, type Situation, situationOf } from "./phases.js";
 import { report } from "./progress.js";
@@ -80,7 +81,9 @@ export function disruptionActions(
     },
     async movePodsOff() {
       host = await access.connectIfUp(node);
-      situation.isDead = (await drain(plane, name, { ...contact.drain, reachable: host !== undefined })).dead;
+      const isCutOff = isMaster && host !== undefined && !(await inspect(host)).apiReady;
+      const options = { ...contact.drain, reachable: host !== undefined, isCutOff };
+      situation.isDead = (await drain(plane, name, options)).dead;
     },
     // Kubernetes then detaches its volumes without waiting for it to unmount them.
     releaseVolumes: () =>

@@ -2,7 +2,7 @@ import { listOf } from "../clients/kubernetes/reader.js";
 import type { SshResult } from "../clients/ssh.js";
 import { OperationError } from "../model/errors.js";
 import type { DrainSettings } from "../model/spec.js";
-import { type Budget, describeBlockers } from "./blockers.js";
+import { BUDGETS, type Budget, describeBlockers } from "./blockers.js";
 import type { ControlPlane, LiveNode } from "./control-plane.js";
 import { isIrreplaceable, podsOn } from "./pods.js";
 import { report } from "./progress.js";
@@ -42,6 +42,8 @@ export async function kubeletAnswers(plane: ControlPlane, name: string): Promise
 export interface DrainOptions extends DrainSettings {
   /** Whether drover can log in. A node that answers neither that nor the API server is dead. */
   reachable: boolean;
+  /** It is a master whose API server is down. Its kubelet talks to that one, and so hears of no eviction. */
+  isCutOff?: boolean;
 }
 
 /** Moves the pods off. If that fails the node takes pods again, and the error names what blocks. */
@@ -78,7 +80,7 @@ async function irreplaceablePods(plane: ControlPlane, name: string): Promise<str
 async function movePods(
   plane: ControlPlane,
   name: string,
-  { timeoutSeconds, force, alive, dead }: DrainSettings & { alive: boolean; dead: boolean },
+  { timeoutSeconds, force, alive, dead, isCutOff }: DrainOptions & { alive: boolean; dead: boolean },
 ): Promise<string[] | undefined> {
   report(name, "draining");
   const run = (seconds: number, ...flags: string[]): Promise<SshResult> =>
@@ -88,7 +90,8 @@ async function movePods(
         ...["drain", name, "--ignore-daemonsets", "--delete-emptydir-data", "--force"],
         `--timeout=${seconds}s`,
         // With no kubelet to end them, deleted pods would be waited for in vain.
-        ...(alive ? [] : ["--grace-period=1", "--skip-wait-for-delete-timeout=1"]),
+        ...(alive ? [] : ["--grace-period=1"]),
+        ...(alive && !isCutOff ? [] : ["--skip-wait-for-delete-timeout=1"]),
         ...flags,
       ],
       seconds + 30,
@@ -111,7 +114,7 @@ async function movePods(
       "Mend that, and run up again.",
     ];
   }
-  const budgets = await listOf<Budget>(plane, "/apis/policy/v1/poddisruptionbudgets");
+  const budgets = await listOf<Budget>(plane, BUDGETS);
   const blockers = describeBlockers(await podsOn(plane, name), budgets);
   return [
     `${name} was not drained within ${timeoutSeconds} s, and takes pods again.`,

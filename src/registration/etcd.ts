@@ -43,10 +43,30 @@ export async function listMembers(
 export async function etcdMembers(host: Host): Promise<Member[]> {
   return Promise.all(
     (await listMembers(host)).map(async (member) => {
-      const answer = await orUndefined(call<{ health: string }>(host, member.address, "/health"));
-      return { ...member, healthy: answer?.health === "true" && (await knowsHost(host, member.address)) };
+      const answer = await orUndefined(
+        call<{ health: string; reason?: string }>(host, member.address, "/health"),
+      );
+      const healthy = answer?.health === "true" && (await knowsHost(host, member.address));
+      return { ...member, healthy, ...(answer?.reason && { reason: answer.reason }) };
     }),
   );
+}
+
+export interface EtcdStore {
+  /** Such as NOSPACE. */
+  alarms: string[];
+  /** The size of the largest member's database. */
+  bytes: number;
+}
+
+export async function etcdStore(host: Host, members: Member[]): Promise<EtcdStore> {
+  type Status = { dbSize: string; errors?: string[] };
+  const asked = members.map(({ address }) =>
+    orUndefined(call<Status>(host, address, "/v3/maintenance/status", {})),
+  );
+  const answers = (await Promise.all(asked)).filter((answer) => answer !== undefined);
+  const alarms = answers.flatMap(({ errors = [] }) => errors.join().match(/(?<=alarm: ?)[A-Z]+/g) ?? []);
+  return { alarms: [...new Set(alarms)], bytes: Math.max(0, ...answers.map(({ dbSize }) => Number(dbSize))) };
 }
 
 /** An etcd that was started on an empty folder may be healthy, as a cluster of its own. */
@@ -75,8 +95,11 @@ export function awaitQuorum(
     const members = await etcdMembers(host);
     const objection = whyNot(members);
     if (!objection) return members;
+    const alarm = members.find(({ reason }) => reason?.startsWith("ALARM"))?.reason;
     throw new OperationError(
-      `${objection}.\n  Bring the missing master back, or remove or replace it first.`,
+      alarm
+        ? `etcd says ${alarm}.\n  See \`drover status\`.`
+        : `${objection}.\n  Bring the missing master back, or remove or replace it first.`,
     );
   });
 }

@@ -2,24 +2,16 @@
 import { OperationError } from "../model/errors.js";
 import type { JsonObject } from "../model/spec.js";
 import { type ManagedObject, othersFields } from "../render/owned-fields.js";
+import { BUILTINS } from "./builtin-objects.js";
 import type { ControlPlane } from "./control-plane.js";
 import { report } from "./progress.js";
 import { waitFor } from "./wait.js";
 
-const SYSTEM = "namespaces/kube-system";
-const OBJECTS = [
-  `/api/v1/${SYSTEM}/configmaps/kube-proxy`,
-  `/api/v1/${SYSTEM}/serviceaccounts/kube-proxy`,
-  `/apis/apps/v1/${SYSTEM}/daemonsets/kube-proxy`,
-  `/api/v1/${SYSTEM}/serviceaccounts/coredns`,
-  `/api/v1/${SYSTEM}/services/kube-dns`,
-  `/apis/apps/v1/${SYSTEM}/deployments/coredns`,
-  "/apis/rbac.authorization.k8s.io/v1/clusterroles/system:coredns",
-];
+const OBJECTS = Object.values(BUILTINS).flatMap(({ workload, overwritten }) => [...overwritten, workload]);
 
 /** Holds the fields until they are back in place, so that a run which is cut off in between loses none. */
 const NOTE = "drover-hand-set";
-const CONFIG_MAPS = `/api/v1/${SYSTEM}/configmaps`;
+const CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps";
 
 interface Kept {
   manager: string;

@@ -111,7 +111,10 @@ export const CHECK_ADDRESS = phases({ run: "checkAddress", when: ({ work }) => w
 
 export const BEFORE_VM = [
   ...phases({ run: "logInIfUp", when: ({ work }) => work.before === "drain" }),
-  ...onlyIf((now) => now.work.before === "drain" && needsDrain(now), DRAIN),
+  ...onlyIf(
+    (now) => now.work.before === "drain" && needsDrain(now),
+    [...phases({ run: "remakeNode", when: planned("reregistration") }), ...DRAIN],
+  ),
   ...onlyIf(({ work }) => work.before === "leave", LEAVE),
 ];
 
@@ -174,7 +177,8 @@ const JOIN = [
 ];
 
 /** Its Node is new, or may not be the one that the kubelet knew. */
-const hasFreshNode: Condition = (now) => !now.justJoined && (!now.hasNode || planned("restored")(now));
+const hasFreshNode: Condition = (now) =>
+  !now.justJoined && (!now.hasNode || planned("restored", "reregistration")(now));
 
 const APPLY = phases(
   { run: "markData" },
@@ -193,6 +197,8 @@ const APPLY = phases(
   { run: "holdEndpoint", when: (now) => isMaster(now) && !isJoining(now) && !planned("endpoint")(now) },
   { run: "applyLogins", when: planned("logins") },
   { run: "dropNodeOfEarlierMachine", when: (now) => !isMaster(now) && hasFreshNode(now) },
+  // A Node that the kubelet made would take pods before it had its taints.
+  { run: "makeNode", when: (now) => planned("reregistration")(now) && !now.hasNode && !now.justJoined },
   { run: "renewKubeletCertificates", when: (now) => planned("kubeletCertificates")(now) && !now.justJoined },
   { run: "restartKubelet", when: (now) => hasFreshNode(now) || now.kubeletExpired },
   { run: "growDisk", when: (now) => isJoining(now) || planned("disk")(now) },
@@ -210,17 +216,27 @@ const RETURN = phases(
   },
   { run: "applyTaints", when: (now) => !now.loggedIn && now.hasNode && planned("taints")(now) },
   { run: "applyLabels", when: (now) => canReachNode(now) && (hasBareNode(now) || planned("labels")(now)) },
-  { run: "followPodRange", when: (now) => now.loggedIn && !isMaster(now) && hasFreshNode(now) },
-  { run: "uncordon" },
+  { run: "markAsKubeadmDoes", when: (now) => now.loggedIn && hasFreshNode(now) },
+  { run: "followPodRange", when: (now) => now.loggedIn && hasFreshNode(now) },
   { run: "closeUpgrade", when: (now) => now.loggedIn && isMaster(now) },
   {
     run: "mendStoredConfiguration",
     when: (now) => now.loggedIn && isMaster(now) && planned("builtins")(now),
+    onFailure: "uncordon",
   },
   {
     run: "updateBuiltins",
     when: (now) => now.loggedIn && isMaster(now) && (isJoining(now) || planned("builtins")(now)),
+    onFailure: "uncordon",
   },
+  // It comes after the built-ins, as their update may be what mends kube-proxy.
+  {
+    run: "awaitPodNetwork",
+    when: (now) =>
+      now.loggedIn &&
+      (now.outOfService || now.work.vm === "replace" || now.work.vm === "resize" || hasFreshNode(now)),
+  },
+  { run: "uncordon" },
 );
 
 /** What the registration command does: it makes the node a Ready member, from whatever state it is in. */

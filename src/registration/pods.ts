@@ -7,12 +7,31 @@ export interface Metadata {
   annotations?: Record<string, string>;
   ownerReferences?: { kind: string; controller?: boolean }[];
   deletionTimestamp?: string;
+  finalizers?: string[];
+}
+
+interface PodVolume {
+  name: string;
+  persistentVolumeClaim?: { claimName: string };
+  ephemeral?: object;
+  hostPath?: { path: string };
+}
+
+interface ContainerStatus {
+  ready: boolean;
+  containerID?: string;
+  state?: { waiting?: { reason?: string }; terminated?: { exitCode: number } };
 }
 
 export interface Pod {
   metadata: Metadata;
-  spec?: { volumes?: { name: string; persistentVolumeClaim?: { claimName: string }; ephemeral?: object }[] };
-  status?: { phase?: string };
+  spec?: { volumes?: PodVolume[] };
+  status?: {
+    phase?: string;
+    conditions?: { type: string; status: string; lastTransitionTime?: string }[];
+    containerStatuses?: ContainerStatus[];
+    initContainerStatuses?: ContainerStatus[];
+  };
 }
 
 export function podsOn(api: ApiReader, node: string): Promise<Pod[]> {

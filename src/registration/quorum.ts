@@ -4,6 +4,8 @@ export interface Member {
   name: string;
   address: string;
   healthy: boolean;
+  /** Why it says that it is not. */
+  reason?: string;
   learner: boolean;
 }
 

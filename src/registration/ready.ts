@@ -1,4 +1,5 @@
 import { OperationError } from "../model/errors.js";
+import { plainVersion } from "../model/sight.js";
 import type { Peer } from "../model/steps.js";
 import type { Access } from "./access.js";
 import type { ControlPlane, LiveNode } from "./control-plane.js";
@@ -23,7 +24,7 @@ export function whyNotReady(
   if (!nodeInfo?.kubeletVersion) return "its kubelet has not registered";
   if (awaited.bootId && nodeInfo.bootID !== awaited.bootId)
     return "its kubelet has not reported since the boot";
-  if (nodeInfo.kubeletVersion.replace(/^v|[-+].*/g, "") !== awaited.kubernetesVersion) {
+  if (plainVersion(nodeInfo.kubeletVersion) !== awaited.kubernetesVersion) {
     return `its kubelet is ${nodeInfo.kubeletVersion}`;
   }
   if (!needsNetwork) return undefined;

@@ -12,23 +12,27 @@ const VOLUMES = "/api/v1/persistentvolumes";
 export const KEEP_OR_DISCARD =
   "Move the data and delete the claim with its volume, or set `localVolumes: discard` on the node's group.";
 
-/** A sentence for each volume whose data lies on one of these nodes. A node whose Node is gone still counts. */
-export async function describeLocalVolumes(api: ApiReader, names: string[]): Promise<string[]> {
-  if (names.length === 0) return [];
-  const volumes = await listOf<Volume>(api, VOLUMES);
-  if (volumes.length === 0) return [];
+/** Names the volumes whose data lies on each of these nodes. A node whose Node is gone still counts. */
+export async function localVolumesOf(api: ApiReader, names: string[]): Promise<Map<string, string[]>> {
+  const held = new Map<string, string[]>();
+  const volumes = names.length > 0 ? await listOf<Volume>(api, VOLUMES) : [];
+  if (volumes.length === 0) return held;
   const nodes = await listOf<KubeNode>(api, "/api/v1/nodes");
-  const sentences: string[] = [];
   for (const name of names) {
     const live = nodes.find(({ metadata }) => metadata.name === name);
     const labels = { "kubernetes.io/hostname": name, ...live?.metadata.labels };
     const pods = await podsOn(api, name);
     const scratch = pods.flatMap(scratchClaimsOf);
     const lasting = volumes.filter((volume) => !scratch.includes(claimOf(volume) ?? ""));
-    const pinned = pinnedClaims(lasting, { name, labels }, pods.flatMap(claimsOf));
-    sentences.push(...pinned.map((what) => `${name} holds ${what}, which would be erased with its VM`));
+    held.set(name, pinnedClaims(lasting, { name, labels }, pods.flatMap(claimsOf)));
   }
-  return sentences;
+  return held;
+}
+
+export async function describeLocalVolumes(api: ApiReader, names: string[]): Promise<string[]> {
+  return [...(await localVolumesOf(api, names))].flatMap(([name, held]) =>
+    held.map((what) => `${name} holds ${what}, which would be erased with its VM`),
+  );
 }
 
 export async function refuseToEraseVolumes(api: ApiReader, names: string[]): Promise<void> {

@@ -3,6 +3,9 @@ import type { Spec } from "../model/spec.js";
 const IMAGE = "ghcr.io/flannel-io/flannel:v0.28.4";
 const CNI_IMAGE = "ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel1";
 
+/** Its account, role, binding, settings and DaemonSet, each named "flannel". */
+export const FLANNEL_OBJECTS = 5;
+
 /** The backend is `host-gw`, because the nodes share a subnet and VXLAN's checksums misbehave on vmxnet3. */
 export function flannelConfig(spec: Spec): Record<string, string> {
   const plugins = [

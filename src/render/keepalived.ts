@@ -25,6 +25,9 @@ export function keepalivedFile(
       "global_defs {",
       "  enable_script_security",
       "  script_user root",
+      // When a split heals, the holder that stays must tell the clients that had learnt the other one's card.
+      "  vrrp_higher_prio_send_advert true",
+      "  vrrp_garp_master_refresh 10",
       "}",
       "vrrp_script api {",
       `  script "${ENDPOINT_CHECK}"`,

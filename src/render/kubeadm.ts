@@ -7,6 +7,7 @@ import { PATCHES } from "./kubelet.js";
 import { inKeyOrder } from "./order.js";
 
 const API = "kubeadm.k8s.io/v1beta4";
+export const CRI_SOCKET = "unix:///run/containerd/containerd.sock";
 export const API_PORT = 6443;
 export const KUBEADM_CONFIG = "/etc/drover/kubeadm.yaml";
 
@@ -70,7 +71,7 @@ function nodeSettings(record: NodeRecord): JsonObject {
   return {
     nodeRegistration: {
       name: record.name,
-      criSocket: "unix:///run/containerd/containerd.sock",
+      criSocket: CRI_SOCKET,
       taints: record.taints.map((taint) => ({ ...taint })),
     },
     patches: { directory: PATCHES },

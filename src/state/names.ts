@@ -33,6 +33,9 @@ export const NETWORK_READY = "pod-network";
 /** Ends the name of each command that stops a destroy while a volume is attached. */
 export const VOLUME_GUARD = "volume-guard";
 
+/** Begins the name of each command whose replacement has the engine delete an anti-affinity rule. */
+export const RULE_RELEASE = "release-rule-";
+
 /** The key of a VM's `extraConfig` that says what it was cloned with, as JSON. */
 export const BOOT_KEY = "drover.boot";
 

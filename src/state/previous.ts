@@ -18,6 +18,7 @@ import {
   LIFETIME_TYPE,
   MACHINE_TYPE,
   NODE_TYPE,
+  RULE_RELEASE,
   RULE_TYPE,
 } from "./names.js";
 import { type NodeState, type PreviousNode, reachOf, readNode, wasCloned } from "./node.js";
@@ -25,8 +26,10 @@ import type { Attempt, StoredClusterOutputs } from "./outputs.js";
 import {
   childrenOfNodes,
   jsonOf,
+  objectsIn,
   revisionOf,
   type StoredMachine,
+  type StoredObject,
   type StoredResource,
   splitUrn,
   storedMachine,
@@ -51,6 +54,10 @@ export interface Previous extends History {
   /** The stdin with which each of the Cluster's own commands last succeeded. */
   inputs: { prepare?: string; members?: string };
   addons: AppliedAddons;
+  /** The Kubernetes objects that are resources of their own: flannel's, the cloud provider's and the manifests'. */
+  objects: StoredObject[];
+  /** What each rule's release last stood for, by its resource name. See components/vsphere/anti-affinity.ts. */
+  ruleReleases: Map<string, string>;
   /** How many runs have started. */
   runs: number;
   /** The number of the last run whose restore got too far to be withdrawn. */
@@ -79,6 +86,8 @@ function noCluster(): Previous {
     children: new Map(),
     inputs: {},
     addons: readAppliedAddons([]),
+    objects: [],
+    ruleReleases: new Map(),
     settled: false,
     runs: 0,
     finished: true,
@@ -131,6 +140,12 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
     children: new Map(children.map(({ name, type }) => [`${prefix}${name}`, type])),
     inputs: { prepare: textOf(prepare, "stdin"), members: textOf(members, "stdin") },
     addons: readAppliedAddons(children, outputs.origins),
+    objects: children.flatMap(objectsIn),
+    ruleReleases: new Map(
+      children
+        .filter(({ type, name }) => type === COMMAND_TYPE && name.startsWith(RULE_RELEASE))
+        .map(({ name, outputs }) => [`${prefix}${name}`, String(outputs?.triggers)]),
+    ),
     byWatch: isByWatch(outputs),
     unlisted: outputs.unlisted ?? NOTHING_UNLISTED,
   };

@@ -1,3 +1,4 @@
+import type { KubeObject } from "../model/objects.js";
 import type { NodeStep } from "../model/steps.js";
 import { type MachineState, machineStateOf } from "./machine.js";
 import { COMMAND_SUFFIX, COMMAND_TYPE, MACHINE_TYPE, SUCCESSOR } from "./names.js";
@@ -63,4 +64,25 @@ export function childrenOfNodes(resources: StoredResource[]): (urn: string) => N
       registration: command("registration"),
     };
   };
+}
+
+export interface StoredObject {
+  urn: string;
+  type: string;
+  /** Only what names it. */
+  object: KubeObject;
+}
+
+/** The Kubernetes object that a resource stands for, if it does. */
+export function objectsIn({ urn, type, outputs }: StoredResource): StoredObject[] {
+  const { apiVersion, kind, metadata } = (outputs ?? {}) as Partial<KubeObject>;
+  if (!type.startsWith("kubernetes:") || type.endsWith("Patch") || !apiVersion || !kind || !metadata)
+    return [];
+  return [
+    {
+      urn,
+      type,
+      object: { apiVersion, kind, metadata: { name: metadata.name, namespace: metadata.namespace } },
+    },
+  ];
 }

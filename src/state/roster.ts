@@ -1,7 +1,7 @@
 import semver from "semver";
 import { z } from "zod";
 import { InputError, type Problem } from "../model/errors.js";
-import { RESTART_PARTS } from "../model/parts.js";
+import { RENDERED_PARTS } from "../model/parts.js";
 import { FORMAT, type Roster } from "../model/roster.js";
 import { recordOfFormatOne } from "./format-1.js";
 
@@ -34,7 +34,7 @@ const nodeRecord = nodeRef.extend({
   kubernetesVersion: version,
   settings: texts,
   fields: texts.optional(),
-  rendered: z.partialRecord(z.enum(RESTART_PARTS), z.string()).optional(),
+  rendered: z.partialRecord(z.enum(RENDERED_PARTS), z.string()).optional(),
   renewal: z.string().optional(),
   labels: texts,
   annotations: texts,

@@ -10,33 +10,52 @@ describeUnless(await missingPrograms("pulumi"), "the masters' anti-affinity rule
   });
   afterAll(() => project.dispose());
 
-  async function expectConverges() {
-    const run = await project.drover("up", "--yes");
-    expect(run.exitCode, run.output).toBe(0);
-    expect(run.output).not.toContain("`drover up`");
+  async function failClone(request: number) {
+    project.configure({ cluster: { replace: { "dev-m01": request } } });
+    project.vcenter.injectFault({ action: "clone", name: "dev-m01", mode: "fail" });
+    await project.failingUp();
+    project.vcenter.clearFaults();
+    expect(project.vcenter.rules.all()).toEqual([]);
+  }
+
+  async function expectInPlace() {
     const { rules, machines } = project.vcenter;
     const names = (ids) => ids.map((id) => machines.withId(id).name).sort();
     expect(rules.all().map((rule) => names(rule.virtualMachineIds))).toEqual([["dev-m01", "dev-m03"]]);
     expect((await project.preview()).changes).toEqual([]);
   }
 
-  test("up does not delete it again when the run that deleted it has failed", async () => {
-    project.configure({ cluster: { replace: { "dev-m01": 1 } } });
-    project.vcenter.injectFault({ action: "clone", name: "dev-m01", mode: "fail" });
+  test("plain pulumi up does not delete it again when the run that deleted it has failed", async () => {
+    await failClone(1);
+    project.configure({ cluster: { replace: { "dev-m01": 1, "dev-m03": 1 } } });
+    const { done } = await project.up();
+    expect(done.filter((line) => line.includes("-rule "))).toEqual([expect.stringMatching(/^create-rule /)]);
+    await expectInPlace();
+  });
+
+  test("it comes back with the old file, and goes first again for the next replacement", async () => {
+    project.configure({ cluster: { replace: { "dev-m01": 2 } } });
+    project.stepFaults({ step: "drain", node: "dev-m01", mode: "fail" });
     await project.failingUp();
-    project.vcenter.clearFaults();
-    expect(project.vcenter.rules.all()).toEqual([]);
-    const plain = await project.failingUp();
-    expect(plain.output).toMatch(/no rule domain/);
-    expect(plain.output).toMatch(/anti-affinity rule.*`drover up`/);
-    await expectConverges();
-    const stored = (await project.resources()).filter(({ type }) => type.endsWith("Rule"));
-    expect(stored.map((rule) => rule.retainOnDelete ?? false)).toEqual([false]);
+    project.stepFaults();
+    project.configure({ cluster: { replace: undefined } });
+    await project.up();
+    await expectInPlace();
+    project.configure({ cluster: { replace: { "dev-m01": 3 } } });
+    const { done } = await project.up();
+    expect(done.flatMap((line) => /^(\w+-rule|delete|clone) /.exec(line)?.[1] ?? [])).toEqual([
+      "delete-rule",
+      "delete",
+      "clone",
+      "create-rule",
+    ]);
   });
 
   test("up makes it again when it has vanished with one of its VMs", async () => {
     await project.vcenter.deleteMachine("dev-m03");
     project.vcenter.rules.remove(project.vcenter.rules.all()[0]);
-    await expectConverges();
+    const run = await project.drover("up", "--yes");
+    expect(run.exitCode, run.output).toBe(0);
+    await expectInPlace();
   });
 });

@@ -58,11 +58,14 @@ describeUnless(await missingPrograms("pulumi"), "a stack's config under the engi
       "registration dev-w02",
     ]);
     expect(migration.output).toContain("replace.dev-w01 is back at 1, from 2");
-    expect(migration.output).not.toMatch(/will restart|is behind/);
+    expect(new Set(migration.output.match(/will restart|is behind [\w ]+: [\w,]+/g))).toEqual(
+      new Set(["is behind until it restarts: endpoint"]),
+    );
     const migrated = await clearState();
     for (const text of [...GUESSABLE, "hunter2"]) expect(migrated).not.toContain(text);
     expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
-    expect(await offlinePlan(project)).toMatchObject({ changes: [], edits: [], behind: [] });
+    const behind = [{ node: "dev-m01", keys: ["endpoint"], until: "restart" }];
+    expect(await offlinePlan(project)).toMatchObject({ changes: [], edits: [], behind });
 
     await setSecret(project, "env.proxy.http", PROXY.replace("hunter2", "swordfish"));
     expect((await project.preview()).output).toContain("dev-w01 will restart: proxy.http changes");

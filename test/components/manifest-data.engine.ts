@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { until } from "../cli/support.js";
 import { writeFiles } from "../operations/fleet/support.js";
+import { ROLE_LABEL } from "../support/furnished-api.js";
 import { describeUnless } from "../support/needs.js";
 import {
   claim,
@@ -119,6 +120,8 @@ describeUnless(await missingRealApi(), "an edit of a manifest, against a real AP
   test("is refused at the end of the run for data that came during it", async () => {
     edit({ stall: undefined, inStall: undefined });
     api.project.configure({ cluster: { nodes: 4 } });
+    const node = { apiVersion: "v1", kind: "Node", metadata: { name: "dev-w03", labels: ROLE_LABEL } };
+    await api.kubectl("create --filename -", documents(node));
     api.project.stepFaults({ step: "registration", node: "dev-w03", mode: "hang" });
     const running = api.project.failingUp("--continue-on-error");
     await until(() =>

@@ -10,6 +10,7 @@ import { KUBERNETES_VERSION, kubernetes } from "../../src/lab/supply/recipes.js"
 import { writeFiles } from "../operations/fleet/support.js";
 import { missingApiServer, startApiServer } from "../operations/watch/api-server.js";
 import { Project } from "../support/engine.js";
+import { furnish } from "../support/furnished-api.js";
 import { missingPrograms } from "../support/needs.js";
 
 const PROVIDER = "pulumi-resource-kubernetes";
@@ -27,6 +28,7 @@ export function documents(...objects: object[]): string {
 export async function startRealApi(addons: object[]) {
   const undo: (() => unknown)[] = [];
   const { config, stop } = await startApiServer([], (each) => undo.push(each));
+  await furnish(config, ["dev-m01", "dev-w01", "dev-w02"]);
   const project = await Project.create({
     cluster: { podNetwork: "none", addons },
     programs: { [PROVIDER]: [join(await ensurePrograms([PROVIDER]), PROVIDER)] },

@@ -103,6 +103,26 @@ describe("the briefing", () => {
     expect(briefings.map(({ firstMaster }) => firstMaster)).toEqual(["prod-m01", undefined, "prod-m01"]);
   });
 
+  it("lets no master wait for a flannel that only this run mends", async () => {
+    const survey = await surveyOf(Stack.after());
+    const whole = Array.from({ length: 5 }, (_, urn) => ({ urn, object: { metadata: { name: "flannel" } } }));
+    const rolesWith = (previous = {}, plan = {}) =>
+      briefingOf(
+        {
+          ...survey,
+          previous: { ...survey.previous, objects: whole, ...previous },
+          plan: { ...survey.plan, ...plan },
+        },
+        String,
+      ).beforeNetworkEdit;
+    expect(rolesWith()).toEqual([]);
+    expect(rolesWith({ objects: whole.slice(1) })).toEqual(["master"]);
+    expect(rolesWith({}, { goneObjects: [{ urn: 2 }] })).toEqual(["master"]);
+    expect(rolesWith({ applied: specWith({ flannel: { image: "bad.test/flannel:1" } }) })).toEqual([
+      "master",
+    ]);
+  });
+
   it("names the nodes that leave, and still lists a master among them as a way in", async () => {
     const file = { remove: "prod-m03", masters: 2, nodes: 5, ...REPLACE };
     const { contact } = briefingOf(await surveyOf(Stack.after(), file), String);

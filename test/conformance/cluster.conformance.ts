@@ -115,15 +115,13 @@ describe("drover's program with the real vsphere and command plugins", () => {
     expect(await rules()).toEqual([MASTERS]);
   });
 
-  test("a replacement of masters that failed after the rule's delete takes drover up to finish", async () => {
+  test("a replacement of masters that failed after the rule's delete is finished by plain pulumi up", async () => {
     project.configure({ cluster: { replace: { "dev-m01": 2, "dev-m03": 1 } } });
     project.stepFaults({ step: "leave", node: "dev-m03", mode: "fail" });
     await project.failingUp();
     project.stepFaults();
     expect(await rules()).toEqual([]);
-    expect((await project.failingUp()).output).toMatch(/masters-Rack A.*deleting.*failed/);
-    const run = await project.drover("up", "--yes");
-    expect(run.exitCode, run.output).toBe(0);
+    await project.up();
     expect(await rules()).toEqual([MASTERS]);
   });
 

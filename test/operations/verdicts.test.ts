@@ -1,7 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { domainProblems } from "../../src/operations/doctor.js";
 import { withoutSecrets } from "../../src/operations/inspect.js";
-import { statusOf } from "../../src/operations/live/status.js";
 import { settlePending } from "../../src/operations/recovery/pending.js";
 import { mismatchesOf } from "../../src/operations/restore.js";
 import { rosterWith, SITE, specWith } from "../support/specs.js";
@@ -35,64 +34,6 @@ describe("a backup fits a cluster", () => {
     const blank = { ...cluster, identity: undefined };
     expect(mismatchesOf(backup("1.34.3", "sha256:b"), blank)).toEqual([]);
     expect(mismatchesOf(backup("1.34.3", "sha256:b", "test"), blank)).toHaveLength(1);
-  });
-});
-
-describe("status", () => {
-  const roster = rosterWith();
-  const node = (name: string, status = "True") => ({
-    metadata: { name },
-    status: { conditions: [{ type: "Ready", status }] },
-  });
-  const members = roster.nodes
-    .slice(0, 3)
-    .map(({ name, address }) => ({ id: name, name, address, healthy: true, learner: false }));
-
-  it("names each thing that is unwell", () => {
-    const nodes = [
-      ...["m01", "m02", "m03", "w01"].map((name) => node(`prod-${name}`)),
-      node("prod-w02", "Unknown"),
-    ];
-    const expiry = new Map([
-      ["prod-m01", { ssh: "2030-01-20T00:00:00Z" }],
-      ["prod-m02", { ssh: "2030-03-01T00:00:00Z" }],
-    ]);
-    const etcd = [members[0], { ...members[1], healthy: false }];
-    expect(
-      statusOf(roster, { nodes, etcd, expiry, failures: [] }, Date.parse("2030-01-01")).problems,
-    ).toEqual(
-      [
-        "prod-w02 is NotReady",
-        "prod-w03 is missing",
-        "10.20.0.22 is not healthy",
-        "prod-m03 is no member",
-        "certificate of prod-m01",
-      ].map((text) => expect.stringContaining(text)),
-    );
-  });
-
-  it("is not healthy while an upgrade is half done", () => {
-    const nodes = roster.nodes.map(({ name }) => {
-      const kubeletVersion = name === "prod-w03" ? "v1.33.5" : `v${roster.cluster.kubernetesVersion}+site.1`;
-      return { ...node(name), status: { ...node(name).status, nodeInfo: { kubeletVersion } } };
-    });
-    expect(statusOf(roster, { nodes, etcd: members, expiry: new Map(), failures: [] }).problems).toEqual([
-      expect.stringContaining("prod-w03 runs Kubernetes 1.33.5, not 1.34.3"),
-    ]);
-  });
-
-  it("lists the nodes in order, however the state has them", () => {
-    const shuffled = { ...roster, nodes: roster.nodes.toReversed() };
-    const { nodes } = statusOf(shuffled, { etcd: [], expiry: new Map(), failures: [] });
-    expect(nodes.map(({ name }) => name)).toEqual(roster.nodes.map(({ name }) => name));
-  });
-
-  it("calls no node missing when the API did not answer", () => {
-    const { nodes, problems } = statusOf(roster, { etcd: [], expiry: new Map(), failures: ["API: down"] });
-    expect([new Set(nodes.map(({ state }) => state)), problems]).toEqual([
-      new Set(["unknown"]),
-      ["API: down"],
-    ]);
   });
 });
 

@@ -111,6 +111,12 @@ describe("drover plan", () => {
   });
 });
 
+const OLDER_KEEPALIVED = ["m01", "m02", "m03"].map((name) => ({
+  node: `prod-${name}`,
+  keys: ["endpoint"],
+  until: "restart",
+}));
+
 describe.each([secure, String])("a roster of release 0.1.0 (%#)", (wrap) => {
   it("changes no node, and loses its plain digests", () => {
     const stack = stackWith("hunter2", wrap);
@@ -118,7 +124,7 @@ describe.each([secure, String])("a roster of release 0.1.0 (%#)", (wrap) => {
     const guessable = plainDigestsOf(spec).slice(0, wrap === secure ? 4 : 3);
     for (const plain of guessable) expect(JSON.stringify(roster)).toContain(plain);
     for (const next of [apply(spec, { roster, spec }), stack.plan(roster)]) {
-      expect(next).toMatchObject(QUIET);
+      expect(next).toMatchObject({ ...QUIET, behind: OLDER_KEEPALIVED });
       for (const plain of guessable) expect(JSON.stringify(next.roster)).not.toContain(plain);
     }
   });
@@ -128,8 +134,8 @@ describe.each([secure, String])("a roster of release 0.1.0 (%#)", (wrap) => {
     const next = apply(stackWith("hunter2", wrap, { runcmd: ["x"] }).spec(), {
       roster: rosterOfFirstRelease(old),
     });
-    expect(next.behind).toHaveLength(6);
+    expect(next.behind.filter(({ until }) => !until)).toHaveLength(6);
     expect(JSON.stringify(next.roster)).not.toContain(plainDigestsOf(old)[0]);
-    expect(apply(old, next).behind).toEqual([]);
+    expect(apply(old, next).behind).toEqual(OLDER_KEEPALIVED);
   });
 });

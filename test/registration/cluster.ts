@@ -8,6 +8,7 @@ import type { Facts } from "../../src/model/plan.js";
 import { Access } from "../../src/registration/access.js";
 import type { Briefing } from "../../src/registration/briefing.js";
 import { wantedMarks } from "../../src/registration/job.js";
+import { FLANNEL_OBJECTS } from "../../src/render/flannel.js";
 import { type File, Stack } from "../state/stack.js";
 import { specWith } from "../support/specs.js";
 
@@ -18,8 +19,13 @@ const UNLOGGED = ["inspect", "mark", "etcd", "trouble", "keepalived"];
 
 function briefingFor(stack: Stack, file: File, facts?: Facts): Briefing {
   const { env, ...cluster } = file;
-  const survey = { spec: specWith(cluster, env), previous: stack.previous, plan: stack.plan(file, facts) };
-  const briefing = briefingOf({ ...survey, machines: new Map() }, String);
+  const objects = Array(FLANNEL_OBJECTS).fill({ object: { metadata: { name: "flannel" } } });
+  const survey = {
+    spec: specWith(cluster, env),
+    previous: { ...stack.previous, objects },
+    plan: stack.plan(file, facts),
+  };
+  const briefing = briefingOf({ ...survey, machines: new Map(), addons: [] }, String);
   return { ...briefing, contact: { ...briefing.contact, identity: identityOf(CA) } };
 }
 

@@ -36,11 +36,16 @@ describe("a member gets the planned parts and no other", () => {
     ["w01", NTP, ["time.sh w01"]],
     ["w01", LABEL, ["apply labels"]],
     ["w01", { worker: { disk: "90Gi" } }, ["grow.sh w01"]],
-    ["w01", KUBELET, ["kubelet.sh w01", "uncordon w01"]],
-    ["w01", { worker: { cpus: 8 } }, ["uncordon w01"]],
+    ["w01", KUBELET, ["kubelet.sh w01", "running.sh w01", "uncordon w01"]],
+    ["w01", { worker: { cpus: 8 } }, ["running.sh w01", "uncordon w01"]],
     ["w01", { renew: 1 }, ["kubelet.sh w01"]],
-    ["m02", FLAG, ["control-plane.sh m02", "uncordon m02"]],
-    ["m02", { renew: 1 }, ["control-plane.sh m02", "kubelet.sh m02", "uncordon m02"]],
+    ["m02", FLAG, ["control-plane.sh m02", "running.sh m02", "uncordon m02"]],
+    [
+      "m02",
+      { ...FLAG, flannel: { image: "flannel.test/flannel:2" } },
+      ["control-plane.sh m02", "uncordon m02"],
+    ],
+    ["m02", { renew: 1 }, ["control-plane.sh m02", "kubelet.sh m02", "running.sh m02", "uncordon m02"]],
   ])("%s for %j", async (name, file, log) => {
     const cluster = new Cluster();
     expect(await work(cluster, name, file)).toEqual({});
@@ -108,7 +113,7 @@ describe("new settings that fail", () => {
     cluster.stack.up({ ...one, ...FLAG }, { failsAt: "prod-m01 registration" });
     Object.assign(cluster.machines.m01, { apiReady: false }).marks["control-plane"] = undefined;
     expect(await work(cluster, "m01", one)).toEqual({});
-    expect(cluster.log).toEqual(["control-plane.sh m01", "apply labels"]);
+    expect(cluster.log).toEqual(["control-plane.sh m01", "apply labels", "running.sh m01"]);
   });
 });
 
@@ -120,7 +125,7 @@ describe("a withdrawn replacement", () => {
     await cluster.run(drain, "w01", KUBELET);
     cluster.stack.up(REPLACE, { failsAt: "prod-w01 drain" });
     await work(cluster, "w01");
-    expect(cluster.log).toEqual(["apply labels", "uncordon w01"]);
+    expect(cluster.log).toEqual(["apply labels", "running.sh w01", "uncordon w01"]);
   });
 
   it("whose node had left joins it again, and initialises nothing", async () => {

@@ -81,7 +81,10 @@ describeUnless(await missingPrograms("pulumi"), "a stack of an earlier release",
     const plan = await project.drover("plan", "-f", project.stackFile, "--roster", "roster.json", "--json");
     expect(JSON.parse(plan.stdout).changes).toEqual([]);
     // A stack with no cloudProvider gains the guards of its volumes, which run only in a destroy.
-    const gained = ["create Command last-volume-guard", "create Command volume-guard"];
+    // Each anti-affinity rule gains its release, which runs nothing.
+    const gained = ["last-volume-guard", "release-rule-Rack A", "volume-guard"].map(
+      (name) => `create Command ${name}`,
+    );
     // Labels are now the registration's. The state drops each NodePatch, and Kubernetes is not called.
     const dropped = state.deployment.resources.filter(({ type }) => type.endsWith(":NodePatch"));
     expect(dropped.filter(({ retainOnDelete }) => !retainOnDelete)).toEqual([]);

@@ -119,6 +119,20 @@ describe("a roll of the masters with an edit of the control plane, while one of 
   });
 });
 
+describe("a guard that an earlier attempt has passed", () => {
+  it.each([
+    ["checkAddress", { "cluster.groups.worker.count": 4 }, failAt("prod-w04", "clone")],
+    ["awaitRestartQuorum", { "cluster.master.cpus": 6 }, failAt("prod-m01", "resize")],
+    ["movePodsOff", { "cluster.worker.kubelet": { maxPods: 50 } }, failAt("prod-w01", "applyKubelet")],
+  ])("is asked again: %s", async (guard, edit, fail) => {
+    const operator = await Operator.of(THREE);
+    const file = edited(THREE, edit);
+    const { fault } = await operator.up(file, { fail });
+    const second = await operator.up(file, { fail: failAt(fault?.node ?? "", guard) });
+    expect(second.fault).toMatchObject({ name: guard, step: "drain" });
+  });
+});
+
 describe("a replacement", () => {
   it("needs no Kubernetes programs where there is no Kubernetes", async () => {
     const operator = await Operator.of(FILES["no Kubernetes"]);
@@ -167,6 +181,26 @@ describe.each(MOMENTS)("a failure %s a rare phase", (moment) => {
       await operator.expectConverged(file);
     },
   );
+
+  it.each(["remakeNode", "markAsKubeadmDoes", "followPodRange"])(
+    "is mended by a retry: %s of a deleted Node that is upgraded",
+    async (name) => {
+      const operator = await Operator.of(THREE);
+      operator.site.nodes.delete("prod-m02");
+      const file = edited(THREE, { "cluster.kubernetesVersion": "1.34.4", "cluster.renew": 1 });
+      expect((await operator.up(file, { fail: failAt("prod-m02", name, moment) })).fault).toBeDefined();
+      await operator.up(file);
+      await operator.expectConverged(file);
+    },
+  );
+
+  it("is mended by a retry: makeNode of a deleted Node", async () => {
+    const operator = await Operator.of(THREE);
+    operator.site.nodes.delete("prod-m02");
+    expect((await operator.up(THREE, { fail: failAt("prod-m02", "makeNode", moment) })).fault).toBeDefined();
+    await operator.up(THREE);
+    await operator.expectConverged(THREE);
+  });
 
   it.each(["refuseLastMaster", "findMembership", "refuseDataLoss", "awaitVolumesDetached"])(
     "is mended by the old file: %s of a registration's stored delete",

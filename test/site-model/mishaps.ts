@@ -29,6 +29,15 @@ export const MISHAPS = {
     const name = dice.pick(["prod-m02", "prod-w02"]);
     return site.vms.delete(name) ? { edit: { [`cluster.replace.${name}`]: 1 }, needsRequest: true } : {};
   },
+  "a Node is deleted by hand"(site: Site, dice: Dice): Mishap {
+    const vm = site.vms.get(dice.pick(["prod-m01", "prod-m02", "prod-w02"]));
+    if (vm && site.nodes.delete(vm.name) && dice.chance(0.5)) site.startKubelet(vm);
+    return {};
+  },
+  "CoreDNS is deleted by hand"(site: Site): Mishap {
+    site.shared.builtins = undefined;
+    return {};
+  },
   "the masters' certificates expire"(site: Site): Mishap {
     for (const vm of site.vms.values()) vm.isExpired = vm.role === "master" && vm.hasJoined;
     return { edit: { "cluster.renew": 1 }, needsRequest: true };

@@ -36,7 +36,7 @@ export class Program {
     private readonly survey: Survey,
     private readonly faults: Faults,
   ) {
-    const found = { ...survey, machines: new Map() } as unknown as FullSurvey;
+    const found = { ...survey, machines: new Map(), addons: [] } as unknown as FullSurvey;
     const briefing = briefingOf(found, (name) => name, survey.restore ? "backup" : undefined);
     this.#site = site;
     this.#engine = engine;

@@ -128,6 +128,11 @@ export function applyingOn(login: Login) {
     holdEndpoint,
     applyLogins() {},
     dropNodeOfEarlierMachine() {},
+    makeNode() {
+      site.needApi();
+      if (!site.nodes.has(record.name))
+        site.nodes.set(record.name, { isCordoned: false, parts: { taints: wanted.taints } });
+    },
     renewKubeletCertificates() {
       login.vm.certifiedIn.kubelet = site.run;
       site.startKubelet(login.vm);
@@ -169,7 +174,9 @@ export function returningOn({ site, briefing, record, wanted }: Login) {
     describeNode: () => describe("taints", "addresses"),
     applyTaints: () => describe("taints"),
     applyLabels: () => describe("labels"),
+    markAsKubeadmDoes() {},
     followPodRange() {},
+    awaitPodNetwork() {},
     uncordon() {
       site.needApi();
       site.cordon(record.name, false);

@@ -46,7 +46,12 @@ export class Steps {
         [...site.vms.values()].some((vm) => vm.address === record.address && vm.isUp) &&
           "its address answers",
       );
-    const all = faults.around(record.name, "drain", { ...login.actions, ...actions, checkAddress }, halves);
+    const remakeNode = () => {
+      if (site.hasApi() && !site.nodes.has(record.name))
+        site.nodes.set(record.name, { isCordoned: false, parts: {} });
+    };
+    const own = { checkAddress, remakeNode };
+    const all = faults.around(record.name, "drain", { ...login.actions, ...actions, ...own }, halves);
     await runPhases([...life.CHECK_ADDRESS, ...life.BEFORE_VM], login.now, all);
     return { nonce: String(site.run) };
   }

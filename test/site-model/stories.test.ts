@@ -31,12 +31,21 @@ describe("stories of edits, failures and the old file", () => {
     { timeout: 300_000 },
     async () => {
       const phasesOf = (step: string, list: { run: string }[]) => list.map(({ run }) => `${step} ${run}`);
-      const rare = ["prepareSystem", "countMasters", "checkParts", ...life.DRAIN.map(({ run }) => run)];
+      const rare = [
+        "prepareSystem",
+        "countMasters",
+        "checkParts",
+        "makeNode",
+        ...life.DRAIN.map(({ run }) => run),
+      ];
       const expected = [
         ...phasesOf("prepare", life.PREPARE),
-        ...phasesOf("drain", [...life.CHECK_ADDRESS, ...life.BEFORE_VM]),
+        ...phasesOf("drain", [
+          ...life.CHECK_ADDRESS,
+          ...life.BEFORE_VM.filter(({ run }) => run !== "remakeNode"),
+        ]),
         ...phasesOf("trust", life.SET_UP),
-        // Few runs have these phases in a registration, or a stored delete, so cases.test.ts fails each of them.
+        // Few runs have these phases in a registration, a deleted Node to drain, or a stored delete, so cases.test.ts fails each of them.
         ...phasesOf(
           "registration",
           life.REGISTRATION.filter(({ run }) => !rare.includes(run)),

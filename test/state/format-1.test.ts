@@ -118,7 +118,11 @@ const KUBELET = { kubelet: "sha256:000000000000" };
 it("a stack whose last run finished has no work, and its commands keep their inputs to the letter", () => {
   const stack = new OldStack();
   const run = { spec: stack.spec(), previous: stack.previous, plan: stack.plan() };
-  expect(run.plan).toMatchObject({ changes: [], behind: [], warnings: [] });
+  expect(run.plan).toMatchObject({
+    changes: [],
+    behind: Array(3).fill({ keys: ["endpoint"], until: "restart" }),
+    warnings: [],
+  });
   for (const record of run.plan.roster.nodes) {
     const { inputs } = run.previous.nodes.get(record.name);
     expect(nodeInputsOf(run, record, workOf(run.plan, record.name))).toEqual(inputs);

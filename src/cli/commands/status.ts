@@ -37,7 +37,7 @@ export function register(program: Command): void {
   stackCommand(
     program,
     "status",
-    "show nodes, pools, versions, etcd and certificates; exit 1 if any is unwell",
+    "look at nodes, etcd, DNS, add-ons, certificates and the last run; exit 1 if any is unwell",
     "status -s prod",
   )
     .option("--json", "print JSON")

@@ -28,6 +28,9 @@ function nodeRow({
 export function statusText({
   name,
   endpoint,
+  endpointHolders,
+  etcdSize,
+  kubeconfigExpiry,
   kubernetesVersion,
   nodes,
   spread,
@@ -41,10 +44,14 @@ export function statusText({
     pool.ifLost.keepsQuorum ? "holds" : "lost",
   ]);
   const healthy = etcd.filter((member) => member.healthy).length;
+  const mebibytes = (bytes: number): number => Math.ceil(bytes / 2 ** 20);
+  const size = etcdSize ? `, ${mebibytes(etcdSize.bytes)} of ${mebibytes(etcdSize.quotaBytes)} MiB used` : "";
   const blocks = [
     [
       paint("bold", `${name}: Kubernetes ${kubernetesVersion} at ${endpoint}`, process.stdout),
-      ...(etcd.length > 0 ? [`etcd: ${healthy} of ${etcd.length} members healthy`] : []),
+      ...(etcd.length > 0 ? [`etcd: ${healthy} of ${etcd.length} members healthy${size}`] : []),
+      ...(endpointHolders.length > 0 ? [`endpoint: held by ${endpointHolders.join(", ")}`] : []),
+      ...(kubeconfigExpiry ? [`kubeconfig: ends on ${kubeconfigExpiry.slice(0, 10)}`] : []),
     ],
     tableLines(
       ["Node", "State", "Version", "Group", "Pool", "Address", "SSH expiry", "Kubernetes expiry"],

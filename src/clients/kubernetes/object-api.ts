@@ -32,7 +32,7 @@ function rootOf(apiVersion: string): string {
 export class ObjectApi {
   private readonly resources = new Map<string, Promise<ApiResource[]>>();
 
-  private constructor(private readonly client: KubeClient) {}
+  constructor(private readonly client: KubeClient) {}
 
   static async open(kubeconfig: string): Promise<ObjectApi> {
     const route = await routeIn(kubeconfig).catch(() => {

@@ -20,6 +20,13 @@ export async function listOf<T>(api: ApiReader, path: string): Promise<T[]> {
   return pages.flatMap(({ items }) => items);
 }
 
+/** The object at that path, if there is one. It is asked for in a list, where its absence is no error. */
+export async function findIn<T>(api: ApiReader, path: string): Promise<T | undefined> {
+  const cut = path.lastIndexOf("/");
+  const query = new URLSearchParams({ fieldSelector: `metadata.name=${path.slice(cut + 1)}` });
+  return (await listOf<T>(api, `${path.slice(0, cut)}?${query}`))[0];
+}
+
 const PATIENCE_SECONDS = 10;
 
 /** Reads with the stack's own kubeconfig, so it needs neither Vault nor SSH. */

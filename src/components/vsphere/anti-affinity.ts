@@ -1,44 +1,103 @@
+/**
+ * A rule that has lost a VM may be beyond editing. So it goes before the first of its VMs is replaced, and comes back
+ * after the last.
+ *
+ * If the rule were replaced with its VMs, the engine would delete it a second time after a run that failed, and vCenter
+ * knows no such rule. A program can't see that the state's rule is deleted already. So the rule is replaced with its
+ * *release*, a command that runs nothing, and whose trigger names the rule that it last had deleted. While the state
+ * still holds that rule, the trigger stays the same.
+ */
+import { Command } from "@pulumi/command/local/command.js";
 import type * as pulumi from "@pulumi/pulumi";
+import { digestOf } from "../../model/digest.js";
 import type { Pool } from "../../model/environment.js";
 import { Rule, type RuleArgs, type Transform, type VirtualMachine } from "./resources.js";
 import type { Site } from "./site.js";
 
-export interface RulesArgs {
+export interface RuleSite {
   site: Site;
   clusterName: string;
-  masters: { pool: Pool; vm: VirtualMachine }[];
   /** The outputs of the stack's resources of type `RULE_TYPE`. Other clusters' rules may be among them. */
   existing?: Record<string, unknown>[];
+}
+
+export interface ReleasesArgs extends RuleSite {
+  /** The masters that a rule is to keep apart. */
+  masters: { pool: string; isReplaced: boolean }[];
+  /** The trigger of each release in the state, by its resource name. */
+  stored: ReadonlyMap<string, string>;
+}
+
+export interface RulesArgs extends RuleSite {
+  masters: { pool: Pool; vm: VirtualMachine }[];
+  /** By pool. */
+  releases: ReadonlyMap<string, Command>;
   transform?: Transform<RuleArgs>;
+}
+
+function rulesOf({
+  site,
+  clusterName,
+  existing = [],
+}: RuleSite): { pool: Pool; name: string; outputs?: Record<string, unknown> }[] {
+  return site.environment.pools
+    .filter(({ type }) => type === "cluster")
+    .map((pool) => {
+      const name = `${clusterName} masters in ${pool.name.split("/").at(-1)}`;
+      return { pool, name, outputs: existing.find((outputs) => outputs.name === name) };
+    });
+}
+
+/** By pool. No master's VM may be replaced before these. One that is in the state stays, so that no preview shows its delete. */
+export function createRuleReleases(
+  namePrefix: string,
+  args: ReleasesArgs,
+  optsOf: () => pulumi.CustomResourceOptions,
+): Map<string, Command> {
+  const releases = new Map<string, Command>();
+  for (const { pool, outputs } of rulesOf(args)) {
+    const name = `${namePrefix}${pool.name}`;
+    const masters = args.masters.filter((master) => master.pool === pool.name);
+    if (masters.length < 2 && !args.stored.has(name)) continue;
+    const rule =
+      outputs &&
+      masters.some(({ isReplaced }) => isReplaced) &&
+      digestOf([outputs.id, outputs.virtualMachineIds]);
+    const triggers = [rule || (args.stored.get(name) ?? "none")];
+    releases.set(pool.name, new Command(name, { triggers }, { ...optsOf(), deleteBeforeReplace: true }));
+  }
+  return releases;
 }
 
 /** One rule for each compute cluster that holds two masters or more. */
 export function createAntiAffinityRules(
   namePrefix: string,
-  { site, clusterName, masters, existing = [], transform }: RulesArgs,
+  args: RulesArgs,
   opts: pulumi.CustomResourceOptions = {},
 ): Rule[] {
+  const { site, masters, releases, transform } = args;
   const rules: Rule[] = [];
-  for (const pool of site.environment.pools.filter(({ type }) => type === "cluster")) {
+  for (const { pool, name, outputs } of rulesOf(args)) {
     const resourceName = `${namePrefix}-${pool.name}`;
-    const name = `${clusterName} masters in ${pool.name.split("/").at(-1)}`;
     if (pool.lost) {
-      const stored = existing.find((outputs) => outputs.name === name);
-      if (stored) retireRule(resourceName, stored as unknown as RuleArgs, opts);
+      if (outputs) retireRule(resourceName, outputs as unknown as RuleArgs, opts);
       continue;
     }
     const vms = masters.filter((master) => master.pool.name === pool.name).map(({ vm }) => vm);
     if (vms.length < 2) continue;
-    const args: RuleArgs = {
+    const ruleArgs: RuleArgs = {
       name,
       computeClusterId: site.compute(pool).then(({ id }) => id),
       virtualMachineIds: vms.map((vm) => vm.id),
     };
-    // A rule that has lost a VM may be beyond editing. So it goes before the first of its VMs is replaced,
-    // and comes back after the last. Only the rule waits.
-    const options = { ...opts, replaceWith: vms, deleteBeforeReplace: true };
-    transform?.(args, options);
-    rules.push(new Rule(resourceName, args, options));
+    const release = releases.get(pool.name);
+    const options = {
+      ...opts,
+      ...(release && { replaceWith: [release], dependsOn: [release] }),
+      deleteBeforeReplace: true,
+    };
+    transform?.(ruleArgs, options);
+    rules.push(new Rule(resourceName, ruleArgs, options));
   }
   return rules;
 }

@@ -1,4 +1,4 @@
-export { createAntiAffinityRules, type RulesArgs } from "./anti-affinity.js";
+export { createAntiAffinityRules, createRuleReleases, type RulesArgs } from "./anti-affinity.js";
 export { checkMachine, createMachine, type MachineArgs, retireMachine } from "./machine.js";
 export { PLUGIN_VERSION, Provider, type ProviderArgs } from "./provider.js";
 export {

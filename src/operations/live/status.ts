@@ -1,22 +1,19 @@
-import { readFileSync } from "node:fs";
-import { DroverError, OperationError } from "../../model/errors.js";
-import type { NodeRecord, Roster } from "../../model/roster.js";
+import { endingProblems, kubeconfigEnd, STORED_KUBECONFIG } from "../../health/credentials.js";
+import { lastRunProblems, type Operation } from "../../health/last-run.js";
+import { sentenceOf } from "../../health/sight.js";
+import { DroverError, type Problem } from "../../model/errors.js";
+import type { NodeRecord } from "../../model/roster.js";
 import { type Spread, spreadOf } from "../../plan/index.js";
-import type { Access } from "../../registration/access.js";
-import { ControlPlane, type LiveNode } from "../../registration/control-plane.js";
-import { etcdMembers } from "../../registration/etcd.js";
-import { inspect, whyForeign } from "../../registration/inspect.js";
 import type { Member } from "../../registration/quorum.js";
+import { readPrevious } from "../../state/previous.js";
 import { throwIfCancelled } from "../errors.js";
 import type { RunOptions } from "../events.js";
+import { Session } from "../session.js";
 import type { StackTarget } from "../source.js";
-import { withAccess, withCluster } from "./cluster-access.js";
-
-/** The earliest expiry of each kind, as ISO times. */
-export interface Expiry {
-  ssh?: string;
-  kubernetes?: string;
-}
+import { type ClusterState, requireCluster, requireStack } from "../state.js";
+import { withAccess } from "./cluster-access.js";
+import { type Expiry, Look, type Sightings } from "./look.js";
+import { endpointProblems, etcdProblems, nodeProblems, quotaOf } from "./symptoms.js";
 
 export interface NodeStatus extends Pick<NodeRecord, "name" | "role" | "group" | "pool" | "address"> {
   /** "missing" has no Node object. "unknown" is for when the API was not asked or did not answer. */
@@ -32,140 +29,94 @@ export interface NodeStatus extends Pick<NodeRecord, "name" | "role" | "group" |
 export interface ClusterStatus {
   name: string;
   endpoint?: string;
+  /** The masters that have the endpoint's address. */
+  endpointHolders: string[];
   kubernetesVersion: string;
   nodes: NodeStatus[];
   spread: Spread;
   etcd: Member[];
+  /** The largest member's database, and the size at which etcd stops taking writes. */
+  etcdSize?: { bytes: number; quotaBytes: number };
+  /** When the stack's own kubeconfig ends, as an ISO time. */
+  kubeconfigExpiry?: string;
   /** All that is unwell. Empty for a healthy cluster. */
   problems: string[];
 }
 
-/** What could be learnt from the running cluster. */
-export interface Sightings {
-  nodes?: LiveNode[];
-  etcd: Member[];
-  /** By the name of each node that was reached. */
-  expiry: Map<string, Expiry>;
-  failures: string[];
-}
-
-const LOGINS_AT_ONCE = 16;
-const RENEW_WITHIN_DAYS = 30;
-
-async function expiryOf(access: Access, node: NodeRecord): Promise<Expiry> {
-  const host = await access.connect(node);
-  const input = readFileSync(new URL("./expiry.sh", import.meta.url), "utf8");
-  const lines = (await host.run("reading certificates", ["bash", "-s"], { seconds: 30, input })).matchAll(
-    /^(\w+) (\d+)$/gm,
-  );
-  const latestFirst = [...lines].sort((a, b) => Number(b[2]) - Number(a[2]));
-  return Object.fromEntries(
-    latestFirst.map(([, kind, time]) => [kind, new Date(Number(time) * 1000).toISOString()]),
-  );
-}
-
-async function refuseIfForeign(access: Access, master: NodeRecord): Promise<void> {
-  const state = await inspect(await access.connect(master));
-  const foreign = state.applied.joined && whyForeign(state, access.contact);
-  if (foreign) throw new OperationError(`It ${foreign}.`);
-}
-
-async function look(access: Access, roster: Roster, seen: Sightings, signal?: AbortSignal): Promise<void> {
-  const noting = (subject: string) => (error: unknown) => {
-    if (!(error instanceof DroverError)) throw error;
-    seen.failures.push(`${subject}: ${error.message}`);
+function nodeStatusOf(
+  { name, role, group, pool, address }: NodeRecord,
+  { sight, vitals }: Sightings,
+): NodeStatus {
+  const live = sight?.nodes.get(name);
+  const absent = sight ? "missing" : "unknown";
+  return {
+    ...{ name, role, group, pool, address },
+    state: live ? (live.ready ? "Ready" : "NotReady") : absent,
+    cordoned: live?.cordoned ?? false,
+    version: live?.version,
+    reachable: vitals.has(name),
+    certificates: vitals.get(name)?.expiry ?? {},
   };
-  const waiting = [...roster.nodes];
-  const inspectQueued = async (): Promise<void> => {
-    for (let node = waiting.shift(); node && !signal?.aborted; node = waiting.shift()) {
-      const expiry = await expiryOf(access, node).catch(noting(node.name));
-      if (expiry) seen.expiry.set(node.name, expiry);
-      if (node.role === "worker") await access.disconnect(node);
-    }
-  };
-  await Promise.all(Array.from({ length: LOGINS_AT_ONCE }, inspectQueued));
-  if (roster.cluster.fixed.bootstrap === "none" || signal?.aborted) return;
-  const masters = roster.nodes.filter(({ name, role }) => role === "master" && seen.expiry.has(name));
-  for (const master of masters) await refuseIfForeign(access, master).catch(noting(master.name));
-  const plane = await ControlPlane.find(access, { first: masters[0]?.name, seconds: 0 }).catch(noting("API"));
-  if (!plane) return;
-  seen.nodes = (await plane.get<{ items: LiveNode[] }>("/api/v1/nodes").catch(noting("API")))?.items;
-  seen.etcd = (await etcdMembers(plane.host).catch(noting("etcd"))) ?? [];
 }
 
-export function statusOf(roster: Roster, seen: Sightings, now = Date.now()): ClusterStatus {
-  const byName = new Map(seen.nodes?.map((node) => [node.metadata.name, node]));
+/** `known` are the problems that the state alone shows. */
+export function statusOf(
+  { spec, roster, outputs }: ClusterState,
+  seen: Sightings,
+  known: Problem[] = [],
+  now = Date.now(),
+): ClusterStatus {
   // The nodes are sorted, because the state has them in the order in which the engine happened to finish them.
-  const inOrder = roster.nodes.toSorted(
+  const nodes = roster.nodes.toSorted(
     (a, b) => a.role.localeCompare(b.role) || a.group.localeCompare(b.group) || a.index - b.index,
   );
-  const nodes = inOrder.map(({ name, role, group, pool, address }): NodeStatus => {
-    const live = byName.get(name);
-    const ready = live?.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True");
-    const absent = seen.nodes ? "missing" : "unknown";
-    return {
-      ...{ name, role, group, pool, address },
-      state: live ? (ready ? "Ready" : "NotReady") : absent,
-      cordoned: live?.spec?.unschedulable ?? false,
-      version: live?.status?.nodeInfo?.kubeletVersion.replace(/^v/, ""),
-      reachable: seen.expiry.has(name),
-      certificates: seen.expiry.get(name) ?? {},
-    };
-  });
   const masters = nodes.filter(({ role }) => role === "master");
-  const soon = now + RENEW_WITHIN_DAYS * 86_400_000;
-  const expiring = nodes.filter(({ certificates }) =>
-    Object.values(certificates).some((time) => Date.parse(time) < soon),
-  );
-  const outsiders =
-    seen.etcd.length > 0
-      ? masters.filter(({ address }) => !seen.etcd.some((member) => member.address === address))
-      : [];
-  const { fixed, kubernetesVersion } = roster.cluster;
-  const onOtherVersion = nodes.filter(
-    ({ version }) => version && version.replace(/[-+].*/, "") !== kubernetesVersion,
-  );
+  const kubeconfigExpiry = kubeconfigEnd(outputs?.kubeconfig);
   const problems = [
-    ...seen.failures,
-    ...nodes
-      .filter(({ state }) => state === "NotReady" || state === "missing")
-      .map(({ name, state }) => `${name} is ${state}. See \`drover logs ${name}\`.`),
-    ...seen.etcd
-      .filter(({ healthy }) => !healthy)
-      .map(({ address }) => `The etcd member at ${address} is not healthy.`),
-    ...outsiders.map(({ name }) => `${name} is no member of etcd. Run \`drover replace ${name}\`.`),
-    ...onOtherVersion.map(
-      ({ name, version }) =>
-        `${name} runs Kubernetes ${version}, not ${kubernetesVersion}. See \`drover preview\`.`,
-    ),
-    ...expiring.map(
-      ({ name }) =>
-        `A certificate of ${name} has less than ${RENEW_WITHIN_DAYS} days left. Run \`drover renew\`.`,
-    ),
+    ...known,
+    ...nodeProblems({ ...roster, nodes }, seen, now),
+    ...etcdProblems(spec, masters, seen),
+    ...endpointProblems(spec, masters, seen),
+    ...seen.workloads,
+    ...endingProblems(STORED_KUBECONFIG, [kubeconfigExpiry], now),
   ];
-  const endpoint = fixed.endpoint ?? fixed.externalEndpoint ?? masters[0]?.address;
+  const { fixed, kubernetesVersion } = roster.cluster;
   return {
     name: fixed.name,
-    endpoint,
+    endpoint: fixed.endpoint ?? fixed.externalEndpoint ?? masters[0]?.address,
+    endpointHolders: masters.map(({ name }) => name).filter((name) => seen.vitals.get(name)?.holdsEndpoint),
     kubernetesVersion,
-    nodes,
+    nodes: nodes.map((node) => nodeStatusOf(node, seen)),
     spread: spreadOf(roster),
     etcd: seen.etcd,
-    problems,
+    etcdSize: seen.store && { bytes: seen.store.bytes, quotaBytes: quotaOf(spec) },
+    kubeconfigExpiry,
+    problems: [...seen.failures, ...problems.map(sentenceOf)],
   };
+}
+
+async function historyOf({ engine, source }: Session): Promise<Operation[]> {
+  return JSON.parse(
+    await engine.command("stack", "history", "--json", "--page-size=20", "--stack", source.stack),
+  );
 }
 
 /** The roster, and what the nodes say. What does not answer is among the problems, and is no error. */
 export function status(target: StackTarget, options: RunOptions = {}): Promise<ClusterStatus> {
-  return withCluster(target, options, async (cluster) => {
-    const seen: Sightings = { etcd: [], expiry: new Map(), failures: [] };
-    await withAccess(cluster, (access) => look(access, cluster.roster, seen, options.signal)).catch(
-      (error: unknown) => {
+  return Session.during(target, options, async (session) => {
+    const { stack } = session.source;
+    const state = requireStack(await session.readState(), stack);
+    const cluster = requireCluster(state, stack);
+    const previous = readPrevious(state.resources);
+    const look = new Look(cluster, previous, options.signal);
+    const [history] = await Promise.all([
+      historyOf(session),
+      withAccess(cluster, (access) => look.through(access)).catch((error: unknown) => {
         if (!(error instanceof DroverError)) throw error;
-        seen.failures.push(error.message);
-      },
-    );
+        look.seen.failures.push(error.message);
+      }),
+    ]);
     throwIfCancelled(options.signal);
-    return statusOf(cluster.roster, seen);
+    return statusOf(cluster, look.seen, lastRunProblems(previous, state.pending.length, history));
   });
 }

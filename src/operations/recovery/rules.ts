@@ -8,8 +8,9 @@ function wouldBeDeletedAgain(resource: ExportedResource): boolean {
 }
 
 /**
- * An anti-affinity rule is deleted before its VM is replaced. If that run fails, the engine deletes the rule again
- * for the next VM, and vCenter knows no such rule. The mark that prevents this goes when the rule is made anew.
+ * The engine would delete a rule again that a run has deleted, and vCenter knows no such rule. That is so after a kill just
+ * before the rule's release was stored, and in a state of format 1, whose rules are replaced with their VMs. The mark that
+ * prevents this goes when the rule is made anew.
  */
 export async function spareDeletedRules(session: Session, state: StackState | undefined): Promise<void> {
   if (!state?.resources.some(wouldBeDeletedAgain)) return;

@@ -11,7 +11,7 @@ import {
 } from "../../model/plan.js";
 import type { NodeRecord, Roster } from "../../model/roster.js";
 import { riskOf, type Spread, spreadOf } from "../../plan/index.js";
-import { COMMAND_SUFFIX, COMMAND_TYPE, NODE_TYPE } from "../../state/names.js";
+import { COMMAND_SUFFIX, COMMAND_TYPE, NODE_TYPE, RULE_RELEASE } from "../../state/names.js";
 import { type Drift, isMachine, isOurs, type Step } from "./steps.js";
 
 export interface NodeChange extends Change {
@@ -48,6 +48,8 @@ export interface Review {
   warnings: string[];
   /** Nodes whose VM is gone. The state forgets those VMs when the run is applied. */
   vanished?: string[];
+  /** The URNs of Kubernetes objects that are gone. The state forgets those too. */
+  goneObjects?: string[];
   /** Only after a refresh. */
   drift?: Drift[];
   fingerprint?: ReviewFingerprint;
@@ -118,8 +120,8 @@ function settingChangeOf({ key, reason, risk }: Edit): ResourceChange {
 }
 
 /**
- * Providers and components stand for nothing outside the state, and the prepare command only checks what a change to a node
- * needs. A state of format 1 has a NodePatch for each node, which is dropped with no call to the cluster.
+ * Providers, components and a rule's release stand for nothing outside the state, and the prepare command only checks what a
+ * change to a node needs. A state of format 1 has a NodePatch for each node, which is dropped with no call to the cluster.
  */
 function isBookkeeping(step: Step): boolean {
   const { type, name, op, retained } = step;
@@ -127,14 +129,31 @@ function isBookkeeping(step: Step): boolean {
     type.startsWith("pulumi:providers:") ||
     type === "pulumi:pulumi:Stack" ||
     (type.startsWith("drover:") && op === "update") ||
-    (isOurs(step) && type === COMMAND_TYPE && name === "prepare") ||
+    (isOurs(step) && type === COMMAND_TYPE && (name === "prepare" || name.startsWith(RULE_RELEASE))) ||
     (isOurs(step) && type.endsWith(":NodePatch") && step.node !== undefined && retained === true)
   );
 }
 
+/** The engine's preview takes an object for there until a refresh has dropped it. One that is still wanted is then made again. */
+function withGoneObjects({ goneObjects = [] }: Plan, steps: Step[]): Step[] {
+  const deleted = new Set(steps.flatMap(({ urn, op }) => (op === "delete" ? [urn] : [])));
+  const remade = goneObjects
+    .filter(({ urn }) => !deleted.has(urn))
+    .map(
+      ({ urn, type, title }): Step => ({
+        urn,
+        type,
+        name: `${title}, which is gone`,
+        op: "create",
+        changed: [],
+      }),
+    );
+  return [...steps.filter((step) => !remade.some(({ urn }) => urn === step.urn)), ...remade];
+}
+
 /** Without `steps`, this is the review of the plan alone. */
 export function reviewPlan(plan: Plan, steps: Step[] = []): Review {
-  const real = steps.filter((step) => !isBookkeeping(step));
+  const real = withGoneObjects(plan, steps).filter((step) => !isBookkeeping(step));
   const byNode = groupBy(real, (step) => step.node ?? "");
   const planned = new Map(plan.changes.map((change) => [change.node, change]));
   const nodes = [...plan.roster.nodes, ...plan.leaving];
@@ -158,6 +177,7 @@ export function reviewPlan(plan: Plan, steps: Step[] = []): Review {
     behind: plan.behind,
     warnings: plan.warnings,
     ...(plan.vanished && { vanished: plan.vanished }),
+    ...(plan.goneObjects && { goneObjects: plan.goneObjects.map(({ urn }) => urn) }),
   };
 }
 

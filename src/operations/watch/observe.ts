@@ -1,7 +1,8 @@
 import { messageOf } from "../../model/errors.js";
 import type { Group } from "../../model/spec.js";
 import { readPrevious } from "../../state/previous.js";
-import type { Expiry, NodeStatus } from "../live/status.js";
+import type { Expiry } from "../live/look.js";
+import type { ClusterStatus } from "../live/status.js";
 import type { ClusterState, StackState } from "../state.js";
 import type { ClusterApi } from "./kubernetes.js";
 import { askRules } from "./rules.js";
@@ -34,9 +35,13 @@ export function lastRunOf(state: StackState, cluster: ClusterState): WatchedRun 
   return { runs, unfinished: byWatch ? "watch" : "other", underway };
 }
 
-export function earliestExpiry(nodes: NodeStatus[]): Expiry {
+export function earliestExpiry({
+  nodes,
+  kubeconfigExpiry,
+}: Pick<ClusterStatus, "nodes" | "kubeconfigExpiry">): Expiry {
+  const all: Expiry[] = [...nodes.map(({ certificates }) => certificates), { kubernetes: kubeconfigExpiry }];
   const earliest = (kind: keyof Expiry): string | undefined =>
-    nodes.flatMap(({ certificates }) => certificates[kind] ?? []).sort()[0];
+    all.flatMap((each) => each[kind] ?? []).sort()[0];
   return { ssh: earliest("ssh"), kubernetes: earliest("kubernetes") };
 }
 

@@ -1,6 +1,6 @@
 import type { NodeRecord, Roster } from "../../model/roster.js";
 import type { Spec } from "../../model/spec.js";
-import type { Expiry } from "../live/status.js";
+import type { Expiry } from "../live/look.js";
 import type { Snapshot } from "./snapshot.js";
 
 /** What a group's rules say. */
@@ -23,7 +23,7 @@ export interface WatchSituation {
   snapshot?: Snapshot;
   /** By group. */
   answers: Record<string, Answers>;
-  /** The earliest expiry of each kind of certificate, over all nodes. */
+  /** The earliest expiry of each kind of certificate, over all nodes and the stack's kubeconfig. */
   expiry?: Expiry;
 }
 

@@ -148,20 +148,18 @@ export class Watcher {
   private async expiry({ spec, roster }: ClusterState, notes: string[]): Promise<WatchSituation["expiry"]> {
     const { renew } = roster.cluster.requests;
     if (!this.certificates || this.certificates.renew !== renew || seconds() > this.certificates.until) {
-      const { nodes, problems } = await status(this.watched.target, { signal: this.options.signal }).catch(
-        (error) => {
-          if (error instanceof InputError) return { nodes: [], problems: [error.message] };
-          throw error;
-        },
-      );
-      const reached = nodes.some(({ reachable }) => reachable);
+      const found = await status(this.watched.target, { signal: this.options.signal }).catch((error) => {
+        if (error instanceof InputError) return { nodes: [], problems: [error.message] };
+        throw error;
+      });
+      const reached = found.nodes.some(({ reachable }) => reachable);
       const every = Math.min(reached ? 6 * 3600 : 600, marginsOf(spec).ssh / 4);
       this.certificates = {
-        expiry: reached ? earliestExpiry(nodes) : undefined,
+        expiry: reached ? earliestExpiry(found) : undefined,
         renew,
         until: seconds() + every,
       };
-      if (!reached) this.log("warn", problems[0] ?? "no node can be reached");
+      if (!reached) this.log("warn", found.problems[0] ?? "no node can be reached");
     }
     if (!this.certificates.expiry) notes.push("the certificates could not be read, so they are not renewed");
     return this.certificates.expiry;

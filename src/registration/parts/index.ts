@@ -23,7 +23,15 @@ export { RolledBack } from "./trial.js";
 
 export type NodePart = Exclude<
   Part,
-  "trust" | "membership" | "restored" | "builtins" | "labels" | "taints" | "addresses" | ControlPlanePart
+  | "trust"
+  | "membership"
+  | "restored"
+  | "reregistration"
+  | "builtins"
+  | "labels"
+  | "taints"
+  | "addresses"
+  | ControlPlanePart
 >;
 
 export const applyPart: Record<NodePart, (job: Job) => Promise<void>> = {

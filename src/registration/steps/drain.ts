@@ -16,16 +16,18 @@ export async function drain({ node }: DrainInput, briefing: Briefing): Promise<D
 
 /** A new node needs no login to Vault, and its command starts sooner without these modules. */
 async function makeRoom(node: Peer, briefing: Briefing): Promise<void> {
-  const [{ Access }, { disruptionActions }, { Login }] = await Promise.all([
+  const [{ Access }, { disruptionActions }, { Login }, { remakeNode }] = await Promise.all([
     import("../access.js"),
     import("../disruption.js"),
     import("../login.js"),
+    import("../stale-node.js"),
   ]);
   await Access.during(briefing.contact, (access) => {
     const login = new Login(access, briefing, node);
     return runPhases(BEFORE_VM, login.situation, {
       ...disruptionActions(access, node, login.situation, mastersBefore(briefing)),
       logInIfUp: () => login.logInIfUp(),
+      remakeNode: () => remakeNode(access, node),
     });
   });
 }

@@ -16,11 +16,12 @@ import { REGISTRATION, registrationLeftovers, restartParts } from "../life.js";
 import { Login } from "../login.js";
 import * as parts from "../parts/index.js";
 import { type Actions, runPhases } from "../phases.js";
+import { awaitPodNetwork } from "../pod-network.js";
 import { report, reportLeftovers } from "../progress.js";
 import { prepareSystem } from "../provision.js";
 import { lacksMasters } from "../quorum.js";
 import { awaitReady, watching } from "../ready.js";
-import { dropNodeOfEarlierMachine, followPodRange } from "../stale-node.js";
+import { dropNodeOfEarlierMachine, followPodRange, markAsKubeadmDoes } from "../stale-node.js";
 
 /** Runs `REGISTRATION` on one node. */
 export function registration({ node }: RegistrationInput, briefing: Briefing): Promise<RegistrationOutput> {
@@ -112,6 +113,7 @@ function applyActions(access: Access, login: Login) {
     holdEndpoint: () => parts.holdEndpoint(login.job),
     applyLogins: apply("logins"),
     dropNodeOfEarlierMachine: () => dropNodeOfEarlierMachine(login.job),
+    makeNode: async () => describeNode(await ControlPlane.find(access), login.job, false),
     renewKubeletCertificates: apply("kubeletCertificates"),
     restartKubelet: () => parts.restartKubelet(login.job),
     growDisk: async () => record.diskGiB && parts.applyPart.disk(login.job),
@@ -137,6 +139,12 @@ function returnActions(access: Access, briefing: Briefing, login: Login, plane: 
     describeNode: async () => describeNode(await plane(), login.job, situation.justJoined),
     applyTaints: async () => parts.applyTaints(await plane(), record),
     applyLabels: async () => parts.applyLabels(await plane(), record),
+    markAsKubeadmDoes: async () => markAsKubeadmDoes(await plane(), record),
+    async awaitPodNetwork() {
+      const isYetToCome = briefing.beforeNetworkEdit.includes(record.role);
+      if (briefing.hasPodNetwork && briefing.settled && !isYetToCome)
+        await awaitPodNetwork(await plane(), login.job);
+    },
     followPodRange: async () => followPodRange(await plane(), login.job),
     uncordon: async () => uncordon(await plane(), record.name),
     // An upgrade has got through this master, or was taken back. The next one needs a backup of its own.

@@ -6,6 +6,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { lockFiles } from "../../cli/support.js";
 import { Project } from "../../support/engine.js";
 import { doneOf } from "../../support/engine-run.js";
+import { furnish, ROLE_LABEL } from "../../support/furnished-api.js";
 import { describeUnless, missingPrograms } from "../../support/needs.js";
 import { scratchWith } from "../fleet/support.js";
 import { missingApiServer, startApiServer } from "./api-server.js";
@@ -28,6 +29,7 @@ describeUnless(
   () => {
     test("scales for pods and repairs, through a failed run, a SIGTERM and an edit that it can't leave out", async () => {
       const { config } = await startApiServer();
+      await furnish(config, []);
       const core = config.makeApiClient(CoreV1Api);
       const namespace = "default";
       const setNode = async (name: string, ready = "True") => {
@@ -36,7 +38,7 @@ describeUnless(
           conditions: [{ type: "Ready", status: ready }],
         };
         const spec = { taints: name === "dev-m01" ? [{ key: "master", effect: "NoSchedule" }] : [] };
-        const body = { metadata: { name }, spec, status };
+        const body = { metadata: { name, labels: ROLE_LABEL }, spec, status };
         await core.createNode({ body }).catch(() => core.replaceNodeStatus({ name, body }));
       };
       const addPod = (name: string, nodeName?: string) => {

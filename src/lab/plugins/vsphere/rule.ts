@@ -37,22 +37,22 @@ export class Rules implements ResourceType {
       this.checkMembers(rule);
       this.vcenter.rules.add(rule);
     });
-    return { id: rule.id, outputs };
+    return { id: rule.id, outputs: { ...outputs, id: rule.id } };
   }
 
   read({ id, oldInputs }: Call) {
     const rule = this.vcenter.rules.withId(id);
     if (!rule) return undefined;
     return {
-      outputs: settingsOf({ ...rule }),
+      outputs: { ...settingsOf({ ...rule }), id },
       inputs: { ...oldInputs, virtualMachineIds: rule.virtualMachineIds },
     };
   }
 
   async update({ id, olds, news, preview }: Call): Promise<Properties> {
-    const outputs = { name: olds.name, ...settingsOf(news) };
+    const outputs = { name: olds.name, ...settingsOf(news), id };
     if (preview) return outputs;
-    const rule = { ...outputs, id } as RuleRecord;
+    const rule = outputs as RuleRecord;
     await this.act("update-rule", rule, () => {
       this.checkMembers(rule);
       this.vcenter.rules.remove(this.reach(id));

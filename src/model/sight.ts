@@ -1,0 +1,37 @@
+/** What a look at the living cluster's API has shown. */
+
+export interface NodeSight {
+  name: string;
+  ready: boolean;
+  cordoned: boolean;
+  /** The cordon is from one of drover's drains, and not an administrator's. */
+  cordonedByDrover: boolean;
+  /** It has a role label. A kubelet can't set one, so a Node without was made anew after drover registered it. */
+  hasRole: boolean;
+  /** What its kubelet reports, with no `v`. */
+  version?: string;
+  podRange?: string;
+}
+
+/** kubeadm's own add-ons. */
+export type Builtin = "CoreDNS" | "kube-proxy";
+
+export interface ClusterSight {
+  /** By name. */
+  nodes: ReadonlyMap<string, NodeSight>;
+  /** Those that are not disabled, and lack one of their objects. */
+  missingBuiltins: Builtin[];
+}
+
+/** A Kubernetes object that is a resource of the stack, and that the cluster no longer has. */
+export interface GoneObject {
+  urn: string;
+  type: string;
+  /** Such as `DaemonSet kube-system/flannel`. */
+  title: string;
+}
+
+/** A kubelet's version less what a distribution adds, such as `+site.1`. */
+export function plainVersion(version: string): string {
+  return version.replace(/^v|[-+].*/g, "");
+}
