@@ -1,4 +1,5 @@
 // DROVER_FAULT_SEED chooses other trials, and `-t "cluster 2"` runs one cluster's.
+import { readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { LAB_VAULT } from "../../src/lab/services/vault-settings.js";
@@ -52,6 +53,7 @@ for (const [place, trials] of schedule(SEED, CLUSTERS).entries()) {
     let project: LabProject;
     let client: Client | undefined;
     let authority: string | undefined;
+    let workers: string[] = [];
     let isSound = true;
     const joinedAuthority = () =>
       lab.console("dev-m01", "test ! -e /etc/drover/applied/joined || cat /etc/kubernetes/pki/ca.crt");
@@ -66,12 +68,15 @@ for (const [place, trials] of schedule(SEED, CLUSTERS).entries()) {
     });
 
     for (const trial of trials) {
-      const title = `${trial.number}. ${trial.operation}: ${trial.fault}, at "${trial.moment}"`;
+      const title = `${trial.number}. ${trial.operation}: ${trial.fault}, at "${trial.moment}"${trial.isTakenBack ? ", taken back" : ""}`;
       test(title, async () => {
         expect(isSound, "an earlier trial left the cluster unfit for this one").toBe(true);
         isSound = false;
         const start = Date.now();
+        const oldFile = readFileSync(project.stackFile, "utf8");
         const struck = await runWithFault(lab, project, trial);
+        if (trial.isTakenBack) writeFileSync(project.stackFile, oldFile);
+        else workers = OPERATIONS[trial.operation].workersAfter;
         // A first master that has not got as far as joining has no identity to keep.
         authority ||= await joinedAuthority().catch(() => undefined);
         if (client) {
@@ -82,7 +87,7 @@ for (const [place, trials] of schedule(SEED, CLUSTERS).entries()) {
 
         const next = await project.drover("up", "--yes");
         expect(next.exitCode, `${struck.output}\n\nThe next up:\n${next.output}`).toBe(0);
-        const wanted = ["m01", "m02", "m03", ...OPERATIONS[trial.operation].workersAfter];
+        const wanted = ["m01", "m02", "m03", ...workers];
         await expect.poll(() => notReady(project), PATIENCE).toEqual([]);
         await expectSettled(lab, project, ...wanted);
         const names = wanted.map((name) => `dev-${name}`);

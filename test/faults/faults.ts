@@ -157,7 +157,8 @@ export const FAULTS = {
   "the Vault login expires": {
     cause: /login from VAULT_TOKEN has expired/,
     async strike({ lab, token }) {
-      await vault(lab, "token", "renew", "-increment=1s", token);
+      // The run would renew a token that is merely short of time.
+      await vault(lab, "token", "revoke", token);
       return undefined;
     },
   },

@@ -79,6 +79,8 @@ export interface Trial {
   delayMs: number;
   /** The fault is lifted after this, or when the run ends. */
   lastsMs: number;
+  /** The run after it has the old file. */
+  isTakenBack: boolean;
 }
 
 const WORKERS: OperationName[] = ["grow", "replace a worker", "remove"];
@@ -94,6 +96,10 @@ const LIFE: OperationName[] = [
   "upgrade",
 ];
 
+/** What one more cluster goes through. Each edit is taken back, but for the growth that the others need. */
+const REGRETS: OperationName[] = ["create", "grow", "grow", "replace a worker", "remove", "replace a master"];
+const KEPT_IN_REGRETS = [0, 2];
+
 /** The same seed gives the same trials. Faults are dealt from a shuffled deck, so each comes about as often. */
 export function schedule(seed: string, clusters: number): Trial[][] {
   let draws = 0;
@@ -108,8 +114,8 @@ export function schedule(seed: string, clusters: number): Trial[][] {
     }
     return deck.splice(deck.findIndex(fits), 1)[0];
   };
-  return Array.from({ length: clusters }, (_, cluster) =>
-    LIFE.map((name, place): Trial => {
+  return [...Array(clusters).fill(LIFE), REGRETS].map((life: OperationName[], cluster) =>
+    life.map((name, place): Trial => {
       const operation: Operation = OPERATIONS[name];
       const fault = deal(operation);
       // A clone can't be made to fail once it has begun.
@@ -117,7 +123,15 @@ export function schedule(seed: string, clusters: number): Trial[][] {
         ? "Applying"
         : operation.moments[below(operation.moments.length)];
       const number = cluster * LIFE.length + place + 1;
-      return { number, operation: name, fault, moment, delayMs: below(300), lastsMs: 5000 + below(35_000) };
+      return {
+        number,
+        operation: name,
+        fault,
+        moment,
+        delayMs: below(300),
+        lastsMs: 5000 + below(35_000),
+        isTakenBack: life === REGRETS && !KEPT_IN_REGRETS.includes(place),
+      };
     }),
   );
 }
