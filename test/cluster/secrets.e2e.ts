@@ -169,11 +169,16 @@ describeUnless(await missingLab(), "a secret is planted in every place that take
     "drover preview --json --save saved/review.json",
     "drover plan -f Pulumi.dev.yaml --roster saved/roster.json --markdown",
     "drover config show",
-    "drover doctor",
     "drover events",
     `drover logs ${MASTER} --lines 5000`,
     "drover backup saved/backup.age",
   ])("%s succeeds", (command) => succeed(command));
+
+  test("drover doctor names the cloud provider's pods, whose images the lab lacks", async () => {
+    const { exitCode, stdout } = await run("drover doctor");
+    expect([exitCode, stdout.match(/^failed .*/gm)]).toEqual([1, ["failed  cluster"]]);
+    expect(stdout).toContain("vsphere-csi-node");
+  });
 
   test("Prometheus fails a query of drover watch", async () => {
     const stop = new AbortController();
