@@ -34,8 +34,6 @@ export function withImports(spec: Spec, plan: Plan): Plan {
   // An environment's groups are merged with the file's, and are refused beside `nodes`.
   const doubtful = uncounted.filter(({ role }) => role === "master" || keys.nodes === undefined);
   if (doubtful.length > 0) {
-    // A state has its nodes in the order in which the engine happened to finish them.
-    doubtful.sort((a, b) => a.serial - b.serial);
     const message = `${unseen.message}, and this file gives no count for ${namesOf(doubtful)}`;
     throw new InputError([{ ...unseen, message }]);
   }

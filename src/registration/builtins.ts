@@ -15,6 +15,7 @@ import {
   type SharedMarks,
   sharedMarks,
   storeConfiguration,
+  wantedMarks,
 } from "./job.js";
 import { isApplied } from "./parts/marks.js";
 import { report } from "./progress.js";
@@ -70,7 +71,7 @@ export async function writeBuiltins(plane: ControlPlane, job: Job): Promise<void
 export async function mendStoredConfiguration(plane: ControlPlane, job: Job): Promise<void> {
   const { briefing, record, host } = job;
   if (!(["version", "controlPlane", "etcd"] as const).every((part) => isApplied(job, part))) return;
-  const { "control-plane": controlPlane, etcd } = job.state.applied;
+  const { "control-plane": controlPlane, etcd } = wantedMarks(job);
   const [shared, version] = [await sharedMarks(plane), await clusterVersion(plane)];
   const isCurrent = shared["control-plane"] === controlPlane && shared.etcd === etcd;
   if (isCurrent && version === record.kubernetesVersion) return;

@@ -39,9 +39,9 @@ export function whyNotRestart(members: Member[], address: string, masters: numbe
   const healthy = rest.filter((member) => member.healthy).length;
   if (healthy >= majority(rest.length + 1)) return undefined;
   if (healthy < rest.length) return `etcd would lose quorum, as ${unwell(rest)}`;
-  return masters <= 2
-    ? undefined
-    : `etcd would lose quorum, as only ${rest.length + 1} of ${masters} masters are members`;
+  return lacksMasters(rest.length + 1, masters)
+    ? `etcd would lose quorum, as only ${rest.length + 1} of ${masters} masters are members`
+    : undefined;
 }
 
 /** With fewer than three members a restart is an outage, which no plan announces for three masters or more. */

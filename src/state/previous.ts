@@ -253,6 +253,8 @@ function meantOf(
     const formatOne = outputs as unknown as FormatOneOutputs;
     return { ...childrenOf(urn), meant: recordOfFormatOne(node, cluster, nodes), formatOne };
   });
+  // A state has its nodes in the order in which the engine happened to finish them.
+  states.sort((a, b) => a.meant.serial - b.meant.serial);
   // The stored config says where the data lies if the record does not.
   return { meant: { ...(spec && { dataPlace: dataPlaceOf(spec) }), ...cluster }, states };
 }

@@ -66,7 +66,6 @@ export function statusOf(
   known: Problem[] = [],
   now = Date.now(),
 ): ClusterStatus {
-  // The nodes are sorted, because the state has them in the order in which the engine happened to finish them.
   const nodes = roster.nodes.toSorted(
     (a, b) => a.role.localeCompare(b.role) || a.group.localeCompare(b.group) || a.index - b.index,
   );
