@@ -37,7 +37,7 @@ export async function remakeNode(access: Access, node: Peer): Promise<void> {
   await markAsKubeadmDoes(plane, node);
 }
 
-/** No new pod starts on a node whose bridge is in another range than its Node. */
+/** No new pod starts on a node whose bridge is in another range than its Node, and none reaches a range that has no route. */
 export async function followPodRange(plane: ControlPlane, { briefing, record, host }: Job): Promise<void> {
   const { podNetwork, timeouts } = briefing.spec;
   const node = await waitFor(`the pod range of ${record.name}`, timeouts.readySeconds, async () => {
@@ -51,8 +51,8 @@ export async function followPodRange(plane: ControlPlane, { briefing, record, ho
   if (!range) return;
   const [first = "", prefix] = range.split("/");
   const variables = {
+    RANGE: range,
     GATEWAY: `${toAddress(addressNumber(first) + 1)}/${prefix}`,
-    ANNOUNCED: node.metadata.annotations?.["flannel.alpha.coreos.com/public-ip"] !== undefined,
     WAIT_SECONDS: !briefing.beforeNetworkEdit.includes(record.role) && timeouts.readySeconds,
   };
   const left = await host.script("pod-range", variables, timeouts.readySeconds + 60);

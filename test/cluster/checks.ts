@@ -131,9 +131,16 @@ export async function refusedUp(project: LabProject, ...flags: string[]): Promis
   return output;
 }
 
-/** New pods start on that node, and find a new Service by its name. */
+/** New pods start on that node, are reached from every node, and find a new Service by its name. */
 export async function expectNewPodsToWork(project: LabProject, node: string, name: string) {
-  await Promise.all([startPod(project, name, node), startPod(project, `${name}-client`, node)]);
+  const [address] = await Promise.all([
+    startPod(project, name, node),
+    startPod(project, `${name}-client`, node),
+  ]);
+  for (const from of Object.keys(await nodesOf(project))) {
+    const fetch = () => project.lab.console(from, `curl -sS -m 3 http://${address}`).catch(String);
+    await expect.poll(fetch, { ...PATIENCE, message: `from ${from}` }).toBe(name);
+  }
   await project.kubectl("expose", "pod", name, "--port=80");
   const host = `${name}.default.svc.cluster.local`;
   await expect.poll(() => fetchFrom(project, `${name}-client`, host), PATIENCE).toBe(name);

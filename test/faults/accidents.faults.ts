@@ -90,6 +90,17 @@ describeUnless(await missingLab(), "accidents, on three masters", () => {
     await expectHealthy();
   });
 
+  test("a node that has lost the route to another's pods is named", async () => {
+    await startPod(patient.project, "far", "dev-m01");
+    const range = (await nodesOf(patient.project))["dev-m01"].spec.podCIDR;
+    // A flannel that runs would put the route back.
+    await on("dev-w01", `pkill -STOP -x flanneld; ip route delete ${range}`);
+    await expectProblems(/dev-w01 has no route to the pods of dev-m01\./);
+    await remedy("A node has no route to the pods of another");
+    await expectHealthy();
+    await kubectl("delete pod far");
+  });
+
   test.each(["drover", "pulumi"])(
     "CoreDNS, kube-proxy and flannel are made again by %s up",
     async (program) => {

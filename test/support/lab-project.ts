@@ -23,7 +23,7 @@ export class LabProject {
   private runs = 0;
 
   private constructor(
-    private readonly lab: TestLab,
+    readonly lab: TestLab,
     readonly folder: string,
     readonly stack: string,
   ) {

@@ -31,6 +31,8 @@ export interface Vitals {
   holdsEndpoint: boolean;
   /** The address of flannel's bridge, with its prefix length. */
   bridge?: string;
+  /** Where flannel has run, the routes through other machines, each as "RANGE via ADDRESS". */
+  routes: string[];
   dnsFails: boolean;
 }
 
@@ -60,6 +62,7 @@ export function parseVitals(output: string): Vitals {
     stopped: all("stopped"),
     holdsEndpoint: all("holdsEndpoint").length > 0,
     bridge: all("bridge")[0],
+    routes: all("route"),
     dnsFails: all("dns").length > 0,
   };
 }

@@ -13,7 +13,7 @@ import type { StackTarget } from "../source.js";
 import { type ClusterState, requireCluster, requireStack } from "../state.js";
 import { withAccess } from "./cluster-access.js";
 import { type Expiry, Look, type Sightings } from "./look.js";
-import { endpointProblems, etcdProblems, nodeProblems, quotaOf } from "./symptoms.js";
+import { endpointProblems, etcdProblems, nodeProblems, quotaOf, routeProblems } from "./symptoms.js";
 
 export interface NodeStatus extends Pick<NodeRecord, "name" | "role" | "group" | "pool" | "address"> {
   /** "missing" has no Node object. "unknown" is for when the API was not asked or did not answer. */
@@ -74,6 +74,7 @@ export function statusOf(
   const problems = [
     ...known,
     ...nodeProblems({ ...roster, nodes }, seen, now),
+    ...routeProblems(spec, nodes, seen),
     ...etcdProblems(spec, masters, seen),
     ...endpointProblems(spec, masters, seen),
     ...seen.workloads,

@@ -14,6 +14,10 @@ const DEFAULT_QUOTA_BYTES = 2 * 2 ** 30;
 const FULL_AT = 0.8;
 const FREE_ETCD = 'See "etcd is full" in docs/troubleshooting.md.';
 
+function liesIn(bridge: string, range: string): boolean {
+  return ipaddr.parseCIDR(bridge)[0].match(ipaddr.parseCIDR(range));
+}
+
 function* ownProblems({ name }: NodeRecord, { vitals, sight }: Sightings, now: number): Generator<Problem> {
   const { expiry = {}, stopped = [], bridge } = vitals.get(name) ?? {};
   for (const unit of stopped) {
@@ -21,11 +25,31 @@ function* ownProblems({ name }: NodeRecord, { vitals, sight }: Sightings, now: n
     yield { message: `${name} is not running ${unit}`, remedy };
   }
   const { podRange, hasRole } = sight?.nodes.get(name) ?? {};
-  if (hasRole && podRange && bridge && !ipaddr.parseCIDR(bridge)[0].match(ipaddr.parseCIDR(podRange))) {
+  if (hasRole && podRange && bridge && !liesIn(bridge, podRange)) {
     const remedy = `Run \`kubectl delete node ${name}\`, and then \`drover up\`.`;
     yield { message: `${name} has the pod range ${podRange}, and its bridge is at ${bridge}`, remedy };
   }
   yield* endingProblems(name, Object.values(expiry), now);
+}
+
+/** Only nodes that have their bridge are judged, as flannel may still be starting on the others. */
+export function* routeProblems(
+  { podNetwork }: Spec,
+  nodes: NodeRecord[],
+  { vitals, sight }: Sightings,
+): Generator<Problem> {
+  if (podNetwork !== "flannel") return;
+  const bridged = nodes.flatMap(({ name, address }) => {
+    const [bridge, range] = [vitals.get(name)?.bridge, sight?.nodes.get(name)?.podRange];
+    return bridge && range && liesIn(bridge, range) ? [{ name, route: `${range} via ${address}` }] : [];
+  });
+  for (const { name } of bridged) {
+    const routes = new Set(vitals.get(name)?.routes);
+    const unreached = bridged.filter((other) => other.name !== name && !routes.has(other.route));
+    if (unreached.length === 0) continue;
+    const remedy = `Run \`kubectl -n kube-system delete pod -l k8s-app=flannel --field-selector spec.nodeName=${name}\`.`;
+    yield { message: `${name} has no route to the pods of ${namesOf(unreached)}`, remedy };
+  }
 }
 
 export function* nodeProblems({ nodes, cluster }: Roster, seen: Sightings, now: number): Generator<Problem> {

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# Moves a node's flannel network to its Node's pod range, if it is in another. Prints the range that it left.
-# In: GATEWAY, the range's first address with its prefix length; ANNOUNCED, if the Node has flannel's annotations, by
-# which the other nodes route to it; WAIT_SECONDS, unless flannel itself is yet to be mended.
+# Has flannel read the Nodes anew, and moves its network to this Node's pod range if it is in another. Prints the range
+# that it left. In: RANGE; GATEWAY, its first address with its prefix length; WAIT_SECONDS, unless flannel itself is yet
+# to be mended.
 lease=/run/flannel/subnet.env
 [[ -e $lease ]] || exit 0
 other=$({
@@ -9,21 +9,20 @@ other=$({
   ip -o -4 address show | awk '$2 == "cni0" { print $4 }'
 } | grep -vFx -m 1 "$GATEWAY") || true
 
-# The kubelet starts each pod again once its sandbox has ended.
-end_sandboxes() {
-  local sandbox
-  for sandbox in $(ctr -n k8s.io containers ls -q "labels.\"io.cri-containerd.kind\"==sandbox,$1"); do
-    ctr -n k8s.io tasks kill --signal KILL "$sandbox" 2>/dev/null || true
-  done
-}
-
 exclusive
+# Only at its start does flannel announce its own Node. And if it was cut off from the API while another Node was made
+# anew, as it is in a restore, it keeps the route to that one's old range.
 if [[ -z $other ]]; then
-  [[ $ANNOUNCED ]] || end_sandboxes 'labels."k8s-app"==flannel'
+  for process in $(pidof flanneld); do kill -KILL "$process" 2>/dev/null || true; done
   exit 0
 fi
 rm $lease
 ip link delete cni0 2>/dev/null || true
-end_sandboxes 'labels.tier!=control-plane'
+# The kubelet starts each pod again once its sandbox has ended.
+for sandbox in $(ctr -n k8s.io containers ls -q 'labels."io.cri-containerd.kind"==sandbox,labels.tier!=control-plane'); do
+  ctr -n k8s.io tasks kill --signal KILL "$sandbox" 2>/dev/null || true
+done
 [[ -z $WAIT_SECONDS ]] || within "$WAIT_SECONDS" test -e $lease || die_with_kubelet_log "flannel did not start again."
+# The range may have been another node's, and flannel removes no route that it had made before its start.
+ip route flush exact "$RANGE" scope global
 echo "$other"

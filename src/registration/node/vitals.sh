@@ -21,7 +21,10 @@ for service in containerd kubelet; do
   systemctl is-active -q $service || echo "stopped $service"
 done
 [[ -z $ENDPOINT || -z $(ip -o address show to "$ENDPOINT") ]] || echo "holdsEndpoint yes"
-[[ ! -e /run/flannel/subnet.env ]] || ip -o -4 address show | awk '$2 == "cni0" { print "bridge", $4 }'
+if [[ -e /run/flannel/subnet.env ]]; then
+  ip -o -4 address show | awk '$2 == "cni0" { print "bridge", $4 }'
+  ip -4 route show | awk '$2 == "via" { print "route", $1, "via", $3 }'
+fi
 
 # The system's own resolver asks, in a mount namespace where it has a pod's resolv.conf.
 resolves() {

@@ -79,6 +79,23 @@ describe("status", () => {
     ]);
   });
 
+  it("names a node that routes another's pods by their old range, or not at all", () => {
+    const [first, second, third] = roster.nodes.slice(3).map(({ address }) => address);
+    const sight = sightWith({
+      "prod-w01": { podRange: "10.244.1.0/24" },
+      "prod-w02": { podRange: "10.244.2.0/24" },
+      "prod-w03": { podRange: "10.244.3.0/24" },
+    });
+    const said = {
+      "prod-w01": `bridge 10.244.1.1/24\nroute 10.244.2.0/24 via ${second}`,
+      "prod-w02": `bridge 10.244.2.1/24\nroute 10.244.7.0/24 via ${first}\nroute 10.244.3.0/24 via ${third}`,
+    };
+    expect(statusWith({ sight }, said).problems).toEqual([
+      expect.stringMatching(/^prod-w02 has no route to the pods of prod-w01\..*nodeName=prod-w02/),
+    ]);
+    expect(statusWith({ sight }, said, { spec: specWith({ podNetwork: "none" }) }).problems).toEqual([]);
+  });
+
   it("names etcd's members that are unwell or missing, and built-ins that are gone", () => {
     const seen = {
       etcd: [members[0], { ...members[1], healthy: false }],
