@@ -80,7 +80,12 @@ async function converse(vcenter: VCenter): Promise<void> {
     });
     return { pool: pools[at], vm };
   });
-  const rules = vsphere.createAntiAffinityRules("r", { site, clusterName: "c", masters });
+  const rules = vsphere.createAntiAffinityRules("r", {
+    site,
+    clusterName: "c",
+    masters,
+    releases: new Map(),
+  });
   const ids = [...masters.map(({ vm }) => vm.id), ...rules.map(({ id }) => id)];
   const [id] = await new Promise((resolve) => pulumi.all(ids).apply(resolve));
   await site.hasMachine(id);
