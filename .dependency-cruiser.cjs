@@ -5,7 +5,7 @@ const LAYERS = {
   render: ["model"],
   plan: ["model", "render"],
   state: ["model", "plan"],
-  config: ["model", "files", "plan", "state"],
+  config: ["model", "files", "render", "plan", "state"],
   clients: ["model", "files"],
   registration: ["model", "files", "plan", "render", "clients"],
   health: ["model", "state", "clients", "registration"],

@@ -10,10 +10,16 @@ config:
     podSubnet: 10.244.0.0/16
     podNetwork: none
     addons:
+      # From 3.32 the CRDs are a chart of their own. Should Helm find that too large for a release, save what
+      # `helm template` gives of it in addons/, and list that file under `manifests`.
+      - name: calico-crds
+        chart: crd.projectcalico.org.v1
+        repo: https://docs.tigera.io/calico/charts
+        version: v3.32.2
       - name: calico
         chart: tigera-operator
         repo: https://docs.tigera.io/calico/charts
-        version: v3.31.3
+        version: v3.32.2
         namespace: tigera-operator
         podNetwork: true
         values:

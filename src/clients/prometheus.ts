@@ -50,8 +50,10 @@ export async function queryPrometheus(
   });
   const answer = answerSchema.safeParse(await response.json().catch(() => undefined)).data;
   if (!answer) throw failure(`answers ${response.status}, with no query result`);
-  if (answer.status !== "success" || answer.warnings?.length)
-    throw failure(`says: ${answer.error ?? answer.warnings?.join("; ")}`);
+  // Prometheus 2.48 to 2.53 put mere notes among the warnings, such as one on a counter's name.
+  const warnings = answer.warnings?.filter((text) => !text.startsWith("PromQL info")) ?? [];
+  if (answer.status !== "success" || warnings.length > 0)
+    throw failure(`says: ${answer.error ?? warnings.join("; ")}`);
   const { data } = dataSchema.safeParse(answer.data);
   if (!data) throw failure("gives neither a number nor an instant vector");
   if (data.resultType === "scalar") return [{ labels: {}, value: data.result }];

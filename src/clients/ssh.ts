@@ -28,8 +28,19 @@ export class SshError extends OperationError {}
 
 const CONNECT_SECONDS = 8;
 
+/** sudo reads /etc/environment. kubeadm would copy a proxy from there into the control plane's pods, and kubectl would use it. */
+const NO_PROXIES = ["http", "https", "all", "ftp", "socks", "rsync", "no"]
+  .flatMap((kind) => [`${kind}_proxy`, `${kind.toUpperCase()}_PROXY`])
+  .flatMap((name) => ["-u", name]);
+
 /** Some distributions' sudo leaves out /usr/local/bin, where drover puts Kubernetes. */
-const AS_ROOT = ["sudo", "-n", "env", "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"];
+const AS_ROOT = [
+  "sudo",
+  "-n",
+  "env",
+  ...NO_PROXIES,
+  "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+];
 
 /** If this process is killed, ssh would stay for as long as any command runs. So the login then ends its own sshd. */
 const UNTIL_STDIN_ENDS = "echo; cat; kill $PPID";

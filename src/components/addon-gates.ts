@@ -1,21 +1,36 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { freeRelease } from "../clients/kubernetes/helm.js";
 import { ObjectApi, UnreadableError } from "../clients/kubernetes/object-api.js";
-import { chartDigestOf, type LoadedAddon } from "../config/addon-files.js";
+import { chartDigestOf, type LoadedAddon, mayLookIntoCluster } from "../config/addon-files.js";
 import { projectDirectory } from "../config/project-root.js";
 import { DroverError, OperationError } from "../model/errors.js";
+import { identityOf, type KubeObject } from "../model/objects.js";
 import { hasObjects } from "../state/addons.js";
 import { DEFAULT_NAME } from "../state/names.js";
-import { guardUpgrade, isDue, refuseQuotedValues, render, type WantedRelease } from "./chart-checks.js";
+import {
+  guardUpgrade,
+  isDue,
+  maskerOf,
+  refuseQuotedValues,
+  upgradeCrds,
+  type WantedRelease,
+} from "./chart-checks.js";
+import { ChartRenderer } from "./chart-render.js";
 import type { Context } from "./context.js";
 import { lossesBy, refuseLosses, unreadable } from "./data-guard.js";
 import { sharedAndEdited, spareForeignKeys } from "./foreign-keys.js";
 import { after, succeeded, type Wait } from "./order.js";
 import type { Removal } from "./removals.js";
+import { awaitWebhooks, rollPastDeadNodes, whatIsAwaited } from "./rollouts.js";
 import { refusal, runError } from "./verdict.js";
 
 /** The checks that stand just before the engine changes or deletes something of an add-on. */
 export class AddonGates {
+  /** The objects of the charts that this run applies, by add-on. */
+  private readonly rendered = new Map<string, KubeObject[]>();
+
   constructor(
     private readonly context: Context,
     private readonly provider: k8s.Provider,
@@ -34,10 +49,57 @@ export class AddonGates {
     await this.checking(async () => {
       await this.checkRemovals(own);
       for (const object of shared) await spareForeignKeys(await this.api(), object);
-      if (due) await this.checkChart(due);
+      if (due) await this.checkChart(addon, due);
       refuseEditedChart(addon);
     });
     return edges;
+  }
+
+  /** A `dependsOn` that holds an add-on's new custom objects back until its webhooks answer. */
+  async beforeOperands(addon: LoadedAddon, operands: KubeObject[], edges: pulumi.CustomResource[]): Wait {
+    const { previous, spec } = this.context;
+    const fresh = operands.filter((object) => !previous.addons.objects.has(identityOf(object)));
+    const hasWebhook = addon.objects.some(({ kind }) => kind.endsWith("WebhookConfiguration"));
+    if (pulumi.runtime.isDryRun() || !addon.wait || !hasWebhook || fresh.length === 0) return edges;
+    if (await succeeded(edges))
+      await this.checking(async () => awaitWebhooks(await this.api(), fresh, spec.timeouts.readySeconds));
+    return edges;
+  }
+
+  /** Says what a chart waits for, now and then and just before Helm gives up. */
+  async tellOfWait({ name, values }: LoadedAddon, turn: Wait, release: pulumi.CustomResource): Promise<void> {
+    await turn;
+    const objects = this.rendered.get(name);
+    if (!objects || pulumi.runtime.isDryRun()) return;
+    const ended = Promise.allSettled([succeeded([release])]);
+    const last = Math.max(this.context.spec.timeouts.readySeconds - 2, 1);
+    const start = Date.now();
+    const told = new Set<string>();
+    for (const second of [60, 180].filter((each) => each < last).concat(last)) {
+      if (
+        await Promise.race([
+          ended,
+          sleep(Math.max(start + second * 1000 - Date.now(), 0), false, { ref: false }),
+        ])
+      )
+        return;
+      const lines = (await whatIsAwaited(await this.api(), objects)).filter((line) => !told.has(line));
+      for (const line of lines) told.add(line);
+      if (lines.length > 0)
+        await pulumi.log.warn(
+          maskerOf(values)([`The chart ${name} waits for`, ...lines].join("\n  ")),
+          release,
+        );
+    }
+  }
+
+  /** Takes the place of the provider's wait, for a pod network that was updated while a node is down. */
+  async rollOut({ name, objects }: LoadedAddon, resources: pulumi.CustomResource[]): Promise<void> {
+    if (pulumi.runtime.isDryRun() || !(await succeeded(resources))) return;
+    const seconds = this.context.spec.timeouts.readySeconds;
+    await this.checking(async () =>
+      rollPastDeadNodes(await this.api(), this.rendered.get(name) ?? objects, seconds),
+    );
   }
 
   /** The engine deletes what has left the program only if the program ends well. */
@@ -61,16 +123,30 @@ export class AddonGates {
     }
   }
 
-  private async checkChart(wanted: WantedRelease): Promise<void> {
-    const { releases, kubeconfig } = this.context.previous.addons;
+  private async checkChart({ chart = "" }: LoadedAddon, wanted: WantedRelease): Promise<void> {
+    const { addons, finished } = this.context.previous;
+    const { releases, objects, kubeconfig } = addons;
     if (pulumi.runtime.isDryRun() && !kubeconfig) return;
     const applied = releases.get(wanted.name);
     // A release that moves is uninstalled first, and until then a dry run would clash with its objects.
     if (applied && applied.namespace !== wanted.namespace) return;
-    const rendered = await render(wanted, this.provider);
+    const renderer = new ChartRenderer(wanted, this.provider);
+    const rendered = await renderer.objects(mayLookIntoCluster(chart, projectDirectory()));
+    const placed = rendered?.map((each) => ({
+      ...each,
+      metadata: { namespace: wanted.namespace, ...each.metadata },
+    }));
+    if (placed) this.rendered.set(wanted.name, placed);
     try {
       if (rendered) await refuseQuotedValues(await this.api(), wanted, rendered);
       if (applied && hasObjects(applied)) await guardUpgrade(await this.api(), applied, rendered);
+      const crds = applied && rendered ? await renderer.crds(rendered) : [];
+      await upgradeCrds(
+        await this.api(),
+        wanted.name,
+        crds.filter((crd) => !objects.has(identityOf(crd))),
+      );
+      if (!pulumi.runtime.isDryRun()) await freeRelease(await this.api(), wanted, !applied && !finished);
     } catch (error) {
       if (!(error instanceof UnreadableError)) throw error;
       if (pulumi.runtime.isDryRun()) return;

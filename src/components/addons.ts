@@ -8,6 +8,7 @@ import { splitLogin } from "../model/logins.js";
 import { isLocalChart } from "../model/spec.js";
 import { ADDON_PREFIX, COMMAND_TYPE, NETWORK_READY } from "../state/names.js";
 import { AddonGates } from "./addon-gates.js";
+import { isDue } from "./chart-checks.js";
 import { createStep } from "./commands.js";
 import type { Context } from "./context.js";
 import { Held, type HeldResource } from "./held-addons.js";
@@ -79,10 +80,23 @@ function createAddon(
   const { spec, parent, lifetime, transform, nameOf } = context;
   const { name, chart, repo, version, namespace = "default", wait, chartDigest } = addon;
   const seconds = spec.timeouts.readySeconds;
+  // The provider would wait in vain for a dead node's pod.
+  const passesDeadNodes =
+    wait && addon.podNetwork && context.briefing.hasPodNetwork && context.hasUnreadyNode;
   if (!chart) {
-    const waitSeconds = wait ? seconds : undefined;
-    const dependsOn = gates.before(addon, turn);
-    return createObjects(context, addon.objects, { provider, dependsOn, waitSeconds, prefix: ADDON_PREFIX });
+    const applied = context.previous.addons.objects;
+    const resources = createObjects(context, addon.objects, {
+      provider,
+      dependsOn: gates.before(addon, turn),
+      waitSeconds: wait ? seconds : undefined,
+      prefix: ADDON_PREFIX,
+      applied,
+      passesDeadNodes,
+      beforeOperands: (operands, edges) => gates.beforeOperands(addon, operands, edges),
+    });
+    // Nothing waits for this, so a failure ends the program.
+    if (passesDeadNodes) void gates.rollOut(addon, resources);
+    return resources;
   }
   const { url, login } = splitLogin(repo ?? "");
   const release = {
@@ -96,6 +110,12 @@ function createAddon(
     // The provider sees no edit of a local chart that keeps its version.
     description: chartDigest && `Chart files ${chartDigest}`,
   };
+  const wanted = { ...release, values: addon.values };
+  const applied = context.previous.addons.releases.get(name);
+  // A release that is not due stays as it was applied, or it would be upgraded only to be waited for.
+  const skipsWait = isDue(wanted, applied)
+    ? passesDeadNodes
+    : Boolean(applied?.skipAwait && applied.waitForJobs);
   // A Release is previewed without the API. A Chart would fail while that is down, and runs no hooks.
   const args: k8s.helm.v3.ReleaseArgs = {
     ...release,
@@ -105,21 +125,26 @@ function createAddon(
     values: pulumi.secret(addon.values),
     allowNullValues: true,
     resetValues: true,
-    skipAwait: !wait,
+    skipAwait: !wait || skipsWait,
     waitForJobs: wait,
     timeout: seconds,
     maxHistory: 10,
   };
+  const dependsOn = gates.before(addon, turn, wanted);
   // A release that moves to another namespace must first let go of what it owns outside both.
   const opts: pulumi.CustomResourceOptions = {
     parent,
     provider,
-    dependsOn: gates.before(addon, turn, { ...release, values: addon.values }),
+    dependsOn,
     deletedWith: lifetime,
     deleteBeforeReplace: true,
   };
   transform.release?.(args, opts);
-  return [new k8s.helm.v3.Release(nameOf(`${ADDON_PREFIX}${name}`), args, opts)];
+  const resource = new k8s.helm.v3.Release(nameOf(`${ADDON_PREFIX}${name}`), args, opts);
+  if (passesDeadNodes) void gates.rollOut(addon, [resource]);
+  // It only comments, so what fails in it is no reason to stop.
+  else if (wait) gates.tellOfWait(addon, dependsOn, resource).catch(() => {});
+  return [resource];
 }
 
 /** The provider runs where the program does. An absolute path would differ on the next checkout. */

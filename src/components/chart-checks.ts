@@ -1,9 +1,7 @@
-import { resolve } from "node:path";
-import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { HELM_POLICY, readRelease } from "../clients/kubernetes/helm.js";
 import { lossesOf, titleOf } from "../clients/kubernetes/holdings.js";
-import type { ObjectApi, Rejection } from "../clients/kubernetes/object-api.js";
+import { type ObjectApi, type Rejection, UnreadableError } from "../clients/kubernetes/object-api.js";
 import { digestOf } from "../model/digest.js";
 import { InputError, type Problem } from "../model/errors.js";
 import { identityOf, type KubeObject, onRemovalOf } from "../model/objects.js";
@@ -25,27 +23,6 @@ export function isDue(wanted: WantedRelease, applied: AppliedRelease | undefined
   return (
     digest(wanted) !== digest(applied) || (!!wanted.version && bare(wanted.version) !== bare(applied.version))
   );
-}
-
-/** The chart's objects and hooks, as `helm template` gives them. Undefined if it can't, which Helm will then report. */
-export async function render(
-  { name, namespace, chart, version, repositoryOpts, values = {} }: WantedRelease,
-  provider: k8s.Provider,
-): Promise<KubeObject[] | undefined> {
-  const source = chart.startsWith(".")
-    ? { path: resolve(chart) }
-    : { chart, version, fetch_opts: repositoryOpts };
-  const options = {
-    ...source,
-    release_name: name,
-    namespace,
-    values: withoutNulls(values),
-    skip_crd_rendering: true,
-  };
-  const answer = await pulumi.runtime
-    .invoke("kubernetes:helm:template", { jsonOpts: JSON.stringify(options) }, { provider })
-    .catch(() => undefined);
-  return answer?.result;
 }
 
 /**
@@ -86,13 +63,8 @@ export async function refuseQuotedValues(
   { name, values }: WantedRelease,
   rendered: KubeObject[],
 ): Promise<void> {
-  const secrets = textsOf(values)
-    .filter((text) => text.length >= MIN_SECRET_LENGTH)
-    .flatMap(spellingsOf);
-  if (secrets.length === 0) return;
-  secrets.sort((a, b) => b.length - a.length);
-  const masked = (text: string): string =>
-    secrets.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
+  if (secretsIn(values).length === 0) return;
+  const masked = maskerOf(values);
   const problems: Problem[] = [];
   for (const object of rendered) {
     const rejection = await api.rejectionOf(object);
@@ -102,6 +74,33 @@ export async function refuseQuotedValues(
     problems.push({ message, remedy: "Mend the add-on's values. Helm has not been run." });
   }
   if (problems.length > 0) throw new InputError(problems);
+}
+
+function secretsIn(values: WantedRelease["values"]): string[] {
+  const long = textsOf(values).filter((text) => text.length >= MIN_SECRET_LENGTH);
+  return long.flatMap(spellingsOf).sort((a, b) => b.length - a.length);
+}
+
+/** Takes a chart's values out of a text, as any of them may be a secret. */
+export function maskerOf(values: WantedRelease["values"]): (text: string) => string {
+  const secrets = secretsIn(values);
+  return (text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
+}
+
+/** Helm installs a chart's crds/ and never upgrades them. Those that another add-on or release has are left to it. */
+export async function upgradeCrds(api: ObjectApi, chart: string, crds: KubeObject[]): Promise<void> {
+  const dryRun = pulumi.runtime.isDryRun();
+  for (const crd of crds) {
+    const live = await api.get(crd);
+    if (live?.metadata.annotations?.["meta.helm.sh/release-name"]) continue;
+    const next = await api.overwrite(crd, { dryRun }).catch((error: Error) => {
+      if (error instanceof UnreadableError) throw error;
+      const message = `The API rejects the CRD ${crd.metadata.name} of the chart ${chart}: ${error.message}`;
+      throw new InputError([{ message, remedy: "Follow the chart's upgrade notes. Helm has not been run." }]);
+    });
+    if (digestOf(live?.spec) !== digestOf(next.spec))
+      await pulumi.log.warn(`The chart ${chart} ${live ? "changes" : "adds"} the CRD ${crd.metadata.name}.`);
+  }
 }
 
 /** The message itself begins with the object's name, which often comes from the values too. */
@@ -120,6 +119,6 @@ function spellingsOf(text: string): string[] {
 }
 
 /** The provider drops them before Helm sees them. */
-function withoutNulls(values: object): object {
+export function withoutNulls(values: object): object {
   return JSON.parse(JSON.stringify(values, (_key, value) => value ?? undefined));
 }

@@ -15,7 +15,7 @@ export function sharedAndEdited({ objects: applied }: AppliedAddons, objects: Ku
 /** A digest of what can change without a new object, less the annotations that drover adds for the provider. */
 function editableOf({ metadata, immutable }: KubeObject): string {
   const { labels, annotations, finalizers, ownerReferences } = metadata as Record<string, unknown>;
-  const own = Object.entries(annotations ?? {}).filter(([key]) => key !== "pulumi.com/skipAwait");
+  const own = Object.entries(annotations ?? {}).filter(([key]) => !key.startsWith("pulumi.com/"));
   return digestOf([
     labels ?? {},
     Object.fromEntries(own),

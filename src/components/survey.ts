@@ -23,6 +23,8 @@ export interface Survey extends Beginning, Omit<AddonSurvey, "warnings"> {
   machines: Map<string, ResolvedMachine>;
   /** The tags and custom attributes that this run takes off the VMs. */
   unlisted: Unlisted;
+  /** A Node was seen that is not Ready. */
+  hasUnreadyNode: boolean;
 }
 
 export async function survey(
@@ -68,5 +70,6 @@ export async function survey(
   const left = previous.finished ? NOTHING_UNLISTED : previous.unlisted;
   const unlisted = await findUnlisted(site, previous.spec?.environment, left);
   const machines = await resolveMachines({ spec, previous, plan, ledger, unlisted }, site, templates);
-  return { spec, previous, plan, ledger, authorities, ...addons, machines, unlisted };
+  const hasUnreadyNode = [...(sight?.nodes.values() ?? [])].some(({ ready }) => !ready);
+  return { spec, previous, plan, ledger, authorities, ...addons, machines, unlisted, hasUnreadyNode };
 }

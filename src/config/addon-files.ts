@@ -73,6 +73,15 @@ export function chartDigestOf(path: string, directory: string): string {
   return new Files(directory, "cluster.addons").chartDigest(path);
 }
 
+/** Whether a chart may render differently in the cluster than alone. Only a folder with no packed subchart can say no. */
+export function mayLookIntoCluster(path: string, directory: string): boolean {
+  const files = isLocalChart(path) ? new Files(directory, "cluster.addons").ofChart(path) : [];
+  const looks = (file: string): boolean =>
+    /\.(tgz|gz)$/.test(file) ||
+    /\blookup\b|\.Capabilities|\.Release\.(Is|Revision)/.test(readFileSync(join(directory, file), "utf8"));
+  return files.length === 0 || files.some(looks);
+}
+
 function valuesOf({ value, ...place }: Found): JsonObject {
   if (isMap(value)) return value as JsonObject;
   return refuse({ ...place, message: "is not a map of values", remedy: "Write the values as keys." });
@@ -87,6 +96,11 @@ function itemsOf(found: Found): Found[] {
 function objectOf(found: Found, seen: Map<string, Found>): KubeObject {
   const { value, ...place } = found;
   const { status: _, ...fields } = isMap(value) ? value : ({} as Record<string, unknown>);
+  if (String(fields.apiVersion).startsWith("kustomize.config.k8s.io/")) {
+    const remedy =
+      "Render it with `kubectl kustomize`, and list that file instead of this one and its folder.";
+    refuse({ ...place, message: "is a kustomization, which only kustomize reads", remedy });
+  }
   const name = isMap(fields.metadata) ? fields.metadata.name : undefined;
   if (![fields.apiVersion, fields.kind, name].every((field) => typeof field === "string" && field !== "")) {
     const remedy = "Give it apiVersion, kind and metadata.name. Render a template or kustomization first.";
@@ -132,12 +146,16 @@ class Files {
   }
 
   chartDigest(path: string): string {
+    return digestOf(this.ofChart(path).map((file) => [file, this.hashIfThere(file)]));
+  }
+
+  ofChart(path: string): string[] {
     const isFolder = this.isFolder(path, "chart");
     if (isFolder && !existsSync(join(this.directory, path, "Chart.yaml"))) {
       const remedy = "Name a chart's folder or archive. Plain objects go in manifests.";
       refuse({ key: `${this.key}.chart`, message: `${path} has no Chart.yaml`, remedy });
     }
-    return digestOf((isFolder ? this.below(path) : [path]).map((file) => [file, this.hashIfThere(file)]));
+    return isFolder ? this.below(path) : [path];
   }
 
   hashIfThere(file: string): string | undefined {

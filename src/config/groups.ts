@@ -1,9 +1,9 @@
 import type { Environment } from "../model/environment.js";
 import type { Problem } from "../model/errors.js";
 import { deepMerge } from "../model/json.js";
-import { groupKey } from "../model/lookup.js";
+import { groupKey, hostLabelOf } from "../model/lookup.js";
 import { type Group, MASTER_GROUP, type Role } from "../model/spec.js";
-import { toAddress } from "../plan/addresses.js";
+import { spellRuns } from "../plan/addresses.js";
 import type { ClusterKeys } from "./schema/cluster.js";
 import type { EnvironmentKeys } from "./schema/environment.js";
 import { NODE_DEFAULTS, type NodeKeys } from "./schema/node.js";
@@ -99,13 +99,12 @@ function isSet([, value]: [string, unknown]): boolean {
 function patternOf({ cluster, environment }: Inherited, group: string, written: string | undefined): string {
   const short = group === MASTER_GROUP ? "m" : group === DEFAULT_GROUP ? "w" : group;
   const values = new Map(
-    Object.entries({ cluster: cluster.name, env: environment.name, group, index: "{index}" }),
+    Object.entries({ cluster: hostLabelOf(cluster.name), env: environment.name, group, index: "{index}" }),
   );
   const pattern = written ?? `{cluster}-${short}{index}`;
-  return pattern.replace(
-    /\{(\w+)\}/g,
-    (placeholder, name: string) => values.get(name.toLowerCase()) ?? placeholder,
-  );
+  return pattern
+    .replace(/\{index:/gi, "{index:")
+    .replace(/\{(\w+)\}/g, (placeholder, name: string) => values.get(name.toLowerCase()) ?? placeholder);
 }
 
 /** The nearest layer that says anything about addresses decides. */
@@ -131,9 +130,7 @@ function addressingOf(
     });
     return { addresses: [] };
   }
-  const expand = ([first, last]: [number, number]): string[] =>
-    Array.from({ length: last - first + 1 }, (_, step) => toAddress(first + step));
-  return { addresses: ranges.flatMap(expand) };
+  return { addresses: spellRuns(ranges) };
 }
 
 function poolsOf(

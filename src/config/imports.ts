@@ -25,7 +25,7 @@ export function unseenImports({ file, value, places }: Source): Problem | undefi
  */
 export function withImports(spec: Spec, plan: Plan): Plan {
   const { roots, written } = originOf(spec) ?? {};
-  const unseen = roots?.cluster && unseenImports(roots.cluster.source);
+  const unseen = roots?.cluster && unseenImports(roots.cluster.stack ?? roots.cluster.source);
   if (!unseen) return plan;
   const keys = isMap(written?.cluster) ? written.cluster : {};
   const uncounted = plan.leaving.filter(({ role, group }) =>

@@ -1,7 +1,10 @@
 import { z } from "zod";
+import { KUBERNETES_TYPES } from "../model/kubernetes-types.js";
+import type { SettingType } from "../model/passed-on.js";
 import { keyAt } from "../plan/keys/paths.js";
 import { clusterSchema } from "./schema/cluster.js";
 import { environmentSchema } from "./schema/environment.js";
+import { traits } from "./schema/kit.js";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
@@ -10,7 +13,9 @@ function convert(schema: z.ZodType): JsonSchema {
     target: "draft-7",
     io: "input",
     unrepresentable: "any",
-    override({ jsonSchema }) {
+    override({ jsonSchema, zodSchema }) {
+      const { passedOn } = traits.get(zodSchema) ?? {};
+      if (passedOn) jsonSchema.allOf = [{ $ref: `kubernetes.json#/definitions/${passedOn}` }];
       if (jsonSchema.type !== "array") return;
       // One item may stand for a list.
       const item = jsonSchema.items as JsonSchema;
@@ -42,6 +47,27 @@ export function environmentJsonSchema(): JsonSchema {
 
 export function clusterJsonSchema(): JsonSchema {
   return { title: "A drover cluster", ...withClasses(convert(clusterSchema), ["cluster"]) };
+}
+
+/** Any single value may be written as text, and one item may stand for a list. */
+function schemaOfSetting(type: SettingType): JsonSchema {
+  if (typeof type === "string") return { title: type, ...(type === "bool" && { examples: [true, false] }) };
+  if ("list" in type) return { items: schemaOfSetting(type.list) };
+  if ("map" in type) return { additionalProperties: schemaOfSetting(type.map) };
+  const properties = Object.entries(type.fields).map(([name, field]) => {
+    const minors = type.minors?.[name]?.map((minor) => `1.${minor}`);
+    return [
+      name,
+      { ...schemaOfSetting(field), ...(minors && { description: `Only in ${minors.join(", ")}.` }) },
+    ];
+  });
+  return { properties: Object.fromEntries(properties) };
+}
+
+/** The fields of `kubeadm`, `kubelet` and `kubeProxy`, which the schemas of clusters and environments refer to. */
+export function kubernetesJsonSchema(): JsonSchema {
+  const definitions = Object.entries(KUBERNETES_TYPES).map(([kind, type]) => [kind, schemaOfSetting(type)]);
+  return { $schema: "http://json-schema.org/draft-07/schema#", definitions: Object.fromEntries(definitions) };
 }
 
 /** Refers to the other two by their file names. */

@@ -1,8 +1,10 @@
 import { z } from "zod";
 import type { Problem } from "../model/errors.js";
+import { KUBERNETES_TYPES } from "../model/kubernetes-types.js";
 import type { Spellings } from "./as-written.js";
 import { traits } from "./schema/kit.js";
 import { fold, isMap, nearest } from "./spelling.js";
+import { withType } from "./typed.js";
 
 export interface Reading extends Spellings {
   problems: Problem[];
@@ -42,7 +44,11 @@ export function normalize(schema: z.core.$ZodType, value: unknown, key: string, 
       entries.map(([name, item]) => [name, normalize(core.valueType, item ?? "", `${key}.${name}`, reading)]),
     );
   }
-  if (traits.get(core)?.dropsNulls) return withoutNulls(value) ?? {};
+  const { dropsNulls, passedOn } = traits.get(core) ?? {};
+  if (dropsNulls) {
+    const given = withoutNulls(value) ?? {};
+    return passedOn ? (withType(given, KUBERNETES_TYPES[passedOn], key, reading) ?? {}) : given;
+  }
   return typeof value === "number" ? checkNumber(core, value, key, reading) : value;
 }
 

@@ -8,6 +8,8 @@ export interface Root {
   source: Source;
   /** The keys that lead there. */
   path: string[];
+  /** The stack file, if the keys are not in it but in Pulumi.yaml. */
+  stack?: Source;
 }
 
 /** Where a spec's keys were written. */
@@ -76,15 +78,16 @@ function locate(origin: Origin, problem: Problem): Problem {
 /** A group's setting may have been written in any of the places that the group inherits from. */
 function layersOf(key: string): string[] {
   if (key === "cluster.groups.worker.count") return [key, "cluster.nodes"];
-  const [, group, field] = /^cluster\.(?:groups\.)?((?<=groups\.)[^.]+|master)\.(\w+)$/.exec(key) ?? [];
+  const [, group, field] =
+    /^cluster\.(?:groups\.)?((?<=groups\.)[^.]+|master)\.(\w+|kubelet\..+)$/.exec(key) ?? [];
   if (!field || field === "count") return [];
   const role = group === MASTER_GROUP ? "master" : "worker";
-  return [key, `cluster.${role}.${field}`, `env.node.${role}.${field}`];
+  const shared = field.startsWith("kubelet.") ? [`cluster.${field}`] : [];
+  return [key, `cluster.${role}.${field}`, `env.node.${role}.${field}`, ...shared];
 }
 
 function isWritten({ written }: Origin, key: string): boolean {
-  return (
-    key.split(".").reduce<unknown>((value, step) => (isMap(value) ? value[step] : undefined), written) !==
-    undefined
-  );
+  const below = (value: unknown, step: string): unknown =>
+    isMap(value) ? value[step] : Array.isArray(value) ? value[Number(step)] : undefined;
+  return key.split(".").reduce<unknown>(below, written) !== undefined;
 }

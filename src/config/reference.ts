@@ -1,4 +1,10 @@
-import { clusterJsonSchema, environmentJsonSchema, type JsonSchema, stackJsonSchema } from "./json-schema.js";
+import {
+  clusterJsonSchema,
+  environmentJsonSchema,
+  type JsonSchema,
+  kubernetesJsonSchema,
+  stackJsonSchema,
+} from "./json-schema.js";
 
 export const REFERENCE_PAGE = "docs/configuration.md";
 const MARKER =
@@ -35,6 +41,7 @@ export function generatedFiles(page: string): Record<string, string> {
     [REFERENCE_PAGE]: `${sections.join("\n\n")}\n`,
     "schema/cluster.json": json(cluster),
     "schema/environment.json": json(environment),
+    "schema/kubernetes.json": json(kubernetesJsonSchema()),
     "schema/stack.json": json(stackJsonSchema()),
   };
 }

@@ -27,14 +27,7 @@ import {
 } from "./secrets.js";
 import { parseSource, type Source } from "./source.js";
 import { specOf } from "./spec.js";
-import {
-  configOf,
-  projectNameFor,
-  readSource,
-  refuseForeignPrefix,
-  stackKeysOf,
-  strayKeys,
-} from "./stack-file.js";
+import { readSource, refuseForeignPrefix, rootsOf, strayKeys, valueAt } from "./stack-file.js";
 import { readTextFile } from "./text-file.js";
 import { type Validated, validate } from "./validate.js";
 
@@ -108,8 +101,8 @@ export function loadStackFile(file: string, text: string = readTextFile(file)): 
 }
 
 function specIn(source: Source): Spec {
-  const roots = stackRoots(source);
-  const [env, cluster] = [roots.env, roots.cluster].map(({ path }) => configOf(source)[path[1] ?? ""]);
+  const roots = rootsOf(source);
+  const [env, cluster] = [roots.env, roots.cluster].map(valueAt);
   const written = { env, cluster };
   const spec = resolveFrom(sealSecrets(written) as ConfigValues, directoryOf(source.file), { roots });
   return withSecrets(spec, spec, spec, written);
@@ -246,15 +239,10 @@ function attempt<Result>(problems: Problem[], work: () => Result): Result | unde
   }
 }
 
-function stackRoots(source: Source): Required<Origin["roots"]> {
-  const keys = stackKeysOf(source, () => projectNameFor(source.file));
-  return { env: { source, path: ["config", keys.env] }, cluster: { source, path: ["config", keys.cluster] } };
-}
-
 /**
  * The stack file only gives problems their line numbers, as the values come from Pulumi. So a file that can't be read
  * is no error.
  */
 function rootsIfReadable(file: string): Origin["roots"] {
-  return attempt([], () => stackRoots(readSource(file))) ?? {};
+  return attempt([], () => rootsOf(readSource(file))) ?? {};
 }

@@ -1,13 +1,15 @@
-import type { NodeOverride, Spec } from "../model/spec.js";
+import { DEFAULT_CLUSTER_DOMAIN, type NodeOverride, type Spec } from "../model/spec.js";
 import { groupsOf, type Inherited } from "./groups.js";
 import type { ClusterKeys } from "./schema/cluster.js";
 
 /** Keys that are not named here reach the Spec as they are. */
 export function specOf(from: Inherited): Spec {
   const { masters, nodes, groups, master, worker, kubelet, cloudInit, ...ungrouped } = from.cluster;
-  const { drain, timeouts, overrides, replace, roll, renew, ...same } = ungrouped;
+  const { clusterDomain, drain, timeouts, overrides, replace, roll, renew, ...same } = ungrouped;
   return {
     ...same,
+    // Writing the default out is no edit.
+    ...(clusterDomain && clusterDomain !== DEFAULT_CLUSTER_DOMAIN && { clusterDomain }),
     environment: from.environment,
     groups: groupsOf(from),
     drain: { timeoutSeconds: drain.timeout, force: drain.force },

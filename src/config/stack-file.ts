@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { InputError, type Problem } from "../model/errors.js";
+import type { Origin, Root } from "./origin.js";
 import { projectFileAbove } from "./project-root.js";
 import { clusterSchema } from "./schema/cluster.js";
 import { parseSource, type Source } from "./source.js";
@@ -83,4 +84,38 @@ export function projectNameFor(stackFile: string): string | undefined {
   const file = projectFileAbove(dirname(stackFile));
   const project = file ? readSource(file).value : undefined;
   return isMap(project) ? String(project.name) : undefined;
+}
+
+/** Where `env` and `cluster` are written. Pulumi takes each whole: from the stack file, or else from Pulumi.yaml. */
+export function rootsOf(stack: Source): Required<Origin["roots"]> {
+  const own = Object.keys(configOf(stack));
+  const shared = own.some((name) => /(^|:)clusters?$/.test(fold(name)))
+    ? undefined
+    : projectRootOf(stack, "cluster");
+  const project = (): string | undefined => projectNameFor(stack.file);
+  const keys = shared
+    ? { env: own.includes("env") ? "env" : `${project()}:env`, cluster: "" }
+    : stackKeysOf(stack, project);
+  const inStack = (key: string): Root => ({ source: stack, path: ["config", key] });
+  return {
+    env: (!own.includes(keys.env) && projectRootOf(stack, "env")) || inStack(keys.env),
+    cluster: shared ?? inStack(keys.cluster),
+  };
+}
+
+function projectRootOf(stack: Source, key: keyof StackKeys): Root | undefined {
+  const file = projectFileAbove(dirname(stack.file));
+  if (!file) return undefined;
+  const source = readSource(file);
+  const config = configOf(source);
+  const name = [`${projectNameFor(stack.file)}:${key}`, key].find((each) => config[each] !== undefined);
+  if (!name) return undefined;
+  const entry = config[name];
+  // A map stands under `value` or `default`. With neither, the key is only declared.
+  const inner = isMap(entry) ? ["value", "default"].filter((each) => each in entry).slice(0, 1) : undefined;
+  return inner?.length === 0 ? undefined : { source, path: ["config", name, ...(inner ?? [])], stack };
+}
+
+export function valueAt({ source, path }: Root): unknown {
+  return path.reduce((value, step) => (isMap(value) ? value[step] : undefined), source.value);
 }

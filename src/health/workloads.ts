@@ -66,6 +66,18 @@ function whyNotRunning({ status }: Pod): string | undefined {
   return minutes >= STARTING_MINUTES ? `not ready for ${minutes} min` : undefined;
 }
 
+/** Undefined for a pod that is ready, or has done its work. */
+export function whyNotReady(pod: Pod): string | undefined {
+  const { phase = "Pending", conditions = [] } = pod.status ?? {};
+  if (phase === "Succeeded" || conditions.some(({ type, status }) => type === "Ready" && status === "True"))
+    return undefined;
+  return (
+    whyNotRunning(pod) ??
+    conditions.find(({ status, message }) => status !== "True" && message)?.message ??
+    phase
+  );
+}
+
 function podProblems(pods: Pod[]): Problem[] {
   return pods.flatMap((pod) => {
     const [{ namespace, name }, reason] = [pod.metadata, whyNotRunning(pod)];

@@ -79,3 +79,8 @@ export function peerOf({ name, fqdn, role, address }: Peer): Peer {
 export function mastersOf<T extends NodeRef>(nodes: T[]): T[] {
   return nodes.filter((node) => node.role === "master").sort((a, b) => a.serial - b.serial);
 }
+
+/** A cluster's name as it stands in a host name. */
+export function hostLabelOf(cluster: string): string {
+  return cluster.replaceAll(".", "-");
+}

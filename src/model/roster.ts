@@ -55,6 +55,7 @@ export interface FixedSettings {
   subnet: string;
   podSubnet: string;
   serviceSubnet: string;
+  clusterDomain?: string;
   bootstrap: string;
   endpoint?: string;
   externalEndpoint?: string;

@@ -31,7 +31,7 @@ export interface GoneObject {
   title: string;
 }
 
-/** A kubelet's version less what a distribution adds, such as `+site.1`. */
+/** A kubelet's version less what a distribution adds, such as `+site.1`. Kubernetes' own `-rc.1` stays. */
 export function plainVersion(version: string): string {
-  return version.replace(/^v|[-+].*/g, "");
+  return /^v?([^-+]*(?:-(?:alpha|beta|rc)\.\d+)?)/.exec(version)?.[1] ?? version;
 }

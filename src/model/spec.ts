@@ -45,8 +45,9 @@ export interface Group {
   max?: number;
   autoscale?: Autoscale;
   repair?: Repair;
-  /** Only `{index}` is left in it. */
+  /** Only `{index}` or `{index:DIGITS}` is left in it. */
   namePattern: string;
+  /** Each of `addresses` is one address or `FIRST-LAST`, and those that follow each other are joined. */
   addressing: { offset: number } | { addresses: string[] };
   /** Names of the pools it may use, in the environment's order. */
   pools: string[];
@@ -162,6 +163,8 @@ export interface Spec {
   certSANs: string[];
   podSubnet: string;
   serviceSubnet: string;
+  /** Read it with `clusterDomainOf`. */
+  clusterDomain?: string;
   podNetwork: "flannel" | "none";
   flannel: { image?: string; cniImage?: string };
   bootstrap: "kubeadm" | "none";
@@ -214,4 +217,10 @@ export interface Requests {
   /** By group. */
   roll: Record<string, string>;
   renew?: string;
+}
+
+export const DEFAULT_CLUSTER_DOMAIN = "cluster.local";
+
+export function clusterDomainOf({ clusterDomain }: Pick<Spec, "clusterDomain">): string {
+  return clusterDomain ?? DEFAULT_CLUSTER_DOMAIN;
 }

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { isHostLabel } from "../config/schema/names.js";
 import { InputError, messageOf } from "../model/errors.js";
 import { DEFAULT_KUBERNETES_VERSION } from "../plan/index.js";
 import { lines } from "../render/files.js";
@@ -93,10 +94,10 @@ export function init(folder: string, options: InitOptions = {}): string[] {
       remedy: "Start with a letter, and use letters, digits, dots, hyphens and underscores.",
     });
   }
-  if (!/^[a-z]([a-z0-9-]{0,30}[a-z0-9])?$/.test(stack)) {
+  if (!/^[a-z][a-z0-9.-]{0,31}$/.test(stack) || !stack.split(".").every(isHostLabel)) {
     problems.push({
       message: `"${stack}" can't name a cluster`,
-      remedy: "Start with a letter, and use lower-case letters, digits and hyphens.",
+      remedy: "Start with a letter, and use lower-case letters, digits, and inner hyphens and dots.",
     });
   }
   const files = filesOf(name, stack, options.dependency ?? ownDependency());

@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { KubeClient } from "../clients/kubernetes/client.js";
-import { type KubeconfigChoice, loadKubeconfig } from "../clients/kubernetes/kubeconfig.js";
+import { type KubeconfigChoice, openKubeconfig } from "../clients/kubernetes/kubeconfig.js";
 import { type Registered, registerNode, type WantedNode } from "../clients/kubernetes/node.js";
 import { nodeApi } from "../clients/kubernetes/node-api.js";
-import { routeOf } from "../clients/kubernetes/routes.js";
 import { cpuShare, memory } from "../config/schema/amounts.js";
 import { annotations, hostName, labels, taint, text } from "../config/schema/names.js";
 import { anyAddress, subnet } from "../config/schema/network.js";
@@ -46,7 +45,7 @@ export async function registerMachine(
   { check, ...choice }: KubeconfigChoice & { check?: boolean } = {},
 ): Promise<Registered> {
   const wanted = readMachine(machine);
-  const client = new KubeClient(routeOf(loadKubeconfig(choice)));
+  const client = new KubeClient(await openKubeconfig(choice));
   const nodes = nodeApi(client, "Check that `kubectl get nodes` works with this kubeconfig.");
   return registerNode(nodes, wanted, { check, owner: "register" });
 }

@@ -25,3 +25,33 @@ export function blockOf(cidr: string): Block {
 export function overlaps(a: Block, b: Block): boolean {
   return a.first <= b.last && b.first <= a.last;
 }
+
+/** The first and the last of some addresses that follow each other. */
+export type Run = [first: number, last: number];
+
+export function runsOf(addresses: string[]): Run[] {
+  return addresses.map((text) => {
+    const [first = "", last = first] = text.split("-");
+    return [toNumber(first), toNumber(last)];
+  });
+}
+
+/** A group's `addresses`. The same addresses in the same order give the same texts, however they were written. */
+export function spellRuns(runs: Run[]): string[] {
+  const joined: Run[] = [];
+  for (const [first, last] of runs) {
+    const before = joined.at(-1);
+    if (before && before[1] + 1 === first) before[1] = last;
+    else joined.push([first, last]);
+  }
+  return joined.map((run) => [...new Set(run)].map(toAddress).join("-"));
+}
+
+export function* addressesIn(addresses: string[]): Generator<string, undefined> {
+  for (const [first, last] of runsOf(addresses))
+    for (let each = first; each <= last; each++) yield toAddress(each);
+}
+
+export function isIn([first, last]: Run, address: number): boolean {
+  return first <= address && address <= last;
+}

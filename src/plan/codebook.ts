@@ -1,7 +1,7 @@
 import type { Boot, NodeRecord, Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import { digestedSettingsOf, guardedDigest, type Setting, slowDigest } from "./config-record.js";
-import { digest, type Fingerprints, holdsSealed } from "./fingerprint.js";
+import { digest, type Fingerprints, holdsSealed, inUse } from "./fingerprint.js";
 import { configKeyOf, KEYS } from "./keys.js";
 import { ETCD, NO_NODE } from "./settings.js";
 
@@ -47,35 +47,60 @@ export function ledgerOf(spec: Spec, previous: Roster | undefined, earlier: stri
  */
 export class Codebook {
   readonly #settings: Map<string, Setting>;
+  readonly #applied?: { codebook: Codebook; inEffect: Map<string, Setting> };
 
-  /** Only the program has the `ledger`, which must be `ledgerOf` this spec. */
+  /**
+   * Only the program has the `ledger`, which must be `ledgerOf` this spec. `applied` is the last good run's spec, as it was
+   * written and without the settings that did nothing.
+   */
   constructor(
     private readonly spec: Spec,
     private readonly ledger?: string[],
+    applied?: { spec: Spec; inEffect: Spec },
   ) {
     this.#settings = digestedSettingsOf(spec);
+    this.#applied = applied && {
+      codebook: new Codebook(applied.spec, ledger),
+      inEffect: digestedSettingsOf(applied.inEffect),
+    };
   }
 
   /** The roster with today's plain digest for each fingerprint that stands for today's value. */
   reveal(roster: Roster): Roster {
     const isOfFirstRelease = roster.cluster.config === undefined;
     return translated(roster, (key, stored) => {
-      const value = this.#settings.get(key)?.value;
-      const today = digest(value);
-      if (today === undefined) return stored;
-      // This is what that release's `drover plan --json` wrote for a setting with an encrypted value.
-      if (isOfFirstRelease && stored === "<secure>") return today;
-      const [kind, first = "", rest] = stored.split(":");
-      if (kind === "scrypt") return first === slowDigest(this.spec, today) ? today : stored;
-      if (kind === "secret") {
-        const isSame = this.ledger
-          ? this.ledger[Number(first)] === today
-          : rest === this.spec.secrets?.sealed[key];
-        return isSame ? today : stored;
-      }
-      // Release 0.1.0 digested the secret with the rest, so that without the secret neither can be compared.
-      return holdsSealed(value) && (isOfFirstRelease || key.endsWith(".cloudInit")) ? today : stored;
+      const today = digest(this.#settings.get(key)?.value);
+      return this.#hasSameEffect(key, stored, today, isOfFirstRelease)
+        ? (today ?? "")
+        : this.#read(key, stored, isOfFirstRelease);
     });
+  }
+
+  /** Whether `stored` stands for the applied value, and that differs from today's only by settings that did nothing. */
+  #hasSameEffect(key: string, stored: string, today: string | undefined, isOfFirstRelease: boolean): boolean {
+    if (!this.#applied) return false;
+    const { codebook, inEffect } = this.#applied;
+    const written = digest(codebook.#settings.get(key)?.value);
+    if (written === today || digest(inEffect.get(key)?.value) !== today) return false;
+    return codebook.#read(key, stored, isOfFirstRelease) === written;
+  }
+
+  #read(key: string, stored: string, isOfFirstRelease: boolean): string {
+    const value = this.#settings.get(key)?.value;
+    const today = digest(value);
+    if (today === undefined) return stored;
+    // This is what that release's `drover plan --json` wrote for a setting with an encrypted value.
+    if (isOfFirstRelease && stored === "<secure>") return today;
+    const [kind, first = "", rest] = stored.split(":");
+    if (kind === "scrypt") return first === slowDigest(this.spec, today) ? today : stored;
+    if (kind === "secret") {
+      const isSame = this.ledger
+        ? this.ledger[Number(first)] === today
+        : rest === this.spec.secrets?.sealed[key];
+      return isSame ? today : stored;
+    }
+    // Release 0.1.0 digested the secret with the rest, so that without the secret neither can be compared.
+    return holdsSealed(value) && (isOfFirstRelease || key.endsWith(".cloudInit")) ? today : stored;
   }
 
   conceal(roster: Roster): Roster {
@@ -103,12 +128,11 @@ export class Codebook {
 type Translate = (configKey: string, fingerprint: string) => string;
 
 function translatedIn(values: Fingerprints, group: string, translate: Translate): Fingerprints {
-  return Object.fromEntries(
-    Object.entries(values).map(([name, fingerprint]) => {
-      const key = secretSettingOf(name, group);
-      return [name, key ? translate(key, fingerprint) : fingerprint];
-    }),
-  );
+  const entries = Object.entries(values).map(([name, fingerprint]) => {
+    const key = secretSettingOf(name, group);
+    return [name, key ? translate(key, fingerprint) : fingerprint];
+  });
+  return inUse(Object.fromEntries(entries));
 }
 
 function translated({ format, cluster, nodes }: Roster, translateOne: Translate): Roster {

@@ -8,6 +8,8 @@ import { changeOf, withEmptiedWorkers } from "./changes.js";
 import { clusterRecordOf } from "./cluster-record.js";
 import { Codebook } from "./codebook.js";
 import { editsOf, nextConfig } from "./edits.js";
+import { ignoredRefusals, withoutIgnored } from "./ignored.js";
+import { peakRefusals } from "./limits.js";
 import { type Membership, planMembership } from "./membership.js";
 import { type NodePlan, planArrival, planLeaver, planStayer, type Run } from "./node-work.js";
 import * as refusals from "./refusals.js";
@@ -15,6 +17,7 @@ import { renderedDefaults } from "./rendered.js";
 import { planRequests } from "./requests.js";
 import { automationRefusals, planScaling, scalingWarnings, withCounts } from "./scaling.js";
 import { clusterSettings } from "./settings.js";
+import { shadowedServers } from "./site-servers.js";
 import { targetVersion, versionRefusals } from "./versions.js";
 import { blindWarnings, warningsOf } from "./warnings.js";
 import { inWaves } from "./waves.js";
@@ -26,7 +29,11 @@ import { inWaves } from "./waves.js";
 export function planRun(spec: Spec, history: History, given: Facts = {}): Plan {
   const previous = history.roster;
   const facts = { applied: history.applied, ...given };
-  const codebook = new Codebook(spec, facts.ledger);
+  const applied = facts.applied && {
+    spec: facts.applied,
+    inEffect: withoutIgnored(facts.applied, previous?.cluster.kubernetesVersion ?? ""),
+  };
+  const codebook = new Codebook(spec, facts.ledger, applied);
   const plan = planNodes(spec, revealed(history, codebook), facts);
   const concealed = codebook.conceal(plan.roster);
   const config = nextConfig(spec, previous?.cluster.config, facts);
@@ -79,10 +86,12 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
   // A node whose pool is missing has no next record. Its pool is among the refusals.
   const pools = new Set(spec.environment.pools.map(({ name }) => name));
   const stayers = members.staying.filter(({ pool }) => pools.has(pool)).map((node) => planStayer(run, node));
+  const shadowed = shadowedServers(spec, run.hasCluster, facts.applied);
   const problems = [
     ...refusalsOf(run, members, stayers),
     ...refusals.countRefusals(given),
     ...automationRefusals(given),
+    ...shadowed.refusals,
   ];
   if (problems.length > 0) throw new InputError(problems);
 
@@ -107,7 +116,12 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
   };
   return {
     ...plan,
-    warnings: [...warningsOf(spec, history, plan), ...scalingWarnings(scaling), ...run.requests.warnings],
+    warnings: [
+      ...warningsOf(spec, history, plan),
+      ...scalingWarnings(scaling),
+      ...run.requests.warnings,
+      ...shadowed.warnings,
+    ],
   };
 }
 
@@ -142,6 +156,8 @@ function refusalsOf(run: Run, members: Membership, stayers: NodePlan[]): Problem
     ...refusals.endpointRefusals(spec),
     ...refusals.overrideRefusals(spec, [...members.staying, ...members.arrivals]),
     ...members.problems,
+    ...ignoredRefusals(spec, run.version),
+    ...peakRefusals(spec, members),
   ];
   if (!previous?.nodes.length) return always;
   const namesOf = (plans: NodePlan[]): Set<string> => new Set(plans.map(({ record }) => record.name));

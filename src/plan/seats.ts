@@ -1,13 +1,25 @@
 import { aliasesOf } from "../model/lookup.js";
 import type { NodeRecord, NodeRef } from "../model/roster.js";
 import type { Group, Spec } from "../model/spec.js";
-import { blockOf, toAddress } from "./addresses.js";
+import { addressesIn, blockOf, toAddress } from "./addresses.js";
+import { siteServers } from "./site-servers.js";
 
 /** What a node keeps for life, besides its pool. */
 export type Seat = Pick<NodeRecord, "name" | "fqdn" | "address" | "index">;
 
+/** `{index}` has at least two digits, and `{index:3}` at least three. */
+export const INDEX = /\{index(?::([1-9]))?\}/g;
+
 export function nameAt(group: Group, index: number): string {
-  return group.namePattern.replaceAll("{index}", String(index).padStart(2, "0"));
+  return group.namePattern.replace(INDEX, (_, digits = "2") => String(index).padStart(Number(digits), "0"));
+}
+
+/** The addresses that a list passes over, as they belong to something else than a node. */
+export function reservedAddresses(spec: Spec): string[] {
+  const { subnet, gateway } = spec.environment.network;
+  const { first, last } = blockOf(subnet);
+  const servers = siteServers(spec).map(({ address }) => address);
+  return [toAddress(first), toAddress(last), gateway, ...(spec.endpoint ? [spec.endpoint] : []), ...servers];
 }
 
 /** The names and addresses that no new node may have in this run. */
@@ -46,6 +58,12 @@ function addressSource(spec: Spec, group: Group, taken: Set<string>): (index: nu
     const base = first + addressing.offset;
     return (index) => (base + index < last ? toAddress(base + index) : undefined);
   }
-  const free = addressing.addresses.filter((address) => !taken.has(address)).values();
-  return () => free.next().value;
+  const reserved = reservedAddresses(spec);
+  const listed = addressesIn(addressing.addresses);
+  return () => {
+    let address = listed.next().value;
+    while (address !== undefined && (taken.has(address) || reserved.includes(address)))
+      address = listed.next().value;
+    return address;
+  };
 }

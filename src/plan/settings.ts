@@ -1,8 +1,9 @@
 import { section } from "../model/json.js";
-import { overrideOf, type Placed } from "../model/lookup.js";
+import { groupOf, overrideOf, type Placed } from "../model/lookup.js";
 import type { Part } from "../model/parts.js";
 import type { Boot, FixedSettings, NodeRecord } from "../model/roster.js";
 import { MASTER_GROUP, type Role, type Spec } from "../model/spec.js";
+import { pinsResources } from "../render/kubelet.js";
 import { digest, type Fingerprints, inUse } from "./fingerprint.js";
 import type { ChangeClass, Effect, KeyFingerprint, RosterPlace } from "./keys/entry.js";
 import { KEYS, type ListedKey } from "./keys.js";
@@ -143,7 +144,8 @@ export function partsOf(name: string, role: Role): Part[] {
 
 /** The parts that follow new `cpus` or `memory`. A kubelet keeps to `allocatable` by reserving the rest of the VM. */
 export function resizeParts(spec: Spec, node: Placed): Part[] {
-  return spec.bootstrap !== "none" && overrideOf(spec, node).allocatable ? ["kubelet"] : [];
+  const followsSize = overrideOf(spec, node).allocatable || pinsResources(groupOf(spec, node).kubelet);
+  return spec.bootstrap !== "none" && followsSize ? ["kubelet"] : [];
 }
 
 /** All of a Spec that reaches etcd's manifest and may be edited. */

@@ -4,7 +4,7 @@ import type { Plan } from "../model/plan.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Group, Spec } from "../model/spec.js";
 import { restartsNode } from "../model/work.js";
-import { blockOf, toAddress } from "./addresses.js";
+import { addressesIn, blockOf, isIn, runsOf, toAddress, toNumber } from "./addresses.js";
 import { holdsSealed } from "./fingerprint.js";
 import { nameAt } from "./seats.js";
 import { quorumOf } from "./spread.js";
@@ -100,12 +100,14 @@ function* editWarnings(spec: Spec, { cluster }: Roster): Generator<string> {
 function* layoutWarnings(spec: Spec, group: Group, nodes: NodeRecord[]): Generator<string> {
   const { addressing } = group;
   const { first } = blockOf(spec.environment.network.subnet);
-  const listed = new Set("addresses" in addressing ? addressing.addresses : []);
+  const listed = runsOf("addresses" in addressing ? addressing.addresses : []);
   const pools = new Set(group.pools);
   const fits: Record<string, (node: NodeRecord) => boolean> = {
     name: ({ name, index }) => name === nameAt(group, index),
     address: ({ address, index }) =>
-      "offset" in addressing ? address === toAddress(first + addressing.offset + index) : listed.has(address),
+      "offset" in addressing
+        ? address === toAddress(first + addressing.offset + index)
+        : listed.some((run) => isIn(run, toNumber(address))),
     pool: ({ pool }) => pools.has(pool),
     disk: ({ diskGiB }) => diskGiB === group.diskGiB,
   };
@@ -157,12 +159,11 @@ function seatsUpTo({ groups, environment }: Spec, born: number): Set<string> {
   const seats = new Set<string>();
   for (const group of groups) {
     const { addressing } = group;
+    const listed = addressesIn("addresses" in addressing ? addressing.addresses : []);
     for (let index = 1; index <= born; index++) {
       const name = nameAt(group, index);
       const address =
-        "offset" in addressing
-          ? toAddress(first + addressing.offset + index)
-          : addressing.addresses[index - 1];
+        "offset" in addressing ? toAddress(first + addressing.offset + index) : listed.next().value;
       seats
         .add(name)
         .add(`${name}.${environment.domain}`)

@@ -4,11 +4,12 @@ import type { Peer } from "../model/steps.js";
 import { idleWork } from "../model/work.js";
 import type { Access } from "./access.js";
 import { ControlPlane } from "./control-plane.js";
-import { drain, kubeletAnswers, uncordon } from "./drain.js";
+import { drain, uncordon } from "./drain.js";
 import { awaitQuorum, etcdMembers, isMember, moveLeaderOff, removeMember } from "./etcd.js";
 import type { Host } from "./host.js";
 import { inspect } from "./inspect.js";
 import { type DRAIN, LEAVE } from "./life.js";
+import { isKubeletAlive } from "./liveness.js";
 import { type Actions, runPhases, type Situation, situationOf } from "./phases.js";
 import { report } from "./progress.js";
 import { type Member, whyNotLeave, whyNotRestart } from "./quorum.js";
@@ -22,7 +23,7 @@ export async function dropDeadMembers({ contact }: Access, plane: ControlPlane):
   if (leaving.length === 0) return;
   for (const { address, healthy } of await etcdMembers(plane.host)) {
     const master = leaving.find((peer) => peer.address === address);
-    if (master && !healthy && !(await kubeletAnswers(plane, master.name)))
+    if (master && !healthy && !(await isKubeletAlive(plane, master.name)))
       await removeMember(plane.host, address);
   }
 }

@@ -4,6 +4,7 @@ import { OperationError } from "../model/errors.js";
 import type { DrainSettings } from "../model/spec.js";
 import { BUDGETS, type Budget, describeBlockers } from "./blockers.js";
 import type { ControlPlane, LiveNode } from "./control-plane.js";
+import { isKubeletAlive } from "./liveness.js";
 import { isIrreplaceable, podsOn } from "./pods.js";
 import { report } from "./progress.js";
 
@@ -30,15 +31,6 @@ export async function uncordon(plane: ControlPlane, name: string): Promise<void>
   if (isCordonedByDrover(await plane.node(name))) await setCordon(plane, name, null);
 }
 
-/** Asks the kubelet itself, since a Node stays Ready for most of a minute after its machine dies. */
-export async function kubeletAnswers(plane: ControlPlane, name: string): Promise<boolean> {
-  const ask = (): Promise<boolean> =>
-    plane
-      .attempt(["get", "--raw", `/api/v1/nodes/${name}/proxy/healthz`], 8)
-      .then(({ exitCode }) => exitCode === 0);
-  return (await ask()) || ask();
-}
-
 export interface DrainOptions extends DrainSettings {
   /** Whether drover can log in. A node that answers neither that nor the API server is dead. */
   reachable: boolean;
@@ -53,7 +45,7 @@ export async function drain(
   options: DrainOptions,
 ): Promise<{ dead: boolean }> {
   if (!(await cordon(plane, name))) return { dead: !options.reachable };
-  const alive = await kubeletAnswers(plane, name);
+  const alive = await isKubeletAlive(plane, name);
   const dead = !alive && !options.reachable;
   const objections =
     (options.force || dead ? undefined : await irreplaceablePods(plane, name)) ??

@@ -28,7 +28,7 @@ export interface Pod {
   spec?: { volumes?: PodVolume[] };
   status?: {
     phase?: string;
-    conditions?: { type: string; status: string; lastTransitionTime?: string }[];
+    conditions?: { type: string; status: string; message?: string; lastTransitionTime?: string }[];
     containerStatuses?: ContainerStatus[];
     initContainerStatuses?: ContainerStatus[];
   };

@@ -29,6 +29,21 @@ export async function markAsKubeadmDoes(plane: ControlPlane, { name, role }: Pee
   await plane.send("PATCH", `/api/v1/nodes/${name}`, { metadata });
 }
 
+/** The kubelet of a node that an older release joined gives a new Node the taints of that day. */
+export async function dropJoinTaints(plane: ControlPlane, { record, host }: Job): Promise<void> {
+  const listed = (await host.script("join-taints", { FORGET: false })).split("\n").filter(Boolean);
+  if (listed.length === 0) return;
+  const slotsOf = (taints: { key: string; effect: string }[] = []): string[] =>
+    taints.map(({ key, effect }) => `${key}:${effect}`);
+  const present = slotsOf((await plane.node(record.name))?.spec?.taints);
+  const stale = listed
+    .map((taint) => taint.replace(/=[^:]*/, ""))
+    .filter((slot) => present.includes(slot) && !slotsOf(record.taints).includes(slot));
+  if (stale.length > 0)
+    await plane.kubectl(["taint", "node", record.name, ...stale.map((slot) => `${slot}-`)]);
+  await host.script("join-taints", { FORGET: true });
+}
+
 /** A drain needs a Node to cordon. Otherwise the kubelet's first restart would make one that takes pods. */
 export async function remakeNode(access: Access, node: Peer): Promise<void> {
   const plane = await ControlPlane.findIfAny(access, { seconds: 10 });

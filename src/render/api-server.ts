@@ -3,7 +3,7 @@ import type { JsonObject, Oidc, Spec } from "../model/spec.js";
 import type { NodeFile } from "./files.js";
 
 const FOLDER = "/etc/kubernetes/drover";
-const AUDIT_LOGS = "/var/log/kubernetes/audit";
+export const AUDIT_LOGS = "/var/log/kubernetes/audit";
 
 /**
  * The audit log records who changed what and who read Secrets. It leaves out the control plane's heartbeats, which
@@ -37,6 +37,16 @@ export function flagsOf(component: JsonObject): Flag[] {
   return (component.extraArgs ?? []) as Flag[];
 }
 
+/** The user's flags that take the place of drover's authentication file. */
+export function loginFlagsOf(apiServer: JsonObject): string[] {
+  return flagsOf(apiServer)
+    .map(({ name }) => name)
+    .filter((name) => name.startsWith("oidc-") || name === "authentication-config");
+}
+
+/** As with the API server's own flag, this `usernamePrefix` asks for none. */
+export const NO_PREFIX = "-";
+
 /** Kubernetes and kubeadm give rights to these names, such as system:masters and kubeadm:cluster-admins. */
 const RESERVED_NAME_RULES: JsonObject[] = [
   {
@@ -64,6 +74,11 @@ function authenticator(oidc: Oidc): JsonObject {
   };
 }
 
+function withNameRules(oidc: Oidc): JsonObject {
+  const usernamePrefix = oidc.usernamePrefix === NO_PREFIX ? "" : oidc.usernamePrefix;
+  return { ...authenticator({ ...oidc, usernamePrefix }), userValidationRules: RESERVED_NAME_RULES };
+}
+
 interface ApiServerDefaults {
   flags: Record<string, string>;
   volumes: JsonObject[];
@@ -79,18 +94,26 @@ export function apiServerDefaults(spec: Spec, version: string): ApiServerDefault
   const own = flagsOf(section(spec.kubeadm, "apiServer")).map(({ name }) => name);
   // kubeadm's probes and keepalived call the health paths with no login. 1.31 can't tell paths apart.
   const limitAnonymous = !version.startsWith("1.31.") && !own.includes("anonymous-auth");
-  const authentication = (rules: JsonObject): JsonObject => ({
+  const authentication = (jwt: JsonObject[]): JsonObject => ({
     apiVersion: "apiserver.config.k8s.io/v1beta1",
     kind: "AuthenticationConfiguration",
-    jwt: spec.oidc ? [{ ...authenticator(spec.oidc), ...rules }] : [],
+    jwt,
     ...(limitAnonymous && {
       anonymous: { enabled: true, conditions: ["/livez", "/readyz", "/healthz"].map((path) => ({ path })) },
     }),
   });
-  const files = (rules: JsonObject): NodeFile[] => [
+  const files = (jwt: JsonObject[]): NodeFile[] => [
     { path: `${FOLDER}/audit-policy.json`, content: JSON.stringify(AUDIT_POLICY) },
-    { path: `${FOLDER}/authentication.json`, content: JSON.stringify(authentication(rules)) },
+    { path: `${FOLDER}/authentication.json`, content: JSON.stringify(authentication(jwt)) },
   ];
+  const issuers = spec.oidc ? [spec.oidc] : [];
+  const mounted = (section(spec.kubeadm, "apiServer").extraVolumes ?? []) as JsonObject[];
+  const logs = {
+    name: "drover-audit",
+    hostPath: AUDIT_LOGS,
+    mountPath: AUDIT_LOGS,
+    pathType: "DirectoryOrCreate",
+  };
   return {
     flags: {
       profiling: "false",
@@ -109,9 +132,10 @@ export function apiServerDefaults(spec: Spec, version: string): ApiServerDefault
     },
     volumes: [
       { name: "drover", hostPath: FOLDER, mountPath: FOLDER, readOnly: true, pathType: "DirectoryOrCreate" },
-      { name: "drover-audit", hostPath: AUDIT_LOGS, mountPath: AUDIT_LOGS, pathType: "DirectoryOrCreate" },
+      // A pod can't have two volumes at one path.
+      ...(mounted.some(({ mountPath }) => mountPath === AUDIT_LOGS) ? [] : [logs]),
     ],
-    files: files({ userValidationRules: RESERVED_NAME_RULES }),
-    restartFiles: files({}),
+    files: files(issuers.map(withNameRules)),
+    restartFiles: files(issuers.map(authenticator)),
   };
 }

@@ -1,4 +1,5 @@
 import { digestOf } from "../model/digest.js";
+import { hostLabelOf } from "../model/lookup.js";
 import type { KubeObject } from "../model/objects.js";
 import { type CloudProvider, MASTER_GROUP, type Spec } from "../model/spec.js";
 import { controllerPod, FEATURE_STATES, nodePod } from "./cloud-provider-pods.js";
@@ -52,7 +53,7 @@ const NODE_RIGHTS: Rights = {
  * characters.
  */
 function clusterId({ name, environment }: Spec): string {
-  const id = `${name}.${environment.domain}`;
+  const id = `${hostLabelOf(name)}.${environment.domain}`;
   return id.length <= 64 ? id : `${id.slice(0, 51)}-${digestOf(id)}`;
 }
 

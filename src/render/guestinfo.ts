@@ -1,9 +1,9 @@
 import { gzipSync } from "node:zlib";
 import { stringify } from "yaml";
 import type { Environment } from "../model/environment.js";
-import { deepMerge } from "../model/json.js";
+import { deepMerge, isObject } from "../model/json.js";
 import type { NodeRecord } from "../model/roster.js";
-import type { Group, JsonObject } from "../model/spec.js";
+import type { Group, Json, JsonObject } from "../model/spec.js";
 import { addressNumber } from "./address.js";
 import { lines } from "./files.js";
 
@@ -81,7 +81,20 @@ export function userdata({ environment, group, record }: Guest, trust: GuestTrus
       { path: "/etc/cloud/cloud.cfg.d/99-drover.cfg", content: "manual_cache_clean: true\n" },
     ],
   };
-  return `#cloud-config\n${yaml11(deepMerge([config, group.cloudInit], { lists: "join" }))}`;
+  return `#cloud-config\n${yaml11(withExtra(config, group.cloudInit, user))}`;
+}
+
+/** The user's entry for drover's own account may add to it, such as groups. It can't change what drover sets. */
+function withExtra(config: JsonObject, extra: JsonObject, account: string): JsonObject {
+  const merged = deepMerge([config, extra], { lists: "join" });
+  const users = merged.users as Json[];
+  const isOurs = (entry: Json): boolean => (isObject(entry) ? entry.name : entry) === account;
+  const ours = Object.assign({}, ...users.filter(isOurs).filter(isObject).reverse());
+  return {
+    ...merged,
+    users: [ours, ...users.filter((entry) => !isOurs(entry))],
+    ssh_genkeytypes: [...new Set(merged.ssh_genkeytypes as Json[])],
+  };
 }
 
 /** cloud-init reads YAML 1.1, where a bare `no` or `00:50:56` is not text. */

@@ -43,7 +43,11 @@ export function clusterConfiguration(spec: Spec, version: string): JsonObject {
         kubernetesVersion: `v${version}`,
         ...(controlPlaneEndpoint && { controlPlaneEndpoint }),
         ...(spec.imageRepository && { imageRepository: spec.imageRepository }),
-        networking: { podSubnet: spec.podSubnet, serviceSubnet: spec.serviceSubnet },
+        networking: {
+          podSubnet: spec.podSubnet,
+          serviceSubnet: spec.serviceSubnet,
+          ...(spec.clusterDomain && { dnsDomain: spec.clusterDomain }),
+        },
         apiServer: {
           certSANs: [
             "127.0.0.1",

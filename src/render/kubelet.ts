@@ -29,6 +29,11 @@ function reserved(
   };
 }
 
+/** Whether the kubelet gives pods CPUs or memory of their own, and so has to share them out anew after a resize. */
+export function pinsResources({ cpuManagerPolicy, memoryManagerPolicy }: JsonObject = {}): boolean {
+  return cpuManagerPolicy === "static" || memoryManagerPolicy === "Static";
+}
+
 /** `memoryKiB` is what the guest's kernel reports, which is less than the VM has. */
 export function kubeletFiles(
   spec: Spec,
@@ -49,8 +54,11 @@ export function kubeletFiles(
     `--node-ip=${record.address}`,
     ...(spec.cloudProvider || overridesAddresses(override) ? ["--cloud-provider=external"] : []),
   ];
+  // The size is noted so that a resize changes the files, and with them the node's mark.
+  const size =
+    pinsResources(patch) && `# For ${record.cpus} CPUs and ${Math.round(memoryKiB / 2 ** 17) * 128} MiB`;
   return [
     { path: `${PATCHES}/kubeletconfiguration+merge.json`, content: JSON.stringify(patch) },
-    { path: "/etc/drover/kubelet.env", content: lines(`DROVER_KUBELET_ARGS="${flags.join(" ")}"`) },
+    { path: "/etc/drover/kubelet.env", content: lines(size, `DROVER_KUBELET_ARGS="${flags.join(" ")}"`) },
   ];
 }

@@ -20,11 +20,23 @@ export function isWorkload({ kind }: KubeObject): boolean {
   return WORKLOADS.includes(kind);
 }
 
-/** The objects in the order in which to apply them: what holds others, what pods need, then the rest. */
+/** Those whose CRD is among the objects. Its operator, and perhaps its webhook, are likely to be there too. */
+export function operandsIn(objects: KubeObject[]): KubeObject[] {
+  const defined = objects.flatMap(({ kind, spec }) => {
+    const { group, names } = (spec ?? {}) as { group?: string; names?: { kind?: string } };
+    return kind === "CustomResourceDefinition" ? [`${names?.kind}.${group}`] : [];
+  });
+  return objects.filter((object) => defined.includes(groupKindOf(object)));
+}
+
+/** The objects in the order in which to apply them: what holds others, what pods need, the rest, and last the operands. */
 export function tiersOf(objects: KubeObject[]): KubeObject[][] {
-  const tierOf = ({ kind }: KubeObject): number =>
-    FOUNDATIONS.includes(kind) ? 0 : SUPPORTS.includes(kind) ? 1 : 2;
-  return [0, 1, 2]
+  const operands = new Set(operandsIn(objects));
+  const tierOf = (object: KubeObject): number => {
+    if (operands.has(object)) return 3;
+    return FOUNDATIONS.includes(object.kind) ? 0 : SUPPORTS.includes(object.kind) ? 1 : 2;
+  };
+  return [0, 1, 2, 3]
     .map((tier) => objects.filter((object) => tierOf(object) === tier))
     .filter((tier) => tier.length > 0);
 }

@@ -1,16 +1,17 @@
-import type { Spec } from "../model/spec.js";
+import { clusterDomainOf, type Spec } from "../model/spec.js";
 import { lines, type NodeFile } from "./files.js";
 
 const HEADER = "# Written by drover";
 
 /** The proxy and the private CAs. */
-export function siteFiles({ environment, podSubnet, serviceSubnet }: Spec): [proxy: NodeFile, cas: NodeFile] {
+export function siteFiles(spec: Spec): [proxy: NodeFile, cas: NodeFile] {
+  const { environment, podSubnet, serviceSubnet } = spec;
   const { proxy, caCertificates } = environment.supply;
   const direct = ["localhost", "127.0.0.1", environment.network.subnet, podSubnet, serviceSubnet];
   const variables = Object.entries({
     http_proxy: proxy?.http,
     https_proxy: proxy?.https,
-    no_proxy: proxy && [...direct, ".svc", ".cluster.local", ...proxy.noProxy].join(","),
+    no_proxy: proxy && [...direct, ".svc", `.${clusterDomainOf(spec)}`, ...proxy.noProxy].join(","),
   }).flatMap(([name, value]) =>
     // The value is in single quotes, because both bash and systemd read this file and agree only on those.
     value
@@ -38,6 +39,11 @@ export function runtimeFiles(spec: Spec): NodeFile[] {
   ];
 }
 
+/** containerd adds /v2 to a mirror's path, unless it is told that the path, such as Harbor's /v2/PROJECT, has it. */
+export function namesApiRoot(url: string): boolean {
+  return /^\w+:\/\/[^/]+(\/.*)?\/v2\/./.test(url) && !url.endsWith("/v2");
+}
+
 /** The registry mirrors' files. containerd reads them at every pull, so a change needs no restart. */
 export function mirrorFiles(spec: Spec): NodeFile[] {
   const mirrors = Object.entries(spec.environment.supply.registryMirrors).toSorted(([a], [b]) =>
@@ -47,7 +53,11 @@ export function mirrorFiles(spec: Spec): NodeFile[] {
     path: `/etc/containerd/certs.d/${registry}/hosts.toml`,
     content: lines(
       HEADER,
-      ...urls.flatMap((url) => [`[host.${JSON.stringify(url)}]`, 'capabilities = ["pull", "resolve"]']),
+      ...urls.flatMap((url) => [
+        `[host.${JSON.stringify(url)}]`,
+        'capabilities = ["pull", "resolve"]',
+        namesApiRoot(url) && "override_path = true",
+      ]),
     ),
   }));
 }

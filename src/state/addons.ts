@@ -20,6 +20,8 @@ export interface AppliedRelease {
   description?: string;
   repositoryOpts?: { repo?: string };
   values?: JsonObject;
+  skipAwait?: boolean;
+  waitForJobs?: boolean;
   resourceNames?: Record<string, string[]>;
   status?: { status?: string };
 }

@@ -6,6 +6,7 @@ import type { WatchRequest } from "../model/plan.js";
 import { type ClusterRecord, FORMAT } from "../model/roster.js";
 import { DEFAULT_PARALLELISM, type Spec } from "../model/spec.js";
 import type { RegistrationOutput } from "../model/steps.js";
+import { runsOf, spellRuns } from "../plan/addresses.js";
 import { dataPlaceOf } from "../plan/data-place.js";
 import { type AppliedAddons, type Origins, readAppliedAddons } from "./addons.js";
 import { doneCluster, type LastRun, runningVersion } from "./cluster.js";
@@ -155,9 +156,13 @@ function isByWatch({ watchRequest, wished }: ClusterOutputs): boolean {
   return watchRequest !== undefined || wished === true;
 }
 
-/** A stored spec lacks the keys that came after the release that stored it. */
+/** A stored spec lacks the keys that came after the release that stored it. Format 1 lists every single address. */
 function withDefaults(stored: Partial<Spec>): Spec {
-  return { parallelism: DEFAULT_PARALLELISM, ...stored } as Spec;
+  const groups = stored.groups?.map(({ addressing, ...group }) => ({
+    ...group,
+    addressing: "offset" in addressing ? addressing : { addresses: spellRuns(runsOf(addressing.addresses)) },
+  }));
+  return { parallelism: DEFAULT_PARALLELISM, ...stored, groups } as Spec;
 }
 
 function readNodes(

@@ -55,6 +55,7 @@ const clusterRecord = z.object({
     subnet: name,
     podSubnet: name,
     serviceSubnet: name,
+    clusterDomain: name.optional(),
     bootstrap: name,
     endpoint: name.optional(),
     externalEndpoint: name.optional(),

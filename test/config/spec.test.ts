@@ -157,7 +157,7 @@ describe("values", () => {
   it("may be one string for a list, which is parted only where commas can't belong", () => {
     expect(specWith({ certSANs: "a.example.com, *.b.example.com 10.0.0.1" }).certSANs).toHaveLength(3);
     expect(worker({ addresses: "10.20.0.50 - 10.20.0.51, 10.20.0.60-61" })?.addressing).toEqual({
-      addresses: ["10.20.0.50", "10.20.0.51", "10.20.0.60", "10.20.0.61"],
+      addresses: ["10.20.0.50-10.20.0.51", "10.20.0.60-10.20.0.61"],
     });
     expect(worker({ extraNetworks: "Storage, east/Süd" })?.extraNetworks).toEqual([
       { name: "Storage, east/Süd" },

@@ -143,8 +143,8 @@ describe("a change", () => {
   });
 
   it("is not made by the order of keys", () => {
-    const before = rosterWith({ kubelet: { a: 1, b: { c: 1, d: 2 } } });
-    expect(plan(before, { kubelet: { b: { d: 2, c: 1 }, a: 1 } }).changes).toEqual([]);
+    const before = rosterWith({ kubelet: { maxPods: 1, evictionHard: { c: "1", d: "2" } } });
+    expect(plan(before, { kubelet: { evictionHard: { d: "2", c: "1" }, maxPods: 1 } }).changes).toEqual([]);
   });
 
   it("is not made by Kubernetes settings under bootstrap: none", () => {

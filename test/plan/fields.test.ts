@@ -30,7 +30,7 @@ describe("a reason", () => {
   const oidc = (clientId: string) => ({ oidc: { issuerUrl: "https://id.example.com", clientId } });
   const override = (keys: Keys) => ({ overrides: { "prod-m01": keys } });
   const volume = (hostPath: string) => ({
-    kubeadm: { scheduler: { extraVolumes: [{ name: "a", hostPath }] } },
+    kubeadm: { scheduler: { extraVolumes: [{ name: "a", hostPath, mountPath: "/m" }] } },
   });
   it.each<[string, string, Keys, Keys]>([
     ["kubelet.maxPods 110 -> 200", "kubelet", { kubelet: { maxPods: 110 } }, { kubelet: { maxPods: 200 } }],
@@ -95,7 +95,7 @@ describe("a secret", () => {
     const cluster = {
       kubeadm: { apiServer: { extraEnvs: [{ name: "A", value }] } },
       kubelet: { resolvConf: value },
-      kubeProxy: { nested: { list: ["x", value] } },
+      kubeProxy: { ipvs: { excludeCIDRs: ["x", value] } },
       cloudInit: { runcmd: [value] },
       oidc: { issuerUrl: "https://id.example.com", clientId: value },
       cloudProvider: { server: "vc.example.com", user: "k8s@vsphere.local", password: value },

@@ -195,15 +195,19 @@ describe("the table of keys and the renderers", () => {
   it.each<[string, ...Edit]>([
     ["the order of certSANs", [{ certSANs: "a.test b.test" }], [{ certSANs: "b.test a.test" }]],
     ["the order of registries", [{}, mirrors("a.io", "b.io")], [{}, mirrors("b.io", "a.io")]],
-    ...["kubelet", "kubeadm", "kubeProxy"].map((key): [string, ...Edit] => [
+    ...[
+      ["kubelet", "resolvConf"],
+      ["kubeadm", "encryptionAlgorithm"],
+      ["kubeProxy", "mode"],
+    ].map(([key, field]): [string, ...Edit] => [
       `the order of fields in ${key}`,
-      [{ [key]: { a: 1, b: { c: 1, d: 1 } } }],
-      [{ [key]: { b: { d: 1, c: 1 }, a: 1 } }],
+      [{ [key]: { [field]: "a", featureGates: { c: true, d: true } } }],
+      [{ [key]: { featureGates: { d: true, c: true }, [field]: "a" } }],
     ]),
     [
       "moving a kubelet field from the cluster to its groups",
-      [{ kubelet: { a: 1, b: 1 } }],
-      [{ kubelet: { b: 1 }, ...onBoth({ kubelet: { a: 1 } }) }],
+      [{ kubelet: { maxPods: 1, eventBurst: 1 } }],
+      [{ kubelet: { eventBurst: 1 }, ...onBoth({ kubelet: { maxPods: 1 } }) }],
     ],
   ])("agree that %s changes nothing", (_, before, after) => {
     for (const effect of effectsOf(specWith(...before), specWith(...after)))

@@ -43,7 +43,7 @@ describe.each<[string, Keys]>([
   });
 
   it("may be chosen at creation, and then bars no other edit", () => {
-    const more = { kubeadm: { ...kubeadm, certificateValidityPeriod: "720h" } };
+    const more = { kubeadm: { ...kubeadm, certificateValidityPeriod: "2160h" } };
     expect(actions(plan(chosen, more))).toContain("restart prod-m01");
   });
 

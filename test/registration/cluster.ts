@@ -32,6 +32,7 @@ function briefingFor(stack: Stack, file: File, facts?: Facts): Briefing {
 /** One machine of the stand-in, which a test may edit. */
 class Machine {
   up = true;
+  hasServingCertificate = true;
   apiReady: boolean;
   inEtcd: boolean;
   marks: Record<string, string | undefined>;
@@ -154,10 +155,13 @@ export class Cluster {
     if (argv[0] === "systemctl") this.#note(`${argv[1]} ${argv[2]} ${host}`);
     if (argv[0] !== "kubectl") return "";
     const [verb, kind, name, last = ""] = argv.slice(5);
-    if (verb === "get" && !this.machines[/prod-(\w+)/.exec(name)[1]].up)
-      throw new OperationError("no answer");
-    if (verb === "drain")
-      this.#note(`${argv.includes("--disable-eviction") ? "delete pods of" : "evict"} ${kind}`);
+    const probed = verb === "get" && this.machines[/prod-(\w+)/.exec(name)[1]];
+    if (probed && !(probed.up && probed.hasServingCertificate)) throw new OperationError("no answer");
+    if (verb === "drain") {
+      const hurry =
+        argv.includes("--grace-period=1") && this.machines[kind.slice(5)].up ? " with no grace" : "";
+      this.#note(`${argv.includes("--disable-eviction") ? "delete pods of" : "evict"} ${kind}${hurry}`);
+    }
     if (verb === "taint" && !last.endsWith("-")) this.#note(`out of service ${name}`);
     if (verb === "apply") this.#note("apply labels");
     if (verb === "delete" && kind === "node") {
@@ -189,6 +193,7 @@ export class Cluster {
     const machine = this.machines[/prod-(\w+)/.exec(path)?.[1]];
     const nodes = (machine ? [machine] : Object.values(this.machines)).flatMap(({ node }) => node ?? []);
     if (kind === "nodes") return { items: nodes };
+    if (path.includes("/leases/")) return { spec: { renewTime: machine.up ? `${Date.now()}` : "long ago" } };
     if (!path.includes("/nodes/")) return { metadata: {}, items: this.lists[kind] ?? [] };
     if (method === "PUT") machine.node = body;
     if (method === "PATCH") {

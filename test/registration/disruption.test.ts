@@ -22,6 +22,13 @@ describe("the drain before a restart", () => {
     expect(cluster.log).toEqual(log);
   });
 
+  it("leaves pods their grace where the kubelet fails the probe but renews its Lease", async () => {
+    const cluster = new Cluster();
+    cluster.machines.w01.hasServingCertificate = false;
+    await cluster.run(drain, "w01", KUBELET);
+    expect(cluster.log).toEqual(["cordon w01", "evict w01"]);
+  });
+
   it("never happens for a mark that the plan did not announce", async () => {
     const cluster = new Cluster();
     cluster.machines.m01.marks["control-plane"] = "of another release";

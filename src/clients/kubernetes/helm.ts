@@ -41,3 +41,23 @@ function deletableIn(node: unknown, namespace: string): KubeObject[] {
   const metadata = { name: text("metadata", "name"), namespace: text("metadata", "namespace") || namespace };
   return metadata.name ? [{ apiVersion: text("apiVersion"), kind: text("kind"), metadata }] : [];
 }
+
+/**
+ * Deletes the revisions that a killed run has left, over which Helm would refuse every later one: those that are pending,
+ * and with `isUnrecorded` those of a release that Pulumi installed and never wrote down. Helm then adopts their objects.
+ */
+export async function freeRelease(
+  api: ObjectApi,
+  release: { name: string; namespace: string },
+  isUnrecorded: boolean,
+): Promise<void> {
+  const { revisions } = await readRelease(api, release);
+  for (const revision of revisions) {
+    const { labels, managedFields = [] } = revision.metadata;
+    const isLeft =
+      isUnrecorded &&
+      revisions.length === 1 &&
+      managedFields.some(({ manager }) => manager.startsWith("pulumi"));
+    if (labels?.status?.startsWith("pending-") || isLeft) await api.delete(revision);
+  }
+}

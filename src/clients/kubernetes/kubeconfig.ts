@@ -1,8 +1,13 @@
-import { existsSync } from "node:fs";
+/** Reads a user's kubeconfig as kubectl does. The Kubernetes library drops some of its fields, and runs login plugins badly. */
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node";
+import { parse } from "yaml";
 import { InputError, messageOf, type Problem } from "../../model/errors.js";
+import { proxyFor } from "../proxy.js";
+import { type ClusterEntry, type LoginPlugin, runLoginPlugin } from "./login-plugin.js";
+import { type Route, routeOf } from "./routes.js";
 
 /** As kubectl's flags of the same names. */
 export interface KubeconfigChoice {
@@ -14,8 +19,88 @@ export interface KubeconfigChoice {
   user?: string;
 }
 
-/** A config of the chosen cluster and user alone. Unlike the library's default, it never guesses a server. */
-export function loadKubeconfig(choice: KubeconfigChoice, env: NodeJS.ProcessEnv = process.env): KubeConfig {
+interface UserEntry {
+  token?: string;
+  tokenFile?: string;
+  username?: string;
+  "client-certificate"?: string;
+  "client-certificate-data"?: string;
+  "client-key"?: string;
+  exec?: LoginPlugin;
+  as?: string;
+  "as-uid"?: string;
+  "as-groups"?: string[];
+  "as-user-extra"?: Record<string, string[]>;
+}
+
+interface Kubeconfig {
+  "current-context"?: string;
+  contexts?: { name: string; context?: { cluster?: string; user?: string } }[];
+  clusters?: { name: string; cluster?: ClusterEntry }[];
+  users?: { name: string; user?: UserEntry }[];
+}
+
+/** The route to the chosen cluster, as the chosen user. Unlike kubectl, it never guesses a server. */
+export async function openKubeconfig(
+  choice: KubeconfigChoice,
+  env: NodeJS.ProcessEnv = process.env,
+): Promise<Route> {
+  const { cluster, user } = chooseEntries(choice, env);
+  const { exec, tokenFile, as: _as, ...login } = user;
+  if (tokenFile) login.token = readFileSync(tokenFile, "utf8").trim();
+  const hasLogin =
+    login.token || login.username || login["client-certificate"] || login["client-certificate-data"];
+  if (exec && !hasLogin) Object.assign(login, await runLoginPlugin(exec, cluster));
+
+  const isSecure =
+    cluster["certificate-authority"] ||
+    cluster["certificate-authority-data"] ||
+    cluster["insecure-skip-tls-verify"];
+  const server = cluster.server.includes("://")
+    ? cluster.server
+    : `${isSecure ? "https" : "http"}://${cluster.server}`;
+  const reached = {
+    ...cluster,
+    server,
+    "proxy-url": cluster["proxy-url"] || proxyFor(server, env),
+    // The library takes plain HTTP, as to `kubectl proxy`, only with this.
+    ...(server.startsWith("http:") && { "insecure-skip-tls-verify": true }),
+  };
+  const name = "chosen";
+  const config = new KubeConfig();
+  config.loadFromString(
+    JSON.stringify({
+      "current-context": name,
+      contexts: [{ name, context: { cluster: name, user: name } }],
+      clusters: [{ name, cluster: reached }],
+      users: [{ name, user: login }],
+    }),
+  );
+  const route = routeOf(config);
+  return {
+    ...route,
+    async applyTo(options) {
+      await route.applyTo(options);
+      options.headers = { ...options.headers, ...impersonationOf(user) };
+    },
+  };
+}
+
+function impersonationOf(user: UserEntry): Record<string, string | string[]> {
+  const extras = Object.entries(user["as-user-extra"] ?? {}).map(([key, values]) => [
+    `Extra-${encodeURIComponent(key)}`,
+    values,
+  ]);
+  const fields = [["User", user.as], ["Uid", user["as-uid"]], ["Group", user["as-groups"]], ...extras];
+  return Object.fromEntries(
+    fields.flatMap(([name, value]) => (value?.length ? [[`Impersonate-${name}`, value]] : [])),
+  );
+}
+
+function chooseEntries(
+  choice: KubeconfigChoice,
+  env: NodeJS.ProcessEnv,
+): { cluster: ClusterEntry; user: UserEntry } {
   const files = findFiles(choice, env);
   const configs = files.map(readKubeconfig);
   const problems: Problem[] = [];
@@ -34,31 +119,32 @@ export function loadKubeconfig(choice: KubeconfigChoice, env: NodeJS.ProcessEnv 
     return undefined;
   }
 
-  const contextName = choice.context ?? configs.find((config) => config.currentContext)?.currentContext;
-  const needsContext = choice.context || !choice.cluster || !choice.user;
-  const context = needsContext
-    ? pick(
-        "context",
-        contextName,
-        configs.flatMap((config) => config.contexts),
-      )
-    : undefined;
+  const contextName = choice.context ?? configs.map((config) => config["current-context"]).find(Boolean);
+  const needsContext = choice.context || !choice.cluster || (!choice.user && contextName);
+  const contexts = configs.flatMap((config) => config.contexts ?? []);
+  const context = needsContext ? pick("context", contextName, contexts)?.context : undefined;
   if (problems.length > 0) throw new InputError(problems);
-  const cluster = pick(
+  const named = pick(
     "cluster",
     choice.cluster ?? context?.cluster,
-    configs.flatMap((config) => config.clusters),
+    configs.flatMap((config) => config.clusters ?? []),
   );
-  const user = pick(
-    "user",
-    choice.user ?? context?.user,
-    configs.flatMap((config) => config.users),
-  );
-  if (!cluster || !user) throw new InputError(problems);
-
-  const chosen = new KubeConfig();
-  chosen.loadFromClusterAndUser(cluster, user);
-  return chosen;
+  const userName = choice.user ?? context?.user;
+  const user = userName
+    ? pick(
+        "user",
+        userName,
+        configs.flatMap((config) => config.users ?? []),
+      )?.user
+    : undefined;
+  if (named && !named.cluster?.server)
+    problems.push({
+      file: files.join(", "),
+      message: `gives the cluster "${named.name}" no server`,
+      remedy: "Add it.",
+    });
+  if (!named?.cluster || problems.length > 0) throw new InputError(problems);
+  return { cluster: named.cluster, user: user ?? {} };
 }
 
 function findFiles({ kubeconfig }: KubeconfigChoice, env: NodeJS.ProcessEnv): string[] {
@@ -70,14 +156,24 @@ function findFiles({ kubeconfig }: KubeconfigChoice, env: NodeJS.ProcessEnv): st
   throw new InputError([{ message, remedy: "Name one with --kubeconfig or KUBECONFIG." }]);
 }
 
-function readKubeconfig(file: string): KubeConfig {
-  const config = new KubeConfig();
+/** Its paths start at its own folder. So does a plugin's command, if it has a slash. */
+function readKubeconfig(file: string): Kubeconfig {
+  const anchor = (key: string, value: unknown): unknown => {
+    const isPath = ["certificate-authority", "client-certificate", "client-key", "tokenFile"].includes(key);
+    const isOwn =
+      typeof value === "string" && value && (isPath || (key === "command" && value.includes("/")));
+    return isOwn ? resolve(dirname(file), value) : (value ?? undefined);
+  };
   try {
-    config.loadFromFile(file);
+    const config = parse(readFileSync(file, "utf8"), (key, value) => anchor(String(key), value), {
+      merge: true,
+      uniqueKeys: false,
+    });
+    if (config !== undefined && typeof config !== "object") throw new Error("it is not a map");
+    return config ?? {};
   } catch (error) {
     // Only the error's first line is shown, because the others quote the file, which holds keys.
     const message = `is not a kubeconfig: ${messageOf(error).split("\n")[0]}`;
     throw new InputError([{ file, message, remedy: "Check it with `kubectl config view`." }]);
   }
-  return config;
 }

@@ -1,6 +1,6 @@
 import { messageOf, OperationError } from "../../model/errors.js";
 import type { KubeObject, LiveObject } from "../../model/objects.js";
-import { type ApiAnswer, bodyOf, type CallOptions, KubeClient } from "./client.js";
+import { type ApiAnswer, bodyOf, type CallOptions, KubeClient, refusalIn } from "./client.js";
 import { routeIn } from "./routes.js";
 
 export type Kind = Pick<KubeObject, "apiVersion" | "kind">;
@@ -85,6 +85,27 @@ export class ObjectApi {
   async apply(object: KubeObject): Promise<void> {
     const path = `${await this.pathOf(object)}?fieldManager=drover`;
     this.accepted(await this.send("PATCH", path, object, APPLY), path);
+  }
+
+  /** Applies it over whatever others have set, and returns it as it is stored then, or would be. */
+  async overwrite(object: KubeObject, { dryRun }: { dryRun: boolean }): Promise<LiveObject> {
+    const path = `${await this.pathOf(object)}?fieldManager=drover&force=true${dryRun ? "&dryRun=All" : ""}`;
+    const answer = await this.send("PATCH", path, object, APPLY);
+    if (answer.status === 400 || answer.status === 422) throw new OperationError(refusalIn(answer));
+    return this.accepted(answer, path) as LiveObject;
+  }
+
+  async delete(object: KubeObject): Promise<void> {
+    const path = `${await this.pathOf(object)}`;
+    const answer = await this.send("DELETE", path);
+    if (answer.status !== 404) this.accepted(answer, path);
+  }
+
+  /** Whether a webhook that has to judge this new object does not answer. */
+  async lacksWebhook(object: KubeObject): Promise<boolean> {
+    const folder = await this.folderOf(object, object.metadata.namespace || "default");
+    const answer = folder && (await this.send("POST", `${folder}?dryRun=All`, object, { seconds: 35 }));
+    return !!answer && answer.status === 500 && answer.text.includes("failed calling webhook");
   }
 
   /** Has the API validate the object, and store nothing. */

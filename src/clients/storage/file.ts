@@ -16,9 +16,11 @@ export function folderOf(url: string, cwd: string): string {
 
 export function openFolder(url: string, cwd = process.cwd()): Backend {
   const root = folderOf(url, cwd);
+  const base = new URLSearchParams(/\?.*/.exec(url)?.[0]).get("prefix") ?? "";
   const pathOf = (key: string): string => {
-    if (key.split("/").includes("..")) throw new Error(`the key ${key} leads out of the folder`);
-    return join(root, key);
+    if ((base + key).split("/").includes(".."))
+      throw new Error(`the key ${base}${key} leads out of the folder`);
+    return join(root, base + key);
   };
 
   async function remove(key: string): Promise<void> {
@@ -28,7 +30,7 @@ export function openFolder(url: string, cwd = process.cwd()): Backend {
   return {
     container: `folder ${root}`,
     // Someone's home or working folder is not ours to remove, even when it is empty.
-    shared: root === homedir() || root === resolve(cwd),
+    shared: base !== "" || root === homedir() || root === resolve(cwd),
     get: (key) => unlessMissing(async () => readFile(pathOf(key))),
     async put(key, data) {
       const file = pathOf(key);
@@ -41,12 +43,13 @@ export function openFolder(url: string, cwd = process.cwd()): Backend {
       await rm(file + SIDECAR, { force: true });
     },
     async list(prefix) {
-      const start = pathOf(prefix.replace(/[^/]*$/, ""));
+      const start = dirname(pathOf(`${prefix}*`));
       const entries = await unlessMissing(() => readdir(start, { recursive: true, withFileTypes: true }));
       return (entries ?? [])
         .filter((entry) => !entry.isDirectory() && !entry.name.endsWith(SIDECAR))
         .map((entry) => relative(root, join(entry.parentPath, entry.name)).replaceAll(sep, "/"))
-        .filter((key) => key.startsWith(prefix))
+        .filter((key) => key.startsWith(base + prefix))
+        .map((key) => key.slice(base.length))
         .sort();
     },
     delete: remove,

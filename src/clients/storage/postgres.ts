@@ -29,7 +29,7 @@ export function openPostgres(url: URL): Backend {
 
   return {
     container: `table ${table}`,
-    shared: false,
+    shared: url.searchParams.has("prefix"),
     async get(key) {
       const [row] = await rows(`SELECT data FROM ${table} WHERE key = $1`, base + key);
       return row && Buffer.from(row.data.data, "base64");
@@ -50,10 +50,11 @@ export function openPostgres(url: URL): Backend {
     isEmpty: async () => (await rows(`SELECT 1 FROM ${table} LIMIT 1`)).length === 0,
     async create() {
       if ((await exists()) === "no database") await createDatabase(url);
-      // Pulumi adds its index when it first connects.
       await run(
         `CREATE TABLE ${table} (key text PRIMARY KEY, data json NOT NULL, updated_at timestamptz NOT NULL DEFAULT now())`,
       );
+      // A newer Pulumi makes its index only together with the table.
+      await run(`CREATE INDEX ${table}_key_prefix_idx ON ${table} (key text_pattern_ops)`);
     },
     harden: () => run(`REVOKE ALL ON ${table} FROM PUBLIC`),
     async safeguards() {
@@ -79,7 +80,7 @@ export function openPostgres(url: URL): Backend {
 function connect(url: URL, database?: string): pg.Pool {
   const target = new URL(url);
   if (database) target.pathname = database;
-  target.searchParams.delete("table");
+  for (const name of ["table", "prefix"]) target.searchParams.delete(name);
   // Pulumi's driver requires TLS by default and gives sslmode libpq's meaning. `pg` must be told to do both.
   target.searchParams.set("sslmode", url.searchParams.get("sslmode") || process.env.PGSSLMODE || "require");
   target.searchParams.set("uselibpqcompat", "true");

@@ -1,12 +1,18 @@
+import { readFileSync } from "node:fs";
+import { Agent } from "node:https";
 import {
   paginateListObjectsV2,
   S3,
   type S3ServiceException,
   type ServerSideEncryption,
 } from "@aws-sdk/client-s3";
+import { HttpsProxyAgent } from "https-proxy-agent";
+import pLimit from "p-limit";
 import { InputError } from "../../model/errors.js";
+import { proxyFor } from "../proxy.js";
 import { type Backend, isTrue, keyPrefix, type Safeguard, safeguard } from "./store.js";
 
+const DELETES_AT_ONCE = 16;
 const BLOCK_ALL = {
   BlockPublicAcls: true,
   IgnorePublicAcls: true,
@@ -116,9 +122,11 @@ export function openS3(url: URL): Backend {
     },
     async purge(prefix) {
       for (let page = await versions(base + prefix); page.length > 0; page = await versions(base + prefix)) {
-        const Objects = page.map(({ Key, VersionId }) => ({ Key, VersionId }));
-        const [failure] = (await s3.deleteObjects({ Bucket, Delete: { Objects, Quiet: true } })).Errors ?? [];
-        if (failure) throw new Error(`${failure.Key} was not deleted: ${failure.Message}`);
+        // Some stores refuse a batch without Content-MD5, which the SDK no longer sends.
+        const limit = pLimit(DELETES_AT_ONCE);
+        await Promise.all(
+          page.map(({ Key, VersionId }) => limit(() => s3.deleteObject({ Bucket, Key, VersionId }))),
+        );
       }
     },
     async remove() {
@@ -136,9 +144,14 @@ function connect(query: URLSearchParams): S3 {
   const flag = (...names: string[]) => names.some((name) => isTrue(query.get(name)));
   const host = query.get("endpoint") || undefined;
   const scheme = flag("disableSSL", "disable_https") ? "http" : "https";
+  const { env } = process;
+  const endpoint = host && !host.includes("://") ? `${scheme}://${host}` : host;
+  const region = query.get("region") || env.AWS_REGION || env.AWS_DEFAULT_REGION || undefined;
+  const server =
+    endpoint || env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL || `https://s3.${region}.amazonaws.com`;
   return new S3({
-    endpoint: host && !host.includes("://") ? `${scheme}://${host}` : host,
-    region: query.get("region") || process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || undefined,
+    endpoint,
+    region,
     profile: query.get("profile") || undefined,
     forcePathStyle: flag("use_path_style", "s3ForcePathStyle", "hostname_immutable"),
     useFipsEndpoint: flag("fips") || undefined,
@@ -146,8 +159,18 @@ function connect(query: URLSearchParams): S3 {
     // Many stores that speak S3 reject the SDK's newer checksums.
     requestChecksumCalculation: "WHEN_REQUIRED",
     responseChecksumValidation: "WHEN_REQUIRED",
-    requestHandler: { connectionTimeout: 10_000, socketTimeout: 30_000 },
+    requestHandler: { connectionTimeout: 10_000, socketTimeout: 30_000, httpsAgent: agentFor(server) },
   });
+}
+
+/** Pulumi heeds HTTPS_PROXY and AWS_CA_BUNDLE, and the JavaScript SDK heeds neither. */
+function agentFor(server: string): Agent {
+  const [proxy, bundle] = [proxyFor(server), process.env.AWS_CA_BUNDLE];
+  const agent = (
+    proxy ? new HttpsProxyAgent(proxy, { keepAlive: true }) : new Agent({ keepAlive: true })
+  ) as Agent;
+  if (bundle) agent.options.ca = readFileSync(bundle);
+  return agent;
 }
 
 function tolerate(...statuses: number[]): (error: S3ServiceException) => undefined {

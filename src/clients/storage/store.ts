@@ -43,10 +43,10 @@ export function safeguard(holds: boolean, remedy: string): Safeguard {
   return holds ? { state: "yes" } : { state: "no", note: remedy };
 }
 
-/** The path of a bucket's URL, as a prefix for keys. */
+/** What Pulumi puts before each key: the URL's `?prefix=` as it is, and then its path as a folder. */
 export function keyPrefix(url: URL): string {
   const path = decodeURIComponent(url.pathname).replace(/^\/+/, "");
-  return path && !path.endsWith("/") ? `${path}/` : path;
+  return `${url.searchParams.get("prefix") ?? ""}${path && !path.endsWith("/") ? `${path}/` : path}`;
 }
 
 /** As Go reads a URL's or a variable's boolean. */

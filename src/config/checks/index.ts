@@ -6,6 +6,7 @@ import { MAX_NODES } from "../schema/node.js";
 import { checkDataPlace } from "../secrets.js";
 import { checkAddons, checkCloudProvider } from "./addons.js";
 import { checkAddresses } from "./addresses.js";
+import { checkPassedOn } from "./passed-on.js";
 import { checkPodOverrides, checkPodRoom, checkRanges } from "./ranges.js";
 import { checkCounts, checkGroups, checkNames, nodeCount } from "./shape.js";
 
@@ -35,6 +36,7 @@ const CHECKS: Check[] = [
   { reads: ["podSubnet"], run: checkPodOverrides },
   { reads: ["podNetwork"], run: checkAddons },
   { reads: [], run: checkDataPlace },
+  { reads: ["podNetwork", "kubeadm.*"], run: checkPassedOn },
   { reads: ["csi"], run: checkCloudProvider },
 ];
 

@@ -1,7 +1,7 @@
 import type { Problem } from "../../model/errors.js";
 import type { Spec } from "../../model/spec.js";
 import { blockOf, overlaps } from "../../plan/addresses.js";
-import { isMap } from "../spelling.js";
+import { podRoomOf } from "../../plan/limits.js";
 import { nodeCount } from "./shape.js";
 
 /** The API server refuses a larger service range before Kubernetes 1.33, and kubeadm a smaller one. */
@@ -32,8 +32,7 @@ export function* checkRanges(spec: Spec): Generator<Problem> {
 }
 
 export function* checkPodRoom(spec: Spec): Generator<Problem> {
-  const perNode = nodeMaskOf(spec);
-  const room = Math.floor(2 ** (perNode - blockOf(spec.podSubnet).bits));
+  const { bits: perNode, nodes: room } = podRoomOf(spec);
   const nodes = nodeCount(spec);
   if (room >= nodes) return;
   yield {
@@ -41,14 +40,6 @@ export function* checkPodRoom(spec: Spec): Generator<Problem> {
     message: `${spec.podSubnet} has a /${perNode} for ${room} nodes, and the cluster has ${nodes}`,
     remedy: `Use a /${perNode - Math.ceil(Math.log2(nodes))} or larger. It can't be changed once the cluster exists.`,
   };
-}
-
-function nodeMaskOf({ kubeadm }: Spec): number {
-  const flags = isMap(kubeadm.controllerManager) ? kubeadm.controllerManager.extraArgs : undefined;
-  const flag = (Array.isArray(flags) ? flags : []).find(
-    (candidate) => isMap(candidate) && /^node-cidr-mask-size(-ipv4)?$/.test(String(candidate.name)),
-  );
-  return (isMap(flag) && Number(flag.value)) || 24;
 }
 
 export function* checkPodOverrides({ overrides, podSubnet }: Spec): Generator<Problem> {

@@ -1,7 +1,7 @@
 import type { Problem } from "../../model/errors.js";
 import { groupKey } from "../../model/lookup.js";
 import { type Group, MASTER_GROUP, type Spec } from "../../model/spec.js";
-import { nameAt } from "../../plan/seats.js";
+import { INDEX, nameAt } from "../../plan/seats.js";
 import type { ClusterKeys } from "../schema/cluster.js";
 import { isHostLabel } from "../schema/names.js";
 import { MAX_NODES } from "../schema/node.js";
@@ -66,9 +66,9 @@ function patternProblem(group: Group, domain: string): Problem | undefined {
   if (unknown)
     return {
       message: `${unknown} is not a placeholder`,
-      remedy: "Use {cluster}, {env}, {group} and {index}.",
+      remedy: "Use {cluster}, {env}, {group}, and {index} or {index:DIGITS}.",
     };
-  if (!group.namePattern.includes("{index}")) {
+  if (!group.namePattern.match(INDEX)) {
     return {
       message: `has no {index}, so every node would be named ${longest}`,
       remedy: "Add {index} to the pattern.",

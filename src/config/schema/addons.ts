@@ -4,7 +4,7 @@ import { SEALED } from "../../plan/fingerprint.js";
 import { flag, integer } from "./amounts.js";
 import { BadValue, key, mapKey, scalar } from "./kit.js";
 import { certificate, hostLabel, imageName, matching, text } from "./names.js";
-import { host, url } from "./network.js";
+import { host, repositoryUrl } from "./network.js";
 import { helmValues } from "./passthrough.js";
 
 const PATH = String.raw`addons(/(?!\.\.?(/|$))[^/\\]+)+/?`;
@@ -32,7 +32,7 @@ export const addonSchema = z.object({
     chart.optional(),
     "A Helm chart: a name in `repo`, an `oci://` reference, or a folder or archive in `addons/`.",
   ),
-  repo: key(url.optional(), "The chart's repository."),
+  repo: key(repositoryUrl.optional(), "The chart's repository."),
   version: key(exactVersion.optional(), "The version of a chart that is downloaded."),
   namespace: key(hostLabel.optional(), "The release's namespace, made if absent. By default `default`."),
   valuesFiles: key(z.array(path).prefault([]), "Files of the chart's values. Later ones win."),

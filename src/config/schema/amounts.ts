@@ -1,4 +1,5 @@
 import semver from "semver";
+import { plainVersion } from "../../model/sight.js";
 import { BadValue, type Scalar, scalar } from "./kit.js";
 
 const OLDEST_KUBERNETES = "1.31.0";
@@ -115,6 +116,12 @@ export const kubernetesVersion = scalar<string>({
     }
     const bare = text.replace(/^v/i, "");
     if (/^\d+\.\d+$/.test(bare)) throw new BadValue(`${text} has no patch number`, remedy);
+    const plain = /^\d+\.\d+\.\d+/.test(bare) ? plainVersion(bare) : bare;
+    if (plain !== bare)
+      throw new BadValue(
+        `${text} is a package's or a distribution's version, not Kubernetes' own`,
+        `Write ${plain}.`,
+      );
     if (semver.valid(bare) !== bare) return undefined;
     if (semver.gte(bare, OLDEST_KUBERNETES)) return bare;
     throw new BadValue(`${bare} is older than drover supports`, `Use ${OLDEST_KUBERNETES} or later.`);

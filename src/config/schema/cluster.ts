@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { DEFAULT_PARALLELISM } from "../../model/spec.js";
+import { DEFAULT_CLUSTER_DOMAIN, DEFAULT_PARALLELISM } from "../../model/spec.js";
 import { DEFAULT_KUBERNETES_VERSION } from "../../plan/versions.js";
 import { addonSchema, cloudProviderSchema } from "./addons.js";
 import { cpuShare, duration, flag, integer, kubernetesVersion, memory } from "./amounts.js";
@@ -9,8 +9,8 @@ import {
   anyText,
   certificate,
   choice,
+  clusterName,
   groupName,
-  hostLabel,
   hostName,
   imageName,
   labels,
@@ -52,7 +52,7 @@ const oidc = z.object({
   issuerUrl: key(issuerUrl, "The identity provider."),
   clientId: key(text, "The audience of its tokens."),
   usernameClaim: key(text.optional(), "The claim that holds the user's name."),
-  usernamePrefix: key(text.optional(), "Put before each user's name."),
+  usernamePrefix: key(text.optional(), "Put before each user's name. `-` asks for none."),
   groupsClaim: key(text.optional(), "The claim that holds the user's groups."),
   groupsPrefix: key(text.optional(), "Put before each group's name."),
   caCertificate: key(certificate.optional(), "The CA of the provider's certificate."),
@@ -88,7 +88,10 @@ const hooks = z.object({
 
 /** A key that is added here reaches the Spec under the same name, and needs an entry in plan/keys/cluster.ts. */
 export const clusterSchema = z.object({
-  name: key(hostLabel, "The cluster's name, and the `{cluster}` in its nodes' names."),
+  name: key(
+    clusterName,
+    "The cluster's name. It is the `{cluster}` in its nodes' names, with hyphens for dots.",
+  ),
   kubernetesVersion: key(
     kubernetesVersion.optional(),
     `1.31 or later, raised one minor version at a time. Left out, a new cluster gets ${DEFAULT_KUBERNETES_VERSION} ` +
@@ -115,6 +118,10 @@ export const clusterSchema = z.object({
   certSANs: key(words(certificateName).prefault([]), "Further names in the API server's certificate."),
   podSubnet: key(subnet.prefault("10.244.0.0/16"), "The pods' range. Each node takes a /24 of it."),
   serviceSubnet: key(subnet.prefault("10.96.0.0/12"), "The Services' range."),
+  clusterDomain: key(
+    hostName.optional(),
+    `The DNS domain of Services. By default \`${DEFAULT_CLUSTER_DOMAIN}\`.`,
+  ),
   podNetwork: key(
     choice("flannel", "none").prefault("flannel"),
     "With `none` the pod network is an add-on, or yours to install.",

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { PassedOn } from "../../model/passed-on.js";
 
 export interface Traits {
   /** The value is an amount, so that `2.0` and `2` are the same. */
@@ -7,6 +8,8 @@ export interface Traits {
   splits?: boolean;
   /** Inside this free-form map, a key with no value is left out. */
   dropsNulls?: boolean;
+  /** Its values get the types of this configuration of Kubernetes. */
+  passedOn?: PassedOn;
 }
 
 export const traits = z.registry<Traits>();

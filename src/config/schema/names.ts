@@ -69,6 +69,12 @@ export const hostLabel = scalar<string>({
   read: (value) => (isHostLabel(value) ? value : undefined),
 });
 
+export const clusterName = scalar<string>({
+  title: "name",
+  expected: "up to 63 lower-case letters, digits, and inner hyphens and dots",
+  read: (value) => (value.length <= 63 && value.split(".").every(isHostLabel) ? value : undefined),
+});
+
 export function readHostName(value: string): string | undefined {
   const name = value.toLowerCase().replace(/\.$/, "");
   return isHostName(name) ? name : undefined;

@@ -1,6 +1,6 @@
 import ipaddr from "ipaddr.js";
 import { hasLogin } from "../../model/logins.js";
-import { blockOf, toAddress, toNumber } from "../../plan/addresses.js";
+import { type Block, blockOf, toAddress, toNumber } from "../../plan/addresses.js";
 import { SEALED } from "../../plan/fingerprint.js";
 import { BadValue, type Scalar, scalar } from "./kit.js";
 import { readHostName } from "./names.js";
@@ -56,16 +56,19 @@ export const hostAndPort = scalar<string>({
   },
 });
 
+function readBlock(text: string, mostBits: number): Block | undefined {
+  const [, start = "", bits] = /^(.+)\/([1-9]\d?)$/.exec(text) ?? [];
+  if (!readAddress(start) || Number(bits) > mostBits) return undefined;
+  const block = blockOf(text);
+  const proper = `${toAddress(block.first)}/${bits}`;
+  if (proper === text) return block;
+  throw new BadValue(`${text} does not start at the beginning of its range`, `Write ${proper}.`);
+}
+
 export const subnet = scalar<string>({
   title: "CIDR",
   expected: "an IPv4 range such as 10.20.0.0/24",
-  read(text) {
-    const [, start = "", bits] = /^(.+)\/([1-9]|[12]\d|30)$/.exec(text) ?? [];
-    if (!readAddress(start)) return undefined;
-    const proper = `${toAddress(blockOf(text).first)}/${bits}`;
-    if (proper === text) return text;
-    throw new BadValue(`${text} does not start at the beginning of its range`, `Write ${proper}.`);
-  },
+  read: (text) => readBlock(text, 30) && text,
 });
 
 const LARGEST_RANGE = 65_536;
@@ -73,9 +76,11 @@ const LARGEST_RANGE = 65_536;
 /** The first and the last address, as numbers. */
 export const addressRange = scalar<[number, number]>({
   title: "address or range",
-  expected: "an address, or a range such as 10.20.0.11-10.20.0.15",
+  expected: "an address, or a range such as 10.20.0.11-10.20.0.15 or 10.20.0.64/27",
   read(text) {
-    const [from = "", to = from, ...more] = text.split(/\s*[-–]\s*/);
+    const block = readBlock(text, 32);
+    const ends = block ? [block.first, block.last].map(toAddress) : text.split(/\s*[-–]\s*/);
+    const [from = "", to = from, ...more] = ends;
     const end = /^\d+$/.test(to) ? from.replace(/\d+$/, to) : to;
     if (more.length > 0 || !readAddress(from) || !readAddress(end)) return undefined;
     const [first, last] = [toNumber(from), toNumber(end)];
@@ -85,16 +90,50 @@ export const addressRange = scalar<[number, number]>({
   },
 });
 
+/** The characters that RFC 3986 allows as they are in a login or a path, and escapes. */
+const PLAIN = String.raw`(?:[\w.~!$&'()*+,;=:-]|%[\da-fA-F]{2})*`;
+
+/** Programs read a URL that strays from the standard in different ways: Node mends it, Go refuses it, and curl expands it. */
+function whyAmbiguous(text: string, takesQuery: boolean): BadValue | undefined {
+  const [, login = "", name = "", port = "", path = "", rest = ""] =
+    /^\w+:\/\/(?:([^/?#]*)@)?(\[[^\]]*\]|[^:/?#]*)([^/?#]*)([^?#]*)(.*)$/.exec(text) ?? [];
+  const isPlain = (part: string): boolean => new RegExp(`^${PLAIN}$`).test(part);
+  const isHost = /^[\w.-]+$/.test(name)
+    ? new URL(text).hostname === name.toLowerCase()
+    : name.startsWith("[");
+  if (!isHost || !/^(:[1-9]\d*)?$/.test(port))
+    return new BadValue(
+      "has a host or port that programs read differently",
+      "Write a plain DNS name or address, with no leading zeros.",
+    );
+  if (!isPlain(login))
+    return new BadValue("has a special character in its login", "Percent-encode it, such as %40 for @.");
+  if (rest.includes("#") || (rest && !takesQuery))
+    return new BadValue(
+      "has a ? or a #, and paths are added at its end",
+      "Take that part out. In a password, write %3F or %23.",
+    );
+  if (path.split(/[/@]/).every(isPlain) && !/\/(\.|%2e){1,2}(\/|$)/i.test(path)) return undefined;
+  return new BadValue(
+    "has a path that programs read differently",
+    "Percent-encode special characters, and leave out . and .. as folders.",
+  );
+}
+
 /** The text is not echoed, since a URL may hold a password. */
-function urlOf(schemes: string[], tidy: (text: string) => string): Scalar<string> {
+function urlOf(schemes: string[], tidy: (text: string) => string, takesQuery = false): Scalar<string> {
   const expected = `a URL that starts with ${schemes.map((scheme) => `${scheme}://`).join(" or ")}`;
   return scalar({
     title: "URL",
     expected,
     read(text) {
       const valid = schemes.some((scheme) => text.startsWith(`${scheme}://`)) && URL.canParse(text);
-      if (text === SEALED || (valid && !/[\s\p{Cc}]/u.test(text))) return tidy(text);
-      throw new BadValue("is not a valid URL here", `Write ${expected}.`);
+      if (text === SEALED) return text;
+      if (!valid || /[\s\p{Cc}]/u.test(text))
+        throw new BadValue("is not a valid URL here", `Write ${expected}.`);
+      const doubt = whyAmbiguous(text, takesQuery);
+      if (doubt) throw doubt;
+      return tidy(text);
     },
   });
 }
@@ -110,6 +149,9 @@ function refuseLogin(text: string): string {
 }
 
 export const url = urlOf(["https", "http"], withoutLastSlash);
+
+/** Helm keeps a repository's query, which may hold an access token. */
+export const repositoryUrl = urlOf(["https", "http"], withoutLastSlash, true);
 
 /** A URL that is not kept as a secret. */
 export const publicUrl = urlOf(["https", "http"], (text) => refuseLogin(withoutLastSlash(text)));

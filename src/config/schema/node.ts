@@ -15,7 +15,8 @@ export const count = integer(0, MAX_NODES);
 export const nodeSchema = z.object({
   name: key(
     text.optional(),
-    "Pattern for the names of new nodes, from `{cluster}`, `{env}`, `{group}` and `{index}`. By default " +
+    "Pattern for the names of new nodes, from `{cluster}`, `{env}`, `{group}` and `{index}`, which has two digits; " +
+      "`{index:3}` has three, and `{index:1}` no padding. By default " +
       "`{cluster}-m{index}`, `{cluster}-w{index}` or `{cluster}-{group}{index}`. A living node keeps its name.",
   ),
   networkOffset: key(
@@ -24,7 +25,8 @@ export const nodeSchema = z.object({
   ),
   addresses: key(
     words(addressRange).optional(),
-    "In place of `networkOffset`: a new node takes the next free one. A living node keeps its address.",
+    "In place of `networkOffset`: a new node takes the next free one. The gateway, the endpoint and the site's " +
+      "servers are passed over. A living node keeps its address.",
   ),
   pools: key(
     z.array(text).optional(),

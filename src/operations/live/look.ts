@@ -7,6 +7,7 @@ import { workloadProblems, workloadsOf } from "../../health/workloads.js";
 import { DroverError, OperationError, type Problem } from "../../model/errors.js";
 import type { NodeRecord } from "../../model/roster.js";
 import type { ClusterSight } from "../../model/sight.js";
+import { clusterDomainOf } from "../../model/spec.js";
 import type { Access } from "../../registration/access.js";
 import { DNS_SERVICE, wantedBuiltins } from "../../registration/builtin-objects.js";
 import { ControlPlane } from "../../registration/control-plane.js";
@@ -85,7 +86,11 @@ export class Look {
     );
     const hosts = found.filter((host) => host !== undefined);
     const plane = spec.bootstrap === "none" ? undefined : await this.#atControlPlane(access, hosts);
-    const variables = { ENDPOINT: spec.endpoint, DNS_ADDRESS: plane && (await this.#dnsAddress(plane)) };
+    const variables = {
+      ENDPOINT: spec.endpoint,
+      DNS_DOMAIN: clusterDomainOf(spec),
+      DNS_ADDRESS: plane && (await this.#dnsAddress(plane)),
+    };
     const workers = roster.nodes.filter(({ role }) => role === "worker");
     await this.#atNodes(access, [...masters.filter((_, at) => found[at]), ...workers], variables);
     if (plane) this.seen.workloads = (await this.#atWorkloads(plane).catch(this.#noting("API"))) ?? [];

@@ -1,5 +1,6 @@
 import type { Addon, CloudProvider, DrainSettings, Requests, Spec } from "../../model/spec.js";
-import { digest, inUse } from "../fingerprint.js";
+import { NO_PREFIX } from "../../render/api-server.js";
+import { digest, inUse, SEALED } from "../fingerprint.js";
 import {
   asText,
   FIXED,
@@ -18,6 +19,7 @@ export const CLUSTER: Table<Omit<Spec, Nested>> = {
   name: { ...FIXED, fingerprint: asText },
   podSubnet: { ...FIXED, fingerprint: asText },
   serviceSubnet: { ...FIXED, fingerprint: asText },
+  clusterDomain: { ...FIXED, fingerprint: asText },
   bootstrap: { ...FIXED, fingerprint: asText },
   endpoint: { ...FIXED, fingerprint: asText },
   externalEndpoint: { ...FIXED, fingerprint: asText },
@@ -50,6 +52,13 @@ export const CLUSTER: Table<Omit<Spec, Nested>> = {
     fingerprint: digest,
     besides: [
       { ...LIVE_ON_MASTERS, parts: ["logins"], name: "oidc.systemNames", read: (oidc) => oidc && "refused" },
+      {
+        ...LIVE_ON_MASTERS,
+        parts: ["logins"],
+        name: "oidc.prefix",
+        read: (oidc) =>
+          oidc?.usernamePrefix === SEALED ? SEALED : oidc?.usernamePrefix === NO_PREFIX && "none",
+      },
     ],
     secret: "inside",
   },

@@ -8,6 +8,7 @@ import type {
 } from "../../model/environment.js";
 import { hasLogin } from "../../model/logins.js";
 import { networkOf, templateOf } from "../../model/lookup.js";
+import { namesApiRoot } from "../../render/system.js";
 import { digest, inUse, SEALED } from "../fingerprint.js";
 import {
   asList,
@@ -60,7 +61,10 @@ export const SUPPLY: Table<Supply> = {
     ...LIVE_ON_NODES,
     parts: ["mirrors"],
     fingerprint: digest,
-    besides: [{ ...LIVE_ON_NODES, parts: ["mirrors"], name: "registryMirrors.readers", read: mirrorReaders }],
+    besides: [
+      { ...LIVE_ON_NODES, parts: ["mirrors"], name: "registryMirrors.readers", read: mirrorReaders },
+      { ...LIVE_ON_NODES, parts: ["mirrors"], name: "registryMirrors.paths", read: mirrorPaths },
+    ],
     secret: "inside",
   },
   ntpServers: { ...LIVE_ON_NODES, parts: ["time"], fingerprint: asList },
@@ -132,4 +136,11 @@ function mirrorReaders(mirrors: Supply["registryMirrors"]): string | undefined {
   const urls = Object.values(mirrors).flat();
   if (urls.includes(SEALED)) return SEALED;
   return urls.some(hasLogin) ? "root" : undefined;
+}
+
+/** It is on record that a path is taken as it is, so that a node which adds /v2 to it gets mended. */
+function mirrorPaths(mirrors: Supply["registryMirrors"]): string | undefined {
+  const urls = Object.values(mirrors).flat();
+  if (urls.includes(SEALED)) return SEALED;
+  return urls.some(namesApiRoot) ? "as written" : undefined;
 }

@@ -22,7 +22,9 @@ manifest=/etc/kubernetes/manifests/etcd.yaml
 [[ ! -e $manifest ]] || echo "etcdFolder $(sed -n 's/^ *- --data-dir=//p' $manifest | tail -n 1)"
 [[ ! -e $pki/ca.crt ]] || echo "ca $(base64 -w0 $pki/ca.crt)"
 manifests=(/etc/kubernetes/manifests/kube-{apiserver,controller-manager,scheduler}.yaml)
-echo "controlPlaneVersion $(sed -nE 's/^ *image: .*:v([0-9]+\.[0-9]+\.[0-9]+)$/\1/p' "${manifests[@]}" 2>/dev/null | sort -V | tail -n 1)"
+# To sort, a release candidate comes before its release only with a tilde.
+echo "controlPlaneVersion $(sed -nE 's/^ *image: .*:v([0-9]+\.[0-9]+\.[0-9]+(-[a-z]+\.[0-9]+)?)$/\1/p' "${manifests[@]}" 2>/dev/null |
+  tr - '~' | sort -V | tail -n 1 | tr '~' -)"
 config=/etc/drover/kubeadm.yaml
 [[ ! -e $config ]] || echo "certSANs $(tr -d ' \n' <$config | sed -nE 's/.*"apiServer":\{"certSANs":(\[[^]]*\]).*/\1/p')"
 echo "onTrial $(find "$LAST_GOOD" -mindepth 1 -maxdepth 1 -name '[a-z]*' -printf '%f ' 2>/dev/null)"

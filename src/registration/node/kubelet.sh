@@ -9,12 +9,13 @@ config=/var/lib/kubelet/config.yaml
 unit() { systemctl show --value --property "$1" kubelet; }
 is_well() { answers http://127.0.0.1:10248/healthz; }
 
-# The kubelet answers before it has set up its cgroups, which it may still fail at.
+# The kubelet answers before it has set up its cgroups and shared out its CPUs, which it may still fail at. It has got that
+# far once it has written which pod has which CPUs.
 stays_up() {
   local process deadline=$((SECONDS + 90)) limit=$(($(unit NRestarts) + 2))
   while ((SECONDS < deadline && $(unit NRestarts) < limit)); do
     process=$(unit MainPID)
-    if is_well && sleep "$STEADY_SECONDS" && [[ $(unit MainPID) == "$process" ]]; then return; fi
+    if is_well && [[ -e /var/lib/kubelet/cpu_manager_state ]] && sleep "$STEADY_SECONDS" && [[ $(unit MainPID) == "$process" ]]; then return; fi
     sleep 0.3
   done
   return 1
@@ -29,7 +30,14 @@ restart_kubelet() {
   return 1
 }
 
-go_back() { put_back && restart_kubelet; }
+# A kubelet does not start if it finds CPUs or memory shared out under another policy, or of a machine of another size.
+restart_with_new_settings() {
+  systemctl stop kubelet
+  rm -f /var/lib/kubelet/{cpu,memory}_manager_state
+  restart_kubelet
+}
+
+go_back() { put_back && restart_with_new_settings; }
 
 # kubeadm reads the base configuration from the API. With that down, its own defaults stand in.
 write_config() (
@@ -50,7 +58,7 @@ change() {
   # kubeadm leaves the kubelet's settings readable by all, and one of them may be a secret.
   chmod o= /var/lib/kubelet
   write_config
-  restart_kubelet || die "The kubelet did not start with its new settings."
+  restart_with_new_settings || die "The kubelet did not start with its new settings."
 }
 
 [[ -z $UNDO ]] || undo_and_exit kubelet

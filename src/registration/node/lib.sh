@@ -122,13 +122,22 @@ served_data() (
 # folder_check FOLDER: the name of kubeadm's check that etcd's folder is empty. A disk of its own has lost+found there.
 folder_check() { echo "DirAvailable-${1//\//-}"; }
 
+# kubeadm leaves the taints of the join among the kubelet's flags, and a Node that is made anew would get them for ever.
+forget_join_taints() { sed -Ei 's/ ?--register-with-taints=[^ "]*//' /var/lib/kubelet/kubeadm-flags.env; }
+
 refuse_other_data() { [[ ! -e $1/member ]] || die "$1 holds another etcd's data. Move it away, and run up again."; }
 
-# with_proxy COMMAND...: kubeadm must not see the proxy, or it writes it into the control plane's pods.
+# with_proxy COMMAND...: the stack file's proxy, or else the template's. kubeadm must see neither, or it writes it into
+# the control plane's pods.
 with_proxy() (
   set -a
-  # shellcheck source=/dev/null
-  [[ ! -s $PROXY_FILE ]] || . "$PROXY_FILE"
+  if [[ -s $PROXY_FILE ]]; then
+    # shellcheck source=/dev/null
+    . "$PROXY_FILE"
+  else
+    while read -r setting; do export "${setting?}"; done \
+      < <(sed -nE "s/^\s*(export\s+)?([a-z]+_proxy)=[\"']?([^\"']*).*/\2=\3/Ip" /etc/environment 2>/dev/null)
+  fi
   "$@"
 )
 

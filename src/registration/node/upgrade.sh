@@ -3,4 +3,5 @@
 exclusive
 # kubeadm's trial Job may land on a dead worker, which is replaced only after the masters. drover has judged etcd and the API.
 if [[ $FIRST ]]; then verb=(apply --yes --ignore-preflight-errors CreateJob "v$VERSION"); else verb=(node); fi
+[[ -z $FIRST || $VERSION != *-* ]] || verb+=(--allow-experimental-upgrades)
 quietly kubeadm upgrade "${verb[@]}" --patches /etc/drover/patches || die_with_kubelet_log "kubeadm upgrade failed. Run up again to resume."

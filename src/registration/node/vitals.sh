@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Prints what `drover status` asks of this node, a "key value" a line. A certificate's end is in seconds since 1970.
-# In: ENDPOINT, if the masters share one; DNS_ADDRESS, the cluster's DNS Service; DNS_SECONDS, to wait for its answer.
+# In: ENDPOINT, if the masters share one; DNS_ADDRESS and DNS_DOMAIN, the cluster's DNS Service and domain;
+# DNS_SECONDS, to wait for its answer.
 export TZ=UTC
 
 kubelet=/var/lib/kubelet/pki
@@ -29,7 +30,7 @@ fi
 # The system's own resolver asks, in a mount namespace where it has a pod's resolv.conf.
 resolves() {
   # shellcheck disable=SC2016 # the inner shell expands it
-  unshare --mount sh -c 'mount --bind "$1" /etc && getent -s dns ahostsv4 kubernetes.default.svc.cluster.local.' sh "$SCRATCH" >/dev/null
+  unshare --mount sh -c 'mount --bind "$1" /etc && getent -s dns ahostsv4 "$2"' sh "$SCRATCH" "kubernetes.default.svc.$DNS_DOMAIN." >/dev/null
 }
 [[ $DNS_ADDRESS ]] || exit 0
 make_scratch

@@ -4,7 +4,8 @@ import { Access } from "../access.js";
 import { type Briefing, workOf } from "../briefing.js";
 import { ControlPlane } from "../control-plane.js";
 import { leaveCluster, refuseDataLoss } from "../disruption.js";
-import { cordon, kubeletAnswers, uncordon } from "../drain.js";
+import { cordon, uncordon } from "../drain.js";
+import { isKubeletAlive } from "../liveness.js";
 import { report } from "../progress.js";
 import { awaitReady } from "../ready.js";
 
@@ -28,7 +29,7 @@ async function leaveInWaves(access: Access, plane: ControlPlane, briefing: Brief
   const dead: NodeRef[] = [];
   const living: NodeRef[] = [];
   for (const node of briefing.leaving) {
-    const answers = (await cordon(plane, node.name)) && (await kubeletAnswers(plane, node.name));
+    const answers = (await cordon(plane, node.name)) && (await isKubeletAlive(plane, node.name));
     (answers ? living : dead).push(node);
   }
   const waveOf = ({ name }: NodeRef): number => workOf(briefing, name).wave;

@@ -21,7 +21,12 @@ import { report, reportLeftovers } from "../progress.js";
 import { prepareSystem } from "../provision.js";
 import { lacksMasters } from "../quorum.js";
 import { awaitReady, watching } from "../ready.js";
-import { dropNodeOfEarlierMachine, followPodRange, markAsKubeadmDoes } from "../stale-node.js";
+import {
+  dropJoinTaints,
+  dropNodeOfEarlierMachine,
+  followPodRange,
+  markAsKubeadmDoes,
+} from "../stale-node.js";
 
 /** Runs `REGISTRATION` on one node. */
 export function registration({ node }: RegistrationInput, briefing: Briefing): Promise<RegistrationOutput> {
@@ -139,7 +144,10 @@ function returnActions(access: Access, briefing: Briefing, login: Login, plane: 
     describeNode: async () => describeNode(await plane(), login.job, situation.justJoined),
     applyTaints: async () => parts.applyTaints(await plane(), record),
     applyLabels: async () => parts.applyLabels(await plane(), record),
-    markAsKubeadmDoes: async () => markAsKubeadmDoes(await plane(), record),
+    async markAsKubeadmDoes() {
+      await markAsKubeadmDoes(await plane(), record);
+      await dropJoinTaints(await plane(), login.job);
+    },
     async awaitPodNetwork() {
       const isYetToCome = briefing.beforeNetworkEdit.includes(record.role);
       if (briefing.hasPodNetwork && briefing.settled && !isYetToCome)

@@ -6,7 +6,7 @@ import type { Host } from "../host.js";
 import { SET_UP, setUpLeftovers } from "../life.js";
 import { runPhases, situationOf } from "../phases.js";
 import { report, reportLeftovers } from "../progress.js";
-import { growDisk, installPrograms, prepareSystem, supplySite } from "../provision.js";
+import { awaitFirstBoot, growDisk, installPrograms, prepareSystem, supplySite } from "../provision.js";
 
 /** First contact with a VM, and later the renewal of its host certificate and user CAs. */
 export function trust(
@@ -24,11 +24,10 @@ export function trust(
     await runPhases(SET_UP, situation, {
       async awaitBoot() {
         if (!hostKey) report(node.name, "booting");
-        host = await access.awaitBoot(
-          node,
-          spec.timeouts.bootSeconds,
-          hostKey || process.env[ENV.firstContactKey],
-        );
+        const { bootSeconds } = spec.timeouts;
+        const logIn = (): Promise<Host> =>
+          access.awaitBoot(node, bootSeconds, hostKey || process.env[ENV.firstContactKey]);
+        host = await (hostKey ? logIn() : awaitFirstBoot(logIn, bootSeconds));
         situation.loggedIn = true;
       },
       async logInIfUp() {

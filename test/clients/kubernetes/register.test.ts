@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { KubeClient } from "../../../src/clients/kubernetes/client.js";
-import { loadKubeconfig } from "../../../src/clients/kubernetes/kubeconfig.js";
+import { openKubeconfig } from "../../../src/clients/kubernetes/kubeconfig.js";
 import {
   ConflictError,
   FixedFieldError,
@@ -9,7 +9,6 @@ import {
   registerNode,
 } from "../../../src/clients/kubernetes/node.js";
 import { nodeApi } from "../../../src/clients/kubernetes/node-api.js";
-import { routeOf } from "../../../src/clients/kubernetes/routes.js";
 import { messageOf } from "../../../src/model/errors.js";
 import { registerMachine } from "../../../src/operations/register.js";
 import { describeUnless } from "../../support/needs.js";
@@ -29,7 +28,7 @@ describeUnless(obstacle, "registering with a real API server", () => {
   beforeAll(async () => {
     server = await startApiServer();
     await server.ready();
-    api = nodeApi(new KubeClient(routeOf(loadKubeconfig({ kubeconfig: server.kubeconfig }))));
+    api = nodeApi(new KubeClient(await openKubeconfig({ kubeconfig: server.kubeconfig })));
   }, 180_000);
   afterAll(() => server?.stop());
 

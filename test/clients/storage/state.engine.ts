@@ -175,6 +175,18 @@ for (const { name, supply, safeguards, expose } of CASES) {
         expect(await store.list("")).toEqual([".pulumi/plugins/4", "a_b/deep/2", "axb/3"]);
       });
 
+      test("finds what Pulumi keeps under ?prefix=, and deletes nothing beside it", async () => {
+        const whole = server.url("prefixed");
+        const url = `${whole}${whole.includes("?") ? "&" : "?"}prefix=team/a-`;
+        await createState(whole);
+        await (await project(url, server.env)).pulumi("stack", "init", "prod");
+        expect((await checkState(url)).stacks).toEqual([{ name: "site/prod", resources: 0 }]);
+        expect((await deleteState(url, agree)).result).toBe("emptied");
+        const store = await openStore(whole);
+        onTestFinished(() => store.close());
+        expect(await store.list("")).toEqual([".pulumi/meta.yaml"]);
+      });
+
       if (supply !== folder && supply !== postgres) {
         test("two prefixes in one container keep apart", async () => {
           const [team, other] = [server.url("both/team"), server.url("both/team2/")];

@@ -8,7 +8,7 @@ version_of() {
     kubeadm) "$1" version -o short ;;
     kubelet) "$1" --version ;;
     kubectl) "$1" version --client ;;
-  esac 2>/dev/null | grep -oE 'v[0-9]+\.[0-9]+\.[0-9]+' | sed -n 1s/^v//p || true
+  esac 2>/dev/null | grep -oE 'v[0-9]+\.[0-9]+\.[0-9]+(-(alpha|beta|rc)\.[0-9]+)?' | sed -n 1s/^v//p || true
 }
 
 # These programs are slow to start, so a file that has given its version once is not asked again.

@@ -1,0 +1,452 @@
+// Written by scripts/kubernetes-types.mjs, from the Go types of Kubernetes 1.31.0, 1.32.0, 1.33.4, 1.34.3, 1.35.4, 1.36.3, 1.37.2.
+import type { PassedOn, Struct } from "./passed-on.js";
+
+export const KNOWN_MINORS: number[] = [31, 32, 33, 34, 35, 36, 37];
+
+export const KUBERNETES_TYPES: Record<PassedOn, Struct> = {
+  kubeProxy: {
+    fields: {
+      apiVersion: "string",
+      bindAddress: "string",
+      bindAddressHardFail: "bool",
+      clientConnection: {
+        fields: {
+          acceptContentTypes: "string",
+          burst: "int32",
+          contentType: "string",
+          kubeconfig: "string",
+          qps: "float32",
+        },
+      },
+      clusterCIDR: "string",
+      configSyncPeriod: "Duration",
+      conntrack: {
+        fields: {
+          maxPerCore: "int32",
+          min: "int32",
+          tcpBeLiberal: "bool",
+          tcpCloseWaitTimeout: "Duration",
+          tcpEstablishedTimeout: "Duration",
+          udpStreamTimeout: "Duration",
+          udpTimeout: "Duration",
+        },
+      },
+      detectLocal: { fields: { bridgeInterface: "string", interfaceNamePrefix: "string" } },
+      detectLocalMode: "string",
+      enableProfiling: "bool",
+      featureGates: { map: "bool" },
+      healthzBindAddress: "string",
+      hostnameOverride: "string",
+      iptables: {
+        fields: {
+          localhostNodePorts: "bool",
+          masqueradeAll: "bool",
+          masqueradeBit: "int32",
+          minSyncPeriod: "Duration",
+          syncPeriod: "Duration",
+        },
+      },
+      ipvs: {
+        fields: {
+          excludeCIDRs: { list: "string" },
+          minSyncPeriod: "Duration",
+          scheduler: "string",
+          strictARP: "bool",
+          syncPeriod: "Duration",
+          tcpFinTimeout: "Duration",
+          tcpTimeout: "Duration",
+          udpTimeout: "Duration",
+        },
+      },
+      kind: "string",
+      logging: {
+        fields: {
+          flushFrequency: "TimeOrMetaDuration",
+          format: "string",
+          options: {
+            fields: {
+              json: { fields: { infoBufferSize: "QuantityValue", splitStream: "bool" } },
+              text: { fields: { infoBufferSize: "QuantityValue", splitStream: "bool" } },
+            },
+          },
+          verbosity: "uint32",
+          vmodule: { list: { fields: { filePattern: "string", verbosity: "uint32" } } },
+        },
+      },
+      metricsBindAddress: "string",
+      mode: "string",
+      nftables: {
+        fields: {
+          masqueradeAll: "bool",
+          masqueradeBit: "int32",
+          minSyncPeriod: "Duration",
+          syncPeriod: "Duration",
+        },
+      },
+      nodePortAddresses: { list: "string" },
+      oomScoreAdj: "int32",
+      portRange: "string",
+      showHiddenMetricsForVersion: "string",
+      windowsRunAsService: "bool",
+      winkernel: {
+        fields: {
+          enableDSR: "bool",
+          forwardHealthCheckVip: "bool",
+          networkName: "string",
+          rootHnsEndpointName: "string",
+          sourceVip: "string",
+        },
+      },
+    },
+  },
+  kubeadm: {
+    fields: {
+      apiServer: {
+        fields: {
+          certSANs: { list: "string" },
+          extraArgs: { list: { fields: { name: "string", value: "string" } } },
+          extraEnvs: {
+            list: {
+              fields: {
+                name: "string",
+                value: "string",
+                valueFrom: {
+                  fields: {
+                    configMapKeyRef: { fields: { key: "string", name: "string", optional: "bool" } },
+                    fieldRef: { fields: { apiVersion: "string", fieldPath: "string" } },
+                    fileKeyRef: {
+                      fields: { key: "string", optional: "bool", path: "string", volumeName: "string" },
+                    },
+                    resourceFieldRef: {
+                      fields: { containerName: "string", divisor: "Quantity", resource: "string" },
+                    },
+                    secretKeyRef: { fields: { key: "string", name: "string", optional: "bool" } },
+                  },
+                  minors: { fileKeyRef: [34, 35, 36, 37] },
+                },
+              },
+            },
+          },
+          extraVolumes: {
+            list: {
+              fields: {
+                hostPath: "string",
+                mountPath: "string",
+                name: "string",
+                pathType: "string",
+                readOnly: "bool",
+              },
+            },
+          },
+        },
+      },
+      apiVersion: "string",
+      caCertificateValidityPeriod: "Duration",
+      certificateValidityPeriod: "Duration",
+      certificatesDir: "string",
+      clusterName: "string",
+      controlPlaneEndpoint: "string",
+      controllerManager: {
+        fields: {
+          extraArgs: { list: { fields: { name: "string", value: "string" } } },
+          extraEnvs: {
+            list: {
+              fields: {
+                name: "string",
+                value: "string",
+                valueFrom: {
+                  fields: {
+                    configMapKeyRef: { fields: { key: "string", name: "string", optional: "bool" } },
+                    fieldRef: { fields: { apiVersion: "string", fieldPath: "string" } },
+                    fileKeyRef: {
+                      fields: { key: "string", optional: "bool", path: "string", volumeName: "string" },
+                    },
+                    resourceFieldRef: {
+                      fields: { containerName: "string", divisor: "Quantity", resource: "string" },
+                    },
+                    secretKeyRef: { fields: { key: "string", name: "string", optional: "bool" } },
+                  },
+                  minors: { fileKeyRef: [34, 35, 36, 37] },
+                },
+              },
+            },
+          },
+          extraVolumes: {
+            list: {
+              fields: {
+                hostPath: "string",
+                mountPath: "string",
+                name: "string",
+                pathType: "string",
+                readOnly: "bool",
+              },
+            },
+          },
+        },
+      },
+      dns: { fields: { disabled: "bool", imageRepository: "string", imageTag: "string" } },
+      encryptionAlgorithm: "string",
+      etcd: {
+        fields: {
+          external: {
+            fields: {
+              caFile: "string",
+              certFile: "string",
+              endpoints: { list: "string" },
+              httpEndpoints: { list: "string" },
+              keyFile: "string",
+            },
+            minors: { httpEndpoints: [35, 36, 37] },
+          },
+          local: {
+            fields: {
+              dataDir: "string",
+              extraArgs: { list: { fields: { name: "string", value: "string" } } },
+              extraEnvs: {
+                list: {
+                  fields: {
+                    name: "string",
+                    value: "string",
+                    valueFrom: {
+                      fields: {
+                        configMapKeyRef: { fields: { key: "string", name: "string", optional: "bool" } },
+                        fieldRef: { fields: { apiVersion: "string", fieldPath: "string" } },
+                        fileKeyRef: {
+                          fields: { key: "string", optional: "bool", path: "string", volumeName: "string" },
+                        },
+                        resourceFieldRef: {
+                          fields: { containerName: "string", divisor: "Quantity", resource: "string" },
+                        },
+                        secretKeyRef: { fields: { key: "string", name: "string", optional: "bool" } },
+                      },
+                      minors: { fileKeyRef: [34, 35, 36, 37] },
+                    },
+                  },
+                },
+              },
+              imageRepository: "string",
+              imageTag: "string",
+              peerCertSANs: { list: "string" },
+              serverCertSANs: { list: "string" },
+            },
+          },
+        },
+      },
+      featureGates: { map: "bool" },
+      imageRepository: "string",
+      kind: "string",
+      kubernetesVersion: "string",
+      networking: { fields: { dnsDomain: "string", podSubnet: "string", serviceSubnet: "string" } },
+      proxy: { fields: { disabled: "bool" } },
+      scheduler: {
+        fields: {
+          extraArgs: { list: { fields: { name: "string", value: "string" } } },
+          extraEnvs: {
+            list: {
+              fields: {
+                name: "string",
+                value: "string",
+                valueFrom: {
+                  fields: {
+                    configMapKeyRef: { fields: { key: "string", name: "string", optional: "bool" } },
+                    fieldRef: { fields: { apiVersion: "string", fieldPath: "string" } },
+                    fileKeyRef: {
+                      fields: { key: "string", optional: "bool", path: "string", volumeName: "string" },
+                    },
+                    resourceFieldRef: {
+                      fields: { containerName: "string", divisor: "Quantity", resource: "string" },
+                    },
+                    secretKeyRef: { fields: { key: "string", name: "string", optional: "bool" } },
+                  },
+                  minors: { fileKeyRef: [34, 35, 36, 37] },
+                },
+              },
+            },
+          },
+          extraVolumes: {
+            list: {
+              fields: {
+                hostPath: "string",
+                mountPath: "string",
+                name: "string",
+                pathType: "string",
+                readOnly: "bool",
+              },
+            },
+          },
+        },
+      },
+    },
+  },
+  kubelet: {
+    fields: {
+      address: "string",
+      allowedUnsafeSysctls: { list: "string" },
+      apiVersion: "string",
+      authentication: {
+        fields: {
+          anonymous: { fields: { enabled: "bool" } },
+          webhook: { fields: { cacheTTL: "Duration", enabled: "bool" } },
+          x509: { fields: { clientCAFile: "string" } },
+        },
+      },
+      authorization: {
+        fields: {
+          mode: "string",
+          webhook: { fields: { cacheAuthorizedTTL: "Duration", cacheUnauthorizedTTL: "Duration" } },
+        },
+      },
+      cgroupDriver: "string",
+      cgroupRoot: "string",
+      cgroupsPerQOS: "bool",
+      clusterDNS: { list: "string" },
+      clusterDomain: "string",
+      configMapAndSecretChangeDetectionStrategy: "string",
+      containerLogMaxFiles: "int32",
+      containerLogMaxSize: "string",
+      containerLogMaxWorkers: "int32",
+      containerLogMonitorInterval: "Duration",
+      containerRuntimeEndpoint: "string",
+      contentType: "string",
+      cpuCFSQuota: "bool",
+      cpuCFSQuotaPeriod: "Duration",
+      cpuManagerPolicy: "string",
+      cpuManagerPolicyOptions: { map: "string" },
+      cpuManagerReconcilePeriod: "Duration",
+      crashLoopBackOff: { fields: { maxContainerRestartPeriod: "Duration" } },
+      defaultPodSysctls: { map: "string" },
+      enableContentionProfiling: "bool",
+      enableControllerAttachDetach: "bool",
+      enableDebugFlagsHandler: "bool",
+      enableDebuggingHandlers: "bool",
+      enableProfilingHandler: "bool",
+      enableServer: "bool",
+      enableSystemLogHandler: "bool",
+      enableSystemLogQuery: "bool",
+      enforceNodeAllocatable: { list: "string" },
+      eventBurst: "int32",
+      eventRecordQPS: "int32",
+      evictionHard: { map: "string" },
+      evictionMaxPodGracePeriod: "int32",
+      evictionMinimumReclaim: { map: "string" },
+      evictionPressureTransitionPeriod: "Duration",
+      evictionSoft: { map: "string" },
+      evictionSoftGracePeriod: { map: "string" },
+      failCgroupV1: "bool",
+      failSwapOn: "bool",
+      featureGates: { map: "bool" },
+      fileCheckFrequency: "Duration",
+      hairpinMode: "string",
+      healthzBindAddress: "string",
+      healthzPort: "int32",
+      httpCheckFrequency: "Duration",
+      imageGCHighThresholdPercent: "int32",
+      imageGCLowThresholdPercent: "int32",
+      imageMaximumGCAge: "Duration",
+      imageMinimumGCAge: "Duration",
+      imagePullCredentialsVerificationPolicy: "string",
+      imageServiceEndpoint: "string",
+      iptablesDropBit: "int32",
+      iptablesMasqueradeBit: "int32",
+      kernelMemcgNotification: "bool",
+      kind: "string",
+      kubeAPIBurst: "int32",
+      kubeAPIQPS: "int32",
+      kubeReserved: { map: "string" },
+      kubeReservedCgroup: "string",
+      kubeletCgroups: "string",
+      localStorageCapacityIsolation: "bool",
+      logging: {
+        fields: {
+          flushFrequency: "TimeOrMetaDuration",
+          format: "string",
+          options: {
+            fields: {
+              json: { fields: { infoBufferSize: "QuantityValue", splitStream: "bool" } },
+              text: { fields: { infoBufferSize: "QuantityValue", splitStream: "bool" } },
+            },
+          },
+          verbosity: "uint32",
+          vmodule: { list: { fields: { filePattern: "string", verbosity: "uint32" } } },
+        },
+      },
+      makeIPTablesUtilChains: "bool",
+      maxOpenFiles: "int64",
+      maxParallelImagePulls: "int32",
+      maxPods: "int32",
+      memoryManagerPolicy: "string",
+      memoryReservationPolicy: "string",
+      memorySwap: { fields: { swapBehavior: "string" } },
+      memoryThrottlingFactor: "float64",
+      mergeDefaultEvictionSettings: "bool",
+      nodeLeaseDurationSeconds: "int32",
+      nodeStatusMaxImages: "int32",
+      nodeStatusReportFrequency: "Duration",
+      nodeStatusUpdateFrequency: "Duration",
+      oomScoreAdj: "int32",
+      podCIDR: "string",
+      podLogsDir: "string",
+      podPidsLimit: "int64",
+      podsPerCore: "int32",
+      port: "int32",
+      preloadedImagesVerificationAllowlist: { list: "string" },
+      protectKernelDefaults: "bool",
+      providerID: "string",
+      qosReserved: { map: "string" },
+      readOnlyPort: "int32",
+      registerNode: "bool",
+      registerWithTaints: {
+        list: { fields: { effect: "string", key: "string", timeAdded: "Time", value: "string" } },
+      },
+      registryBurst: "int32",
+      registryPullQPS: "int32",
+      reservedMemory: { list: { fields: { limits: { map: "Quantity" }, numaNode: "int32" } } },
+      reservedSystemCPUs: "string",
+      resolvConf: "string",
+      rotateCertificates: "bool",
+      runOnce: "bool",
+      runtimeRequestTimeout: "Duration",
+      seccompDefault: "bool",
+      serializeImagePulls: "bool",
+      serverTLSBootstrap: "bool",
+      showHiddenMetricsForVersion: "string",
+      shutdownGracePeriod: "Duration",
+      shutdownGracePeriodByPodPriority: {
+        list: { fields: { priority: "int32", shutdownGracePeriodSeconds: "int64" } },
+      },
+      shutdownGracePeriodCriticalPods: "Duration",
+      singleProcessOOMKill: "bool",
+      staticPodPath: "string",
+      staticPodURL: "string",
+      staticPodURLHeader: { map: { list: "string" } },
+      streamingConnectionIdleTimeout: "Duration",
+      syncFrequency: "Duration",
+      systemCgroups: "string",
+      systemReserved: { map: "string" },
+      systemReservedCgroup: "string",
+      tlsCertFile: "string",
+      tlsCipherSuites: { list: "string" },
+      tlsCurvePreferences: { list: "int32" },
+      tlsMinVersion: "string",
+      tlsPrivateKeyFile: "string",
+      topologyManagerPolicy: "string",
+      topologyManagerPolicyOptions: { map: "string" },
+      topologyManagerScope: "string",
+      tracing: { fields: { endpoint: "string", samplingRatePerMillion: "int32" } },
+      userNamespaces: { fields: { idsPerPod: "int64" } },
+      volumePluginDir: "string",
+      volumeStatsAggPeriod: "Duration",
+    },
+    minors: {
+      crashLoopBackOff: [32, 33, 34, 35, 36, 37],
+      defaultPodSysctls: [37],
+      imagePullCredentialsVerificationPolicy: [33, 34, 35, 36, 37],
+      memoryReservationPolicy: [36, 37],
+      mergeDefaultEvictionSettings: [33, 34, 35, 36, 37],
+      preloadedImagesVerificationAllowlist: [33, 34, 35, 36, 37],
+      singleProcessOOMKill: [32, 33, 34, 35, 36, 37],
+      tlsCurvePreferences: [36, 37],
+      userNamespaces: [33, 34, 35, 36, 37],
+    },
+  },
+};
