@@ -78,14 +78,14 @@ test("the packages are those that the nodes' scripts install", async () => {
 
 test.for([
   ["cilium", "cilium"],
-  ["calico", "tigera-operator"],
+  ["calico", "crd.projectcalico.org.v1", "tigera-operator"],
 ])(
   "the example %s needs its chart and no flannel, and is told of the chart's images",
-  async ([name, chart]) => {
+  async ([name, ...charts]) => {
     const { charts, images, gaps } = await artifacts(
       loadStackFile(join(CHECKOUT, `examples/addons/Pulumi.${name}.yaml`)),
     );
-    expect(charts).toMatchObject([{ chart }]);
+    expect(charts).toMatchObject(charts.map((chart) => ({ chart })));
     expect(images.filter((image) => image.includes("flannel"))).toEqual([]);
     expect(gaps).toEqual([expect.stringContaining(`the images of the chart ${chart}`)]);
   },

@@ -99,7 +99,7 @@ test("what a node's programs say of a URL is shown without its login", () => {
 });
 
 test("config show and artifacts print no URL's login", async () => {
-  const url = 'https://me:hunter2"@hunter2@site.example.com';
+  const url = "https://me:hunter2'%40hunter2@site.example.com";
   const addons = [{ name: "shop", chart: "shop", repo: url, version: "1.0.0" }];
   const spec = specWith(
     { addons },

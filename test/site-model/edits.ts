@@ -121,6 +121,7 @@ export const FIXED: Edit[] = [
     name: "other",
     podSubnet: "10.245.0.0/16",
     serviceSubnet: "10.112.0.0/12",
+    clusterDomain: "other.internal",
     endpoint: "10.20.0.11",
   }),
   {

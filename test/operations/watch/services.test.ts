@@ -1,3 +1,7 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { queryPrometheus } from "../../../src/clients/prometheus.js";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { setupVault } from "../../../src/clients/vault/index.js";
 import { renewLogin } from "../../../src/operations/watch/login.js";
@@ -46,6 +50,19 @@ describeUnless(await missingPrometheus(), "rules on a real Prometheus", () => {
     await prometheus.stop();
     expect(await ask(...good)).toEqual({ counts: [undefined, undefined], drop: undefined });
   });
+});
+
+test("an answer with a mere note counts, and one with a warning does not", async () => {
+  // A stand-in for Prometheus 2.48, which warns with the query's own text.
+  const server = createServer(async (request, response) => {
+    const warnings = [new URLSearchParams(await text(request)).get("query")];
+    response.end(JSON.stringify({ status: "success", warnings, data: { resultType: "scalar", result: [0, "3"] } }));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  const ask = (warning: string) => queryPrometheus(`http://127.0.0.1:${server.address().port}`, warning);
+  expect(await ask("PromQL info: metric might not be a counter")).toEqual([{ labels: {}, value: 3 }]);
+  await expect(ask("remote read failed")).rejects.toThrow("remote read failed");
 });
 
 describeUnless(await missingPrograms("vault"), "the login to a real Vault", () => {
