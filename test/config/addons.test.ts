@@ -63,6 +63,16 @@ describe("the keys", () => {
 });
 
 describe("the files", () => {
+  test("hold no kustomization, even one with a name", () => {
+    const files = {
+      "a/kustomization.yaml":
+        "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nmetadata: {name: a}\n",
+    };
+    expect(() => load([{ name: "a", manifests: "addons/a" }], files)).toThrow(
+      /kustomization.yaml:1: is a kustomization/,
+    );
+  });
+
   test("are read as Kubernetes reads them, from folders and lists too", () => {
     const [{ objects }] = load([{ name: "a", manifests: "addons/a" }], {
       "a/1.yaml": `---\n# empty\n---\n${CONFIG_MAP}data: {day: 2024-05-01, at: 12:30, mode: 0644, dir: .}\nstatus: {}\n`,

@@ -81,13 +81,13 @@ test.for([
   ["calico", "crd.projectcalico.org.v1", "tigera-operator"],
 ])(
   "the example %s needs its chart and no flannel, and is told of the chart's images",
-  async ([name, ...charts]) => {
+  async ([name, ...wanted]) => {
     const { charts, images, gaps } = await artifacts(
       loadStackFile(join(CHECKOUT, `examples/addons/Pulumi.${name}.yaml`)),
     );
-    expect(charts).toMatchObject(charts.map((chart) => ({ chart })));
+    expect(charts).toMatchObject(wanted.map((chart) => ({ chart })));
     expect(images.filter((image) => image.includes("flannel"))).toEqual([]);
-    expect(gaps).toEqual([expect.stringContaining(`the images of the chart ${chart}`)]);
+    expect(gaps).toEqual(wanted.map((chart) => expect.stringContaining(`the images of the chart ${chart}`)));
   },
 );
 

@@ -106,9 +106,12 @@ function checkVolume(volume: Record<string, string | undefined>, path: Path, com
     complain(path, "would keep the API server from writing its audit log", "Take readOnly out.");
 }
 
+/** The lists in which drover has entries of its own. */
+const JOINED = ["users", "write_files", "ssh_genkeytypes"];
+
 /** cloud-init takes any keys, as its modules differ by version and distribution. */
 function checkCloudConfig(fields: JsonObject, complain: Complain): void {
-  for (const key of ["users", "write_files", "ssh_genkeytypes"]) {
+  for (const key of JOINED) {
     if (fields[key] !== undefined && fields[key] !== "" && !Array.isArray(fields[key]))
       complain([key], "is not a list, so it can't be joined with drover's entries", "Write a list.");
   }
@@ -147,7 +150,11 @@ export const kubeProxyFields = passedOn("kubeProxy", passthrough(relied.KUBE_PRO
 
 export const cloudConfig = passthrough(relied.CLOUD_INIT, checkCloudConfig).overwrite((fields) =>
   // Where there is no stack file to ask, Pulumi's empty text may be a key with no value.
-  isMap(fields) ? Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== "")) : fields,
+  isMap(fields)
+    ? Object.fromEntries(
+        Object.entries(fields).filter(([key, value]) => value !== "" || !JOINED.includes(key)),
+      )
+    : fields,
 );
 traits.add(cloudConfig as z.ZodType, { dropsNulls: true });
 

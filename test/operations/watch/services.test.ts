@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
-import { queryPrometheus } from "../../../src/clients/prometheus.js";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { queryPrometheus } from "../../../src/clients/prometheus.js";
 import { setupVault } from "../../../src/clients/vault/index.js";
 import { renewLogin } from "../../../src/operations/watch/login.js";
 import { Monitor } from "../../../src/operations/watch/monitor.js";
@@ -56,7 +56,9 @@ test("an answer with a mere note counts, and one with a warning does not", async
   // A stand-in for Prometheus 2.48, which warns with the query's own text.
   const server = createServer(async (request, response) => {
     const warnings = [new URLSearchParams(await text(request)).get("query")];
-    response.end(JSON.stringify({ status: "success", warnings, data: { resultType: "scalar", result: [0, "3"] } }));
+    response.end(
+      JSON.stringify({ status: "success", warnings, data: { resultType: "scalar", result: [0, "3"] } }),
+    );
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
