@@ -1,17 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { freeRelease } from "../clients/kubernetes/helm.js";
+import { freeRelease, markInstall, readRelease } from "../clients/kubernetes/helm.js";
 import { ObjectApi, UnreadableError } from "../clients/kubernetes/object-api.js";
 import { chartDigestOf, type LoadedAddon, mayLookIntoCluster } from "../config/addon-files.js";
 import { projectDirectory } from "../config/project-root.js";
 import { DroverError, OperationError } from "../model/errors.js";
 import { identityOf, type KubeObject } from "../model/objects.js";
+import { waitFor } from "../registration/wait.js";
 import { hasObjects } from "../state/addons.js";
 import { DEFAULT_NAME } from "../state/names.js";
 import {
   guardUpgrade,
   isDue,
+  isOtherChart,
   maskerOf,
   refuseQuotedValues,
   upgradeCrds,
@@ -23,7 +25,7 @@ import { lossesBy, refuseLosses, unreadable } from "./data-guard.js";
 import { sharedAndEdited, spareForeignKeys } from "./foreign-keys.js";
 import { after, succeeded, type Wait } from "./order.js";
 import type { Removal } from "./removals.js";
-import { awaitWebhooks, rollPastDeadNodes, whatIsAwaited } from "./rollouts.js";
+import { awaitWebhook, rollPastDeadNodes, whatIsAwaited } from "./rollouts.js";
 import { refusal, runError } from "./verdict.js";
 
 /** The checks that stand just before the engine changes or deletes something of an add-on. */
@@ -55,15 +57,18 @@ export class AddonGates {
     return edges;
   }
 
-  /** A `dependsOn` that holds an add-on's new custom objects back until its webhooks answer. */
-  async beforeOperands(addon: LoadedAddon, operands: KubeObject[], edges: pulumi.CustomResource[]): Wait {
+  /** A `dependsOn` that holds a new custom object back until its webhook answers. */
+  async beforeJudged({ wait }: LoadedAddon, object: KubeObject, guards: pulumi.CustomResource[]): Wait {
     const { previous, spec } = this.context;
-    const fresh = operands.filter((object) => !previous.addons.objects.has(identityOf(object)));
-    const hasWebhook = addon.objects.some(({ kind }) => kind.endsWith("WebhookConfiguration"));
-    if (pulumi.runtime.isDryRun() || !addon.wait || !hasWebhook || fresh.length === 0) return edges;
-    if (await succeeded(edges))
-      await this.checking(async () => awaitWebhooks(await this.api(), fresh, spec.timeouts.readySeconds));
-    return edges;
+    const isNew = !previous.addons.objects.has(identityOf(object));
+    if (pulumi.runtime.isDryRun() || !wait || !isNew || !(await succeeded(guards))) return guards;
+    await this.checking(async () => awaitWebhook(await this.api(), object, spec.timeouts.readySeconds));
+    return guards;
+  }
+
+  async afterInstall(wanted: WantedRelease, release: pulumi.CustomResource): Promise<void> {
+    if (!pulumi.runtime.isDryRun() && (await succeeded([release])))
+      await markInstall(await this.api(), wanted, null);
   }
 
   /** Says what a chart waits for, now and then and just before Helm gives up. */
@@ -93,12 +98,15 @@ export class AddonGates {
     }
   }
 
-  /** Takes the place of the provider's wait, for a pod network that was updated while a node is down. */
-  async rollOut({ name, objects }: LoadedAddon, resources: pulumi.CustomResource[]): Promise<void> {
+  /** Takes a pod network's update to the living nodes while one is down, also where an earlier run began that. */
+  async rollOut(addon: LoadedAddon, resources: pulumi.CustomResource[]): Promise<void> {
     if (pulumi.runtime.isDryRun() || !(await succeeded(resources))) return;
+    const { name, namespace = "default", chart } = addon;
     const seconds = this.context.spec.timeouts.readySeconds;
+    const objects = async (): Promise<KubeObject[]> =>
+      chart ? (await readRelease(await this.api(), { name, namespace })).objects : addon.objects;
     await this.checking(async () =>
-      rollPastDeadNodes(await this.api(), this.rendered.get(name) ?? objects, seconds),
+      rollPastDeadNodes(await this.api(), await waitFor("the API", seconds, objects), seconds),
     );
   }
 
@@ -124,8 +132,7 @@ export class AddonGates {
   }
 
   private async checkChart({ chart = "" }: LoadedAddon, wanted: WantedRelease): Promise<void> {
-    const { addons, finished } = this.context.previous;
-    const { releases, objects, kubeconfig } = addons;
+    const { releases, kubeconfig } = this.context.previous.addons;
     if (pulumi.runtime.isDryRun() && !kubeconfig) return;
     const applied = releases.get(wanted.name);
     // A release that moves is uninstalled first, and until then a dry run would clash with its objects.
@@ -140,13 +147,9 @@ export class AddonGates {
     try {
       if (rendered) await refuseQuotedValues(await this.api(), wanted, rendered);
       if (applied && hasObjects(applied)) await guardUpgrade(await this.api(), applied, rendered);
-      const crds = applied && rendered ? await renderer.crds(rendered) : [];
-      await upgradeCrds(
-        await this.api(),
-        wanted.name,
-        crds.filter((crd) => !objects.has(identityOf(crd))),
-      );
-      if (!pulumi.runtime.isDryRun()) await freeRelease(await this.api(), wanted, !applied && !finished);
+      if (applied && rendered && isOtherChart(wanted, applied))
+        await upgradeCrds(await this.api(), wanted.name, await renderer.crds(rendered));
+      if (!pulumi.runtime.isDryRun()) await freeRelease(await this.api(), wanted, applied !== undefined);
     } catch (error) {
       if (!(error instanceof UnreadableError)) throw error;
       if (pulumi.runtime.isDryRun()) return;

@@ -5,7 +5,7 @@ import { InputError } from "../model/errors.js";
 import type { Spec } from "../model/spec.js";
 import { slowDigest } from "../plan/config-record.js";
 import { asStored } from "../render/objects.js";
-import type { AppliedAddons } from "../state/addons.js";
+import { type AppliedAddons, type Sources, sourcesOf } from "../state/addons.js";
 import { REVIEWED_FILES } from "../state/names.js";
 import { foreseeLosses } from "./data-guard.js";
 import { type HeldResource, heldAddonsOfCaller } from "./held-addons.js";
@@ -14,6 +14,7 @@ import { type Removal, removalsOf } from "./removals.js";
 export interface AddonSurvey {
   addons: LoadedAddon[];
   removals: Removal[];
+  sources: Sources;
   /** Set for a run that leaves the add-ons as they are. It reads none of their files. */
   heldAddons?: HeldResource[];
   /** A digest of what their files hold. */
@@ -28,7 +29,7 @@ export async function surveyAddons(
   isCallers: boolean,
 ): Promise<AddonSurvey> {
   const heldAddons = isCallers ? heldAddonsOfCaller() : undefined;
-  if (heldAddons) return { addons: [], removals: [], heldAddons, warnings: [] };
+  if (heldAddons) return { addons: [], removals: [], sources: applied.sources, heldAddons, warnings: [] };
 
   const addons = loadAddons(spec, projectDirectory());
   const digest = digestOf(addonDigests(addons));
@@ -41,5 +42,15 @@ export async function surveyAddons(
   }
   const stored = addons.map((addon) => ({ ...addon, objects: addon.objects.map(asStored) }));
   const removals = removalsOf(applied, stored);
-  return { addons, removals, addonFiles, warnings: await foreseeLosses(removals, applied.kubeconfig) };
+  const sources = sourcesOf(
+    addons.flatMap(({ objects }) => objects),
+    applied,
+  );
+  return {
+    addons,
+    removals,
+    sources,
+    addonFiles,
+    warnings: await foreseeLosses(removals, applied.kubeconfig),
+  };
 }

@@ -84,15 +84,13 @@ function createAddon(
   const passesDeadNodes =
     wait && addon.podNetwork && context.briefing.hasPodNetwork && context.hasUnreadyNode;
   if (!chart) {
-    const applied = context.previous.addons.objects;
     const resources = createObjects(context, addon.objects, {
       provider,
       dependsOn: gates.before(addon, turn),
       waitSeconds: wait ? seconds : undefined,
       prefix: ADDON_PREFIX,
-      applied,
       passesDeadNodes,
-      beforeOperands: (operands, edges) => gates.beforeOperands(addon, operands, edges),
+      beforeJudged: (object, guards) => gates.beforeJudged(addon, object, guards),
     });
     // Nothing waits for this, so a failure ends the program.
     if (passesDeadNodes) void gates.rollOut(addon, resources);
@@ -142,8 +140,9 @@ function createAddon(
   transform.release?.(args, opts);
   const resource = new k8s.helm.v3.Release(nameOf(`${ADDON_PREFIX}${name}`), args, opts);
   if (passesDeadNodes) void gates.rollOut(addon, [resource]);
-  // It only comments, so what fails in it is no reason to stop.
+  // What fails in these two is no reason to stop.
   else if (wait) gates.tellOfWait(addon, dependsOn, resource).catch(() => {});
+  if (!applied) gates.afterInstall(wanted, resource).catch(() => {});
   return [resource];
 }
 

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { HELM_POLICY, readRelease } from "../clients/kubernetes/helm.js";
+import { HELM_MANAGER, HELM_POLICY, readRelease } from "../clients/kubernetes/helm.js";
 import { lossesOf, titleOf } from "../clients/kubernetes/holdings.js";
 import { type ObjectApi, type Rejection, UnreadableError } from "../clients/kubernetes/object-api.js";
 import { digestOf } from "../model/digest.js";
@@ -17,8 +17,15 @@ const MIN_SECRET_LENGTH = 6;
 /** Whether Helm will render the chart in this run, from other input than the last time or after a failure. */
 export function isDue(wanted: WantedRelease, applied: AppliedRelease | undefined): boolean {
   if (!applied || applied.status?.status === "failed") return true;
-  const digest = ({ namespace, chart, description, repositoryOpts, values = {} }: WantedRelease): string =>
-    digestOf([namespace, chart, description || "", repositoryOpts?.repo || "", withoutNulls(values)]);
+  const digest = ({ namespace, values = {} }: WantedRelease): string =>
+    digestOf([namespace, withoutNulls(values)]);
+  return digest(wanted) !== digest(applied) || isOtherChart(wanted, applied);
+}
+
+/** Whether the chart itself differs, by its source, version or files. */
+export function isOtherChart(wanted: WantedRelease, applied: AppliedRelease): boolean {
+  const digest = ({ chart, description, repositoryOpts }: WantedRelease): string =>
+    digestOf([chart, description || "", repositoryOpts?.repo || ""]);
   const bare = (version?: string): string | undefined => version?.replace(/^v/, "");
   return (
     digest(wanted) !== digest(applied) || (!!wanted.version && bare(wanted.version) !== bare(applied.version))
@@ -87,13 +94,25 @@ export function maskerOf(values: WantedRelease["values"]): (text: string) => str
   return (text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
 }
 
-/** Helm installs a chart's crds/ and never upgrades them. Those that another add-on or release has are left to it. */
+/** Helm installs a chart's crds/ and never upgrades them. One that someone else has written is left to them. */
 export async function upgradeCrds(api: ObjectApi, chart: string, crds: KubeObject[]): Promise<void> {
   const dryRun = pulumi.runtime.isDryRun();
   for (const crd of crds) {
     const live = await api.get(crd);
-    if (live?.metadata.annotations?.["meta.helm.sh/release-name"]) continue;
-    const next = await api.overwrite(crd, { dryRun }).catch((error: Error) => {
+    const manager = `drover-chart-${chart}`;
+    const writers = live?.metadata.managedFields?.filter((each) =>
+      JSON.stringify(each).includes('"f:versions"'),
+    );
+    const other =
+      live?.metadata.annotations?.["meta.helm.sh/release-name"] ??
+      writers?.find((each) => ![manager, HELM_MANAGER].includes(each.manager))?.manager;
+    if (other) {
+      await pulumi.log.warn(
+        `The chart ${chart} leaves the CRD ${crd.metadata.name} as ${other} has written it.`,
+      );
+      continue;
+    }
+    const next = await api.overwrite(crd, { manager, dryRun }).catch((error: Error) => {
       if (error instanceof UnreadableError) throw error;
       const message = `The API rejects the CRD ${crd.metadata.name} of the chart ${chart}: ${error.message}`;
       throw new InputError([{ message, remedy: "Follow the chart's upgrade notes. Helm has not been run." }]);

@@ -129,6 +129,7 @@ export class Cluster extends pulumi.ComponentResource<Built> {
       principal: principalFor(spec),
       ...(found.ledger.length > 0 && { ledger: pulumi.secret(found.ledger) }),
       origins: originsOf(previous.addons),
+      ...(Object.keys(found.sources).length > 0 && { sources: pulumi.secret(found.sources) }),
       unlisted: found.unlisted,
     });
     const resources = assemble(createContext(found, { name: this.#name, parent: this, ...extras }), site);

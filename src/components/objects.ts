@@ -1,10 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
-import { digestOf } from "../model/digest.js";
 import { identityOf, type KubeObject, onRemovalOf } from "../model/objects.js";
 import { inUse } from "../plan/fingerprint.js";
-import { asStored, isWorkload, operandsIn, tiersOf } from "../render/objects.js";
-import type { AppliedAddons } from "../state/addons.js";
-import { withoutNulls } from "./chart-checks.js";
+import { asStored, isWorkload, judgedIn, tiersOf } from "../render/objects.js";
 import type { Context } from "./context.js";
 import type { Wait } from "./order.js";
 
@@ -15,12 +12,10 @@ export interface ObjectsArgs {
   waitSeconds?: number;
   /** Put before each resource's name. */
   prefix: string;
-  /** The objects as they were last applied, by identity. */
-  applied?: AppliedAddons["objects"];
   /** An edited DaemonSet is not waited for. */
   passesDeadNodes?: boolean;
-  /** Gives the `dependsOn` of the custom objects whose CRD is among the objects. */
-  beforeOperands?: (operands: KubeObject[], edges: pulumi.CustomResource[]) => Wait;
+  /** Gives the `dependsOn` of an object that a webhook among the objects judges. `guards` are the resources of that webhook. */
+  beforeJudged?: (object: KubeObject, guards: pulumi.CustomResource[]) => Wait;
 }
 
 const SKIP_AWAIT = "pulumi.com/skipAwait";
@@ -50,30 +45,39 @@ class KubernetesObject extends pulumi.CustomResource {
  * apply it, and then delete it as the old one: so it keeps both when it moves to another file or API version.
  */
 export function createObjects(
-  { parent, lifetime, nameOf, previous }: Context,
+  context: Context,
   objects: KubeObject[],
-  { provider, dependsOn, waitSeconds, prefix, applied, passesDeadNodes, beforeOperands }: ObjectsArgs,
+  { provider, dependsOn, waitSeconds, prefix, passesDeadNodes = false, beforeJudged }: ObjectsArgs,
 ): pulumi.CustomResource[] {
-  const created: pulumi.CustomResource[] = [];
+  const { parent, lifetime, nameOf, previous } = context;
+  const created = new Map<KubeObject, pulumi.CustomResource>();
+  const create = (object: KubeObject, before: ObjectsArgs["dependsOn"]): pulumi.CustomResource => {
+    const name = nameOf(`${prefix}${identityOf(object)}`);
+    const type = previous.children.get(name);
+    const aliases = type ? [{ type }] : [];
+    const retainOnDelete = onRemovalOf(object) === "keep" || undefined;
+    const opts = { parent, provider, dependsOn: before, deletedWith: lifetime, aliases, retainOnDelete };
+    const resource = new KubernetesObject(
+      name,
+      asEdited(context, awaited(object, waitSeconds), passesDeadNodes),
+      opts,
+    );
+    created.set(object, resource);
+    return resource;
+  };
+  const judged = beforeJudged ? judgedIn(objects) : new Map<KubeObject, KubeObject[]>();
   let before = dependsOn;
-  const [operand] = operandsIn(objects);
-  for (const tier of tiersOf(objects)) {
-    if (beforeOperands && tier[0] === operand)
-      before = beforeOperands(tier, before as pulumi.CustomResource[]);
-    const resources = tier.map((object) => {
-      const name = nameOf(`${prefix}${identityOf(object)}`);
-      const type = previous.children.get(name);
-      const aliases = type ? [{ type }] : [];
-      const retainOnDelete = onRemovalOf(object) === "keep" || undefined;
-      const opts = { parent, provider, dependsOn: before, deletedWith: lifetime, aliases, retainOnDelete };
-      const written = applied?.get(identityOf(object))?.written;
-      const wanted = awaited(object, waitSeconds);
-      return new KubernetesObject(name, written ? updated(wanted, written, passesDeadNodes) : wanted, opts);
-    });
-    created.push(...resources);
-    before = resources;
-  }
-  return created;
+  for (const tier of tiersOf(objects.filter((object) => !judged.has(object))))
+    before = tier.map((object) => create(object, before));
+  for (const [object, guards] of judged)
+    create(
+      object,
+      beforeJudged?.(
+        object,
+        guards.flatMap((guard) => created.get(guard) ?? []),
+      ) ?? before,
+    );
+  return [...created.values()];
 }
 
 /** Only workloads are awaited. The provider would also wait for a Service's pods, which come after it. */
@@ -92,21 +96,16 @@ function withAnnotations(object: KubeObject, ours: Record<string, string | false
 }
 
 /**
- * An edit is applied over what was changed by hand, on which a preview would otherwise fail. An object that is not
- * edited keeps the annotations that it was applied with, so that they cause no update of their own.
+ * An edited manifest is applied over what was changed by hand, on which a preview would otherwise fail. Until its next edit
+ * the object keeps the annotations that it got, so that they cause no update of their own.
  */
-function updated(wanted: KubeObject, written: KubeObject, passesDeadNodes = false): KubeObject {
-  const former = written.metadata.annotations ?? {};
-  const kept = withAnnotations(wanted, {
-    [FORCE]: former[FORCE],
-    [SKIP_AWAIT]: former[TIMEOUT] && former[SKIP_AWAIT],
-  });
-  // The provider fills the namespace in, and drops nulls.
-  const digest = (object: KubeObject): string =>
-    digestOf(withoutNulls({ ...asStored(object), metadata: { ...object.metadata, namespace: null } }));
-  if (digest(kept) === digest(written)) return kept;
-  return withAnnotations(wanted, {
-    [FORCE]: "true",
-    [SKIP_AWAIT]: passesDeadNodes && wanted.kind === "DaemonSet" && "true",
-  });
+function asEdited({ previous, sources }: Context, object: KubeObject, passesDeadNodes: boolean): KubeObject {
+  const identity = identityOf(object);
+  if (!sources[identity]?.wasEdited) return object;
+  const former = previous.addons.objects.get(identity)?.written.metadata.annotations ?? {};
+  const isDue = !previous.finished || sources[identity].digest !== previous.addons.sources[identity]?.digest;
+  const skipsWait = isDue
+    ? passesDeadNodes && object.kind === "DaemonSet"
+    : former[TIMEOUT] && former[SKIP_AWAIT];
+  return withAnnotations(object, { [FORCE]: "true", [SKIP_AWAIT]: Boolean(skipsWait) && "true" });
 }

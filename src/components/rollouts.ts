@@ -39,45 +39,62 @@ export async function whatIsAwaited(api: ObjectApi, objects: KubeObject[]): Prom
   return lines.slice(0, 10);
 }
 
+/** The nodes whose Ready condition is one of these. */
+async function nodesThatAre(api: ObjectApi, ...statuses: string[]): Promise<string[]> {
+  const nodes = (await api.list({ apiVersion: "v1", kind: "Node" }, { whole: true })) as LiveWorkload[];
+  return nodes
+    .filter(({ status }) =>
+      status?.conditions?.some((each) => each.type === "Ready" && statuses.includes(each.status)),
+    )
+    .map(({ metadata }) => metadata.name);
+}
+
+/** The next outdated pod on a Ready node. Throws while a new pod, or the one that is due on the node `last`, is not ready. */
+async function nextOutdated(
+  api: ObjectApi,
+  object: KubeObject,
+  last: string | undefined,
+): Promise<LivePod | undefined> {
+  const set = (await api.get(object)) as LiveWorkload | undefined;
+  if (!set || set.spec?.updateStrategy?.type === "OnDelete") return undefined;
+  const generation = set.metadata.annotations?.["deprecated.daemonset.template.generation"];
+  const isCurrent = (pod: LivePod): boolean =>
+    pod.metadata.labels?.["pod-template-generation"] === generation;
+  const [ready, pods] = [await nodesThatAre(api, "True"), await podsOf(api, set)];
+  const outdated = pods.find((pod) => !isCurrent(pod) && ready.includes(pod.spec?.nodeName ?? ""));
+  const updated = pods.filter(isCurrent).map(({ spec }) => spec?.nodeName ?? "");
+  const watched = outdated ? ready.filter((node) => updated.includes(node)) : [];
+  // The new pod may be why that node is no longer Ready.
+  if (last && (await nodesThatAre(api, "True", "False")).includes(last)) watched.push(last);
+  for (const node of watched) {
+    const pod = pods.find((each) => isCurrent(each) && each.spec?.nodeName === node);
+    const reason = pod ? whyNotReady(pod) : "there is none";
+    if (reason)
+      throw new OperationError(
+        `on ${node}, ${reason}.\n  Mend the add-on or take the edit back, and run up again.`,
+      );
+  }
+  return outdated;
+}
+
 /**
- * A DaemonSet's rollout stops for good at a dead node, whose pod never ends. This takes it through the nodes that
- * answer, one at a time, and waits for each new pod.
+ * A DaemonSet's rollout stops for good at a dead node, whose pod never ends. This takes it through the Ready nodes, one
+ * at a time. A pod that is not ready is replaced by Kubernetes itself.
  */
 export async function rollPastDeadNodes(
   api: ObjectApi,
   objects: KubeObject[],
   seconds: number,
 ): Promise<void> {
-  const nodes = (await api.list({ apiVersion: "v1", kind: "Node" }, { whole: true })) as LiveWorkload[];
-  const living = nodes
-    .filter(({ status }) =>
-      status?.conditions?.some((each) => each.type === "Ready" && each.status !== "Unknown"),
-    )
-    .map(({ metadata }) => metadata.name);
   for (const object of objects.filter(({ kind }) => kind === "DaemonSet")) {
-    const set = (await api.get(object)) as LiveWorkload | undefined;
-    if (!set || set.spec?.updateStrategy?.type === "OnDelete") continue;
-    const generation = set.metadata.annotations?.["deprecated.daemonset.template.generation"];
-    const isCurrent = (pod: LivePod): boolean =>
-      pod.metadata.labels?.["pod-template-generation"] === generation;
-    const podsOn = async (node: string): Promise<LivePod[]> =>
-      (await podsOf(api, set)).filter(({ spec }) => spec?.nodeName === node);
-    const hosts = new Set((await podsOf(api, set)).map(({ spec }) => spec?.nodeName));
-    for (const node of living.filter((name) => hosts.has(name))) {
-      for (const pod of await podsOn(node)) if (!isCurrent(pod)) await api.delete(pod);
-      await waitFor(`the new pod of ${set.metadata.name} on ${node}`, seconds, async () => {
-        const pod = (await podsOn(node)).find(isCurrent);
-        const reason = pod ? whyNotReady(pod) : "there is none";
-        if (reason)
-          throw new OperationError(`${reason}.\n  Mend the add-on or take the edit back, and run up again.`);
-      });
-    }
+    const next = (last?: string): Promise<LivePod | undefined> =>
+      waitFor(`the new pod of ${object.metadata.name}`, seconds, () => nextOutdated(api, object, last));
+    for (let pod = await next(); pod; pod = await next(pod.spec?.nodeName)) await api.delete(pod);
   }
 }
 
-/** A workload is ready a moment before its Service leads to it. If a webhook stays silent, the provider says so. */
-export async function awaitWebhooks(api: ObjectApi, objects: KubeObject[], seconds: number): Promise<void> {
+/** A workload is ready a moment before its Service leads to it. If the webhook stays silent, the provider says so. */
+export async function awaitWebhook(api: ObjectApi, object: KubeObject, seconds: number): Promise<void> {
   const deadline = Date.now() + seconds * 1000;
-  for (const object of objects)
-    while (Date.now() < deadline && (await api.lacksWebhook(object))) await sleep(1000);
+  while (Date.now() < deadline && (await api.lacksWebhook(object))) await sleep(1000);
 }

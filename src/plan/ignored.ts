@@ -36,7 +36,8 @@ function heeded(
   const entries = Object.entries(value).flatMap(([name, item]) => {
     const field = known.includes(name) ? fieldOf(type, name) : undefined;
     // A key that starts with "x-" is a place for YAML anchors.
-    if (!field && !name.startsWith("x-")) tell(`${at}.${name}`, name, type);
+    if (name.startsWith("x-")) return [[name, item]];
+    if (!field) tell(`${at}.${name}`, name, type);
     const kept = field && heeded(item, field, minor, `${at}.${name}`, tell);
     return kept === undefined ? [] : [[name, kept]];
   });

@@ -92,6 +92,8 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
     ...refusals.countRefusals(given),
     ...automationRefusals(given),
     ...shadowed.refusals,
+    // What does nothing must not hold up a repair or a restore.
+    ...(facts.watchRequest || run.restore ? [] : ignoredRefusals(spec, run.version)),
   ];
   if (problems.length > 0) throw new InputError(problems);
 
@@ -156,7 +158,6 @@ function refusalsOf(run: Run, members: Membership, stayers: NodePlan[]): Problem
     ...refusals.endpointRefusals(spec),
     ...refusals.overrideRefusals(spec, [...members.staying, ...members.arrivals]),
     ...members.problems,
-    ...ignoredRefusals(spec, run.version),
     ...peakRefusals(spec, members),
   ];
   if (!previous?.nodes.length) return always;

@@ -15,7 +15,7 @@ export function nameAt(group: Group, index: number): string {
 }
 
 /** The addresses that a list passes over, as they belong to something else than a node. */
-export function reservedAddresses(spec: Spec): string[] {
+function reservedAddresses(spec: Spec): string[] {
   const { subnet, gateway } = spec.environment.network;
   const { first, last } = blockOf(subnet);
   const servers = siteServers(spec).map(({ address }) => address);

@@ -1,5 +1,6 @@
 /** A Node may describe an earlier machine of the same name, after a restore, or have been made anew with another pod range. */
 import { OperationError } from "../model/errors.js";
+import type { NodeRecord } from "../model/roster.js";
 import type { Peer } from "../model/steps.js";
 import { toAddress } from "../plan/addresses.js";
 import { addressNumber } from "../render/address.js";
@@ -7,6 +8,7 @@ import { CRI_SOCKET } from "../render/kubeadm.js";
 import type { Access } from "./access.js";
 import { ControlPlane } from "./control-plane.js";
 import { wantedNode } from "./describe.js";
+import type { Host } from "./host.js";
 import type { Job } from "./job.js";
 import { report } from "./progress.js";
 import { waitFor } from "./wait.js";
@@ -29,19 +31,27 @@ export async function markAsKubeadmDoes(plane: ControlPlane, { name, role }: Pee
   await plane.send("PATCH", `/api/v1/nodes/${name}`, { metadata });
 }
 
-/** The kubelet of a node that an older release joined gives a new Node the taints of that day. */
-export async function dropJoinTaints(plane: ControlPlane, { record, host }: Job): Promise<void> {
-  const listed = (await host.script("join-taints", { FORGET: false })).split("\n").filter(Boolean);
-  if (listed.length === 0) return;
+/**
+ * kubeadm leaves a worker's taints among its kubelet's flags, for any Node that the kubelet makes later. This brings them
+ * up to date, and takes those that have left the file off the Node.
+ */
+export async function updateJoinTaints(plane: ControlPlane, host: Host, record: NodeRecord): Promise<void> {
+  if (record.role !== "worker") return;
+  const TAINTS = record.taints
+    .map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`)
+    .join();
+  const listed = (await host.script("join-taints", { SET: false })).trim();
+  if (listed === TAINTS) return;
   const slotsOf = (taints: { key: string; effect: string }[] = []): string[] =>
     taints.map(({ key, effect }) => `${key}:${effect}`);
   const present = slotsOf((await plane.node(record.name))?.spec?.taints);
   const stale = listed
+    .split(",")
     .map((taint) => taint.replace(/=[^:]*/, ""))
     .filter((slot) => present.includes(slot) && !slotsOf(record.taints).includes(slot));
   if (stale.length > 0)
     await plane.kubectl(["taint", "node", record.name, ...stale.map((slot) => `${slot}-`)]);
-  await host.script("join-taints", { FORGET: true });
+  await host.script("join-taints", { SET: true, TAINTS });
 }
 
 /** A drain needs a Node to cordon. Otherwise the kubelet's first restart would make one that takes pods. */

@@ -20,25 +20,55 @@ export function isWorkload({ kind }: KubeObject): boolean {
   return WORKLOADS.includes(kind);
 }
 
-/** Those whose CRD is among the objects. Its operator, and perhaps its webhook, are likely to be there too. */
-export function operandsIn(objects: KubeObject[]): KubeObject[] {
-  const defined = objects.flatMap(({ kind, spec }) => {
-    const { group, names } = (spec ?? {}) as { group?: string; names?: { kind?: string } };
-    return kind === "CustomResourceDefinition" ? [`${names?.kind}.${group}`] : [];
-  });
-  return objects.filter((object) => defined.includes(groupKindOf(object)));
-}
-
-/** The objects in the order in which to apply them: what holds others, what pods need, the rest, and last the operands. */
+/** The objects in the order in which to apply them: what holds others, what pods need, then the rest. */
 export function tiersOf(objects: KubeObject[]): KubeObject[][] {
-  const operands = new Set(operandsIn(objects));
-  const tierOf = (object: KubeObject): number => {
-    if (operands.has(object)) return 3;
-    return FOUNDATIONS.includes(object.kind) ? 0 : SUPPORTS.includes(object.kind) ? 1 : 2;
-  };
-  return [0, 1, 2, 3]
+  const tierOf = ({ kind }: KubeObject): number =>
+    FOUNDATIONS.includes(kind) ? 0 : SUPPORTS.includes(kind) ? 1 : 2;
+  return [0, 1, 2]
     .map((tier) => objects.filter((object) => tierOf(object) === tier))
     .filter((tier) => tier.length > 0);
+}
+
+interface Webhook {
+  rules?: { apiGroups?: string[] }[];
+  clientConfig?: { service?: { name: string; namespace: string } };
+}
+
+/** The workloads whose pods a Service leads to. */
+function behind(
+  service: { name: string; namespace: string } | undefined,
+  objects: KubeObject[],
+): KubeObject[] {
+  const near = objects.filter(({ metadata }) => (metadata.namespace ?? "default") === service?.namespace);
+  const found = near.find(({ kind, metadata }) => kind === "Service" && metadata.name === service?.name);
+  const selector = Object.entries((found?.spec as { selector?: object } | undefined)?.selector ?? {});
+  return near.filter(isWorkload).filter((workload) => {
+    const pod = (workload.spec as { template?: Partial<KubeObject> } | undefined)?.template ?? workload;
+    return selector.length > 0 && selector.every(([key, value]) => pod.metadata?.labels?.[key] === value);
+  });
+}
+
+/**
+ * Each custom object that a webhook among the objects judges, with that webhook's configuration and workloads. It can't wait
+ * for other workloads too, as they may need it: a Deployment may mount the Secret of a Certificate.
+ */
+export function judgedIn(objects: KubeObject[]): Map<KubeObject, KubeObject[]> {
+  const webhooks = objects
+    .filter(({ kind }) => kind.endsWith("WebhookConfiguration"))
+    .flatMap((owner) => ((owner.webhooks ?? []) as Webhook[]).map((webhook) => ({ owner, ...webhook })));
+  const entries = objects.flatMap((object): [KubeObject, KubeObject[]][] => {
+    const group = object.apiVersion.split("/")[0] ?? "";
+    const isCustom = group.includes(".") && !/^[^.]+\.k8s\.io$|^rbac\./.test(group);
+    const judges = webhooks.filter(
+      ({ rules }) => isCustom && rules?.some(({ apiGroups }) => apiGroups?.includes(group)),
+    );
+    const guards = judges.flatMap(({ owner, clientConfig }) => [
+      owner,
+      ...behind(clientConfig?.service, objects),
+    ]);
+    return guards.length > 0 ? [[object, [...new Set(guards)]]] : [];
+  });
+  return new Map(entries);
 }
 
 /** The images of every container that the value describes, at any depth. */

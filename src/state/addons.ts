@@ -1,4 +1,5 @@
-import type { KubeObject, LiveObject } from "../model/objects.js";
+import { digestOf } from "../model/digest.js";
+import { identityOf, type KubeObject, type LiveObject } from "../model/objects.js";
 import type { JsonObject } from "../model/spec.js";
 import { ADDON_PREFIX, RELEASE_TYPE } from "./names.js";
 
@@ -35,12 +36,31 @@ export function hasObjects({ resourceNames = {}, status }: AppliedRelease): bool
 export interface AppliedAddons {
   objects: Map<string, AppliedObject>;
   releases: Map<string, AppliedRelease>;
+  sources: Sources;
   /** The one with which they were applied. */
   kubeconfig?: string;
 }
 
 /** Whether each object was there before its add-on, by identity. The Cluster's outputs keep it. */
 export type Origins = Record<string, "made" | "taken over">;
+
+/**
+ * By identity, a digest of each object as its manifest last had it, and whether that has ever been edited. The provider's
+ * record can't tell, as it rewrites what it is given. The Cluster's outputs keep this, as a secret.
+ */
+export type Sources = Record<string, { digest: string; wasEdited: boolean }>;
+
+export function sourcesOf(objects: KubeObject[], applied: AppliedAddons): Sources {
+  const entries = objects.map((object) => {
+    const [identity, digest] = [identityOf(object), digestOf(object)];
+    const last = applied.objects.has(identity) ? applied.sources[identity] : undefined;
+    return [
+      identity,
+      { digest, wasEdited: last !== undefined && (last.wasEdited || last.digest !== digest) },
+    ];
+  });
+  return Object.fromEntries(entries);
+}
 
 interface Child {
   /** Without the prefix of its cluster. */
@@ -49,8 +69,12 @@ interface Child {
   outputs?: Record<string, unknown>;
 }
 
-export function readAppliedAddons(children: Child[], origins: Origins = {}): AppliedAddons {
-  const applied: AppliedAddons = { objects: new Map(), releases: new Map() };
+export function readAppliedAddons(
+  children: Child[],
+  origins: Origins = {},
+  sources: Sources = {},
+): AppliedAddons {
+  const applied: AppliedAddons = { objects: new Map(), releases: new Map(), sources };
   for (const { name, type, outputs = {} } of children) {
     if (type === "pulumi:providers:kubernetes") applied.kubeconfig = outputs.kubeconfig as string | undefined;
     if (!type.startsWith("kubernetes:") || !name.startsWith(ADDON_PREFIX)) continue;

@@ -8,7 +8,7 @@ import { DEFAULT_PARALLELISM, type Spec } from "../model/spec.js";
 import type { RegistrationOutput } from "../model/steps.js";
 import { runsOf, spellRuns } from "../plan/addresses.js";
 import { dataPlaceOf } from "../plan/data-place.js";
-import { type AppliedAddons, type Origins, readAppliedAddons } from "./addons.js";
+import { type AppliedAddons, type Origins, readAppliedAddons, type Sources } from "./addons.js";
 import { doneCluster, type LastRun, runningVersion } from "./cluster.js";
 import { type FormatOneOutputs, readFormatOne, recordOfFormatOne } from "./format-1.js";
 import { NOTHING_UNLISTED, type Unlisted } from "./machine.js";
@@ -77,7 +77,14 @@ export interface Which {
 
 /** A Cluster's outputs, as far as a format may have them. Format 1 has `wished` for a run of watch. */
 type ClusterOutputs = Partial<StoredClusterOutputs> &
-  Partial<{ principal: string; ledger: string[]; origins: Origins; unlisted: Unlisted; wished: boolean }>;
+  Partial<{
+    principal: string;
+    ledger: string[];
+    origins: Origins;
+    sources: Sources;
+    unlisted: Unlisted;
+    wished: boolean;
+  }>;
 
 function noCluster(): Previous {
   return {
@@ -140,7 +147,7 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
     rules: resources.filter(({ type }) => type === RULE_TYPE).map(({ outputs }) => outputs ?? {}),
     children: new Map(children.map(({ name, type }) => [`${prefix}${name}`, type])),
     inputs: { prepare: textOf(prepare, "stdin"), members: textOf(members, "stdin") },
-    addons: readAppliedAddons(children, outputs.origins),
+    addons: readAppliedAddons(children, outputs.origins, outputs.sources),
     objects: children.flatMap(objectsIn),
     ruleReleases: new Map(
       children

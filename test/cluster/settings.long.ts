@@ -121,22 +121,26 @@ describeUnless(await missingLab(), "a cluster with settings as people write them
     await project.kubectl("delete", "pod", "pulled", "--force");
   });
 
-  test("gives a Node that registers again no taint that has left the file", async () => {
-    project.configure({ cluster: { worker: { kubelet: RESERVED } } });
+  test("gives a Node that registers again the taints that the file has now", async () => {
+    project.configure({
+      cluster: { worker: { kubelet: RESERVED, taints: "new.test/a=b:PreferNoSchedule" } },
+    });
     await project.up();
     // This one has the flags that an older release left.
-    await lab.console(
-      W02,
-      `sed -i 's/"$/ --register-with-taints=old=yes:PreferNoSchedule"/' /var/lib/kubelet/kubeadm-flags.env`,
-    );
+    await lab.console(W02, `sed -i 's/new.test.a=b/old=yes/' /var/lib/kubelet/kubeadm-flags.env`);
     await project.kubectl("delete", "node", W01, W02);
     for (const guest of [W01, W02]) await lab.console(guest, "systemctl restart kubelet");
-    const hasTaint = () =>
-      Promise.all([W01, W02].map(async (name) => JSON.stringify((await node(name)).spec).includes('"old"')));
-    await expect.poll(hasTaint, PATIENCE).toEqual([false, true]);
+    const taintsOf = async (name: string) =>
+      (await node(name)).spec.taints
+        ?.filter(({ effect }) => effect === "PreferNoSchedule")
+        .map(({ key }) => key);
+    const taints = () => Promise.all([W01, W02].map(taintsOf));
+    await expect.poll(taints, PATIENCE).toEqual([["new.test/a"], ["old"]]);
     await project.up();
-    expect(await hasTaint()).toEqual([false, false]);
-    expect(await lab.console(W02, "cat /var/lib/kubelet/kubeadm-flags.env")).not.toContain("taints");
+    expect(await taints()).toEqual([["new.test/a"], ["new.test/a"]]);
+    expect(await lab.console(W02, "cat /var/lib/kubelet/kubeadm-flags.env")).toContain(
+      "taints=new.test/a=b:",
+    );
   });
 
   test("switches a running worker's CPU policy, and leaves pods their grace while its certificate is pending", async () => {

@@ -50,14 +50,26 @@ describeUnless(await missingRealApi(), "add-ons in use, against a real API", () 
     ];
     const webhook = {
       name: "a.shop.test",
-      clientConfig: { url: "https://127.0.0.1:1" },
+      clientConfig: { service: { name: "hook", namespace: "default", port: 1 } },
+      timeoutSeconds: 1,
       rules,
       sideEffects: "None",
       admissionReviewVersions: ["v1"],
     };
     const objects = [
       { ...shelf("top"), metadata: { name: "top", labels: { colour } } },
-      { apiVersion: "v1", kind: "Pod", metadata: { name: "operator" }, spec: { containers } },
+      {
+        apiVersion: "v1",
+        kind: "Pod",
+        metadata: { name: "operator", labels: { app: "operator" } },
+        spec: { containers, hostNetwork: false },
+      },
+      {
+        apiVersion: "v1",
+        kind: "Service",
+        metadata: { name: "hook" },
+        spec: { selector: { app: "operator" }, ports: [{ port: 1 }] },
+      },
       {
         apiVersion: "admissionregistration.k8s.io/v1",
         kind: "ValidatingWebhookConfiguration",
@@ -95,8 +107,9 @@ describeUnless(await missingRealApi(), "add-ons in use, against a real API", () 
     expect([exitCode, await names("shelves")], output).toEqual([0, "shelf.shop.test/top"]);
   });
 
-  test("an edit of a manifest goes over one by hand, and over nothing else", async () => {
-    await api.kubectl("label shelf top colour=blue size=big --overwrite");
+  test("an edit of a manifest goes over one by hand, and spares a controller's fields", async () => {
+    await api.kubectl("label shelf top colour=blue --overwrite");
+    await api.kubectl("label shelf top size=big --field-manager operator");
     writeShop("green");
     expect((await api.project.preview()).changes).toEqual([expect.stringMatching(/^update Shelf/)]);
     await api.project.up();
@@ -123,13 +136,13 @@ describeUnless(await missingRealApi(), "add-ons in use, against a real API", () 
   test("a template that can't render, and a null that would be lost, fail the preview", async () => {
     chart({ owner: false, notes: { b: null } });
     expect(await preview()).toMatchObject({
-      exitCode: 255,
+      exitCode: 1,
       output: expect.stringMatching(/drops nulls: notes.b/),
     });
     writeFiles(api.project.folder, { "addons/store/values.yaml": { notes: {} } });
     chart({});
     expect(await preview()).toMatchObject({
-      exitCode: 255,
+      exitCode: 1,
       output: expect.stringMatching(/can't be rendered: .*give an owner/),
     });
   });

@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { loadAddons } from "../../src/config/addon-files.js";
 import { withoutSecrets } from "../../src/operations/inspect.js";
 import { planCluster } from "../../src/plan/index.js";
+import { judgedIn } from "../../src/render/objects.js";
 import { rosterWith, specWith } from "../support/specs.js";
 
 const CHART = { name: "a", chart: "a", repo: "https://charts.example.com", version: "1.2.3" };
@@ -60,6 +61,36 @@ describe("the keys", () => {
     const rotated = specWith({ cloudProvider: { ...CLOUD, password: "other" } });
     expect(planCluster(rotated, added.roster).changes).toEqual([]);
   });
+});
+
+test("a custom object waits for its own webhook's workload, and for no other", () => {
+  const named = (apiVersion: string, kind: string, name: string, more = {}) => ({
+    apiVersion,
+    kind,
+    metadata: { name },
+    ...more,
+  });
+  const workload = (app: string) =>
+    named("apps/v1", "Deployment", app, { spec: { template: { metadata: { labels: { app } } } } });
+  const webhooks = [
+    {
+      rules: [{ apiGroups: ["certs.test"] }],
+      clientConfig: { service: { name: "hook", namespace: "default" } },
+    },
+  ];
+  const [certificate, configuration, operator] = [
+    named("certs.test/v1", "Certificate", "a"),
+    named("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "a", { webhooks }),
+    workload("operator"),
+  ];
+  const others = [
+    named("v1", "Service", "hook", { spec: { selector: { app: "operator" } } }),
+    workload("user"),
+    named("b.test/v1", "B", "b"),
+  ];
+  expect([...judgedIn([certificate, configuration, operator, ...others])]).toEqual([
+    [certificate, [configuration, operator]],
+  ]);
 });
 
 describe("the files", () => {

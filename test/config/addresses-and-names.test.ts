@@ -23,6 +23,12 @@ describe("addresses", () => {
     );
   });
 
+  it("may hold a server that runs on a living node", () => {
+    const cluster = { worker: { addresses: "10.20.0.41-43" } };
+    const spec = specWith(cluster, { ntpServers: "10.20.0.41" });
+    expect(planCluster(spec, rosterWith(cluster)).roster.nodes.at(3).address).toBe("10.20.0.41");
+  });
+
   it("stay ranges, however many groups share them", () => {
     const groups = Object.fromEntries(Array.from({ length: 200 }, (_, at) => [`g${at}`, { count: 1 }]));
     const network = { ...SITE.network, subnet: "10.20.0.0/15" };

@@ -16,6 +16,7 @@ const env = (more = {}) => ({ extraEnvs: [{ name: "TOKEN", value: secure("hunter
 test.each([
   [{ kubelet: { maxPodz: 200 } }, {}],
   [{ worker: { kubelet: { maxPods: 50, logging: { levl: 2 } } } }, { worker: { kubelet: { maxPods: 50 } } }],
+  [{ kubelet: { "x-a": 1, maxPodz: 3 } }, { kubelet: { "x-a": 1 } }],
   [{ kubeadm: { apiserver: { certSANs: ["a"] } } }, {}],
   [{ kubeadm: { etcd: { local: env({ quota: 1 }) } } }, { kubeadm: { etcd: { local: env() } } }],
 ])("a living cluster is refused %j, and deleting it restarts no node", (written, cleaned) => {
@@ -24,6 +25,11 @@ test.each([
   expect(restarted(last, cleaned)).toEqual([]);
   const next = apply(stackOf(cleaned).spec(), last);
   expect(apply(stackOf(cleaned).spec(), next).changes).toEqual([]);
+});
+
+test("it holds up no restore", () => {
+  const { spec, roster } = madeWith({ kubelet: { maxPodz: 200 } });
+  expect(planCluster(spec, roster, { restore: true }).restores).toBe(true);
 });
 
 test("mending its spelling restarts the nodes that get it", () => {

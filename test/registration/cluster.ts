@@ -15,7 +15,7 @@ import { specWith } from "../support/specs.js";
 const CA = rootCertificates[0];
 const MEMORY_KIB = 2 ** 22;
 /** These scripts change nothing that a test asks about. */
-const UNLOGGED = ["inspect", "mark", "etcd", "trouble", "keepalived"];
+const UNLOGGED = ["inspect", "mark", "etcd", "trouble", "keepalived", "join-taints"];
 
 function briefingFor(stack: Stack, file: File, facts?: Facts): Briefing {
   const { env, ...cluster } = file;

@@ -1,10 +1,18 @@
 import { gunzipSync } from "node:zlib";
 import { isMap, isSeq, parseAllDocuments } from "yaml";
+import { digestOf } from "../../model/digest.js";
 import { identityOf, type KubeObject, type LiveObject } from "../../model/objects.js";
 import type { ObjectApi } from "./object-api.js";
 
 /** With the value `keep`, Helm does not delete the object. An uninstall heeds it only in the chart itself. */
 export const HELM_POLICY = "helm.sh/resource-policy";
+
+/** The name under which the provider's Helm writes objects. */
+export const HELM_MANAGER = "pulumi-resource-kubernetes";
+
+type Release = { name: string; namespace: string };
+
+const SYSTEM = { apiVersion: "v1", kind: "Namespace", metadata: { name: "kube-system" } };
 
 /**
  * The Secrets in which Helm keeps a release's revisions, and the names of the objects that it may delete: those
@@ -12,7 +20,7 @@ export const HELM_POLICY = "helm.sh/resource-policy";
  */
 export async function readRelease(
   api: ObjectApi,
-  { name, namespace }: { name: string; namespace: string },
+  { name, namespace }: Release,
 ): Promise<{ revisions: LiveObject[]; objects: KubeObject[] }> {
   const search = { namespace, labels: `owner=helm,name=${name}`, whole: true };
   const revisions = await api.list({ apiVersion: "v1", kind: "Secret" }, search);
@@ -42,22 +50,26 @@ function deletableIn(node: unknown, namespace: string): KubeObject[] {
   return metadata.name ? [{ apiVersion: text("apiVersion"), kind: text("kind"), metadata }] : [];
 }
 
+function markOf({ name, namespace }: Release): string {
+  return `drover/installing-${digestOf([namespace, name])}`;
+}
+
+/** The mark tells a release whose install was killed from someone else's of the same name. Null takes it off. */
+export function markInstall(api: ObjectApi, release: Release, value: string | null): Promise<void> {
+  return api.annotate(SYSTEM, markOf(release), value);
+}
+
 /**
- * Deletes the revisions that a killed run has left, over which Helm would refuse every later one: those that are pending,
- * and with `isUnrecorded` those of a release that Pulumi installed and never wrote down. Helm then adopts their objects.
+ * Deletes the revisions that a killed run has left, over which Helm would refuse every later one. Helm then adopts their
+ * objects. `isRecorded` says that the state has the release.
  */
-export async function freeRelease(
-  api: ObjectApi,
-  release: { name: string; namespace: string },
-  isUnrecorded: boolean,
-): Promise<void> {
+export async function freeRelease(api: ObjectApi, release: Release, isRecorded: boolean): Promise<void> {
   const { revisions } = await readRelease(api, release);
+  if (!isRecorded && revisions.length === 0) return markInstall(api, release, release.name);
+  const isMarked =
+    !isRecorded && (await api.get(SYSTEM))?.metadata.annotations?.[markOf(release)] !== undefined;
   for (const revision of revisions) {
-    const { labels, managedFields = [] } = revision.metadata;
-    const isLeft =
-      isUnrecorded &&
-      revisions.length === 1 &&
-      managedFields.some(({ manager }) => manager.startsWith("pulumi"));
-    if (labels?.status?.startsWith("pending-") || isLeft) await api.delete(revision);
+    const isPending = revision.metadata.labels?.status?.startsWith("pending-");
+    if (isRecorded ? isPending : isMarked && revisions.length === 1) await api.delete(revision);
   }
 }

@@ -75,7 +75,7 @@ export class ObjectApi {
   }
 
   /** Null takes the annotation off. */
-  async annotate(object: LiveObject, key: string, value: string | null): Promise<void> {
+  async annotate(object: KubeObject, key: string, value: string | null): Promise<void> {
     const path = `${await this.pathOf(object)}?fieldManager=drover`;
     const body = { metadata: { annotations: { [key]: value } } };
     this.accepted(await this.send("PATCH", path, body), path);
@@ -88,8 +88,11 @@ export class ObjectApi {
   }
 
   /** Applies it over whatever others have set, and returns it as it is stored then, or would be. */
-  async overwrite(object: KubeObject, { dryRun }: { dryRun: boolean }): Promise<LiveObject> {
-    const path = `${await this.pathOf(object)}?fieldManager=drover&force=true${dryRun ? "&dryRun=All" : ""}`;
+  async overwrite(
+    object: KubeObject,
+    { manager, dryRun }: { manager: string; dryRun: boolean },
+  ): Promise<LiveObject> {
+    const path = `${await this.pathOf(object)}?fieldManager=${manager}&force=true${dryRun ? "&dryRun=All" : ""}`;
     const answer = await this.send("PATCH", path, object, APPLY);
     if (answer.status === 400 || answer.status === 422) throw new OperationError(refusalIn(answer));
     return this.accepted(answer, path) as LiveObject;

@@ -2,7 +2,6 @@ import type { Problem } from "../../model/errors.js";
 import { groupBy, groupKey } from "../../model/lookup.js";
 import type { Group, Spec } from "../../model/spec.js";
 import { blockOf, isIn, type Run, runsOf, toAddress, toNumber } from "../../plan/addresses.js";
-import { reservedAddresses } from "../../plan/seats.js";
 import { isAddress } from "../schema/network.js";
 
 /** Says why a run of addresses can't be had, or else notes its holder. */
@@ -57,7 +56,8 @@ export function* checkAddresses(spec: Spec): Generator<Problem> {
   const sharing = groupBy(spec.groups, ({ name, addressing }) =>
     "addresses" in addressing && addressing.addresses.length > 0 ? addressing.addresses.join() : name,
   );
-  const reserved = [...new Set(reservedAddresses(spec))].map(toNumber);
+  // A server of the site is not counted out here, as it may run on a living node.
+  const reserved = holders.map(({ run }) => run[0]);
   for (const groups of sharing.values()) {
     const problem = groups[0] && groupProblem(groups[0], groups, { base: first, reserved }, claim);
     if (problem) yield problem;

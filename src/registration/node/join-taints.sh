@@ -1,4 +1,7 @@
 # shellcheck shell=bash
-# Prints the taints that the kubelet gives a Node which it makes, one on a line. In: FORGET, to have it give none instead.
-[[ -z $FORGET ]] || forget_join_taints
-sed -nE 's/.*--register-with-taints=([^ "]*).*/\1/p' /var/lib/kubelet/kubeadm-flags.env | tr , '\n'
+# Prints the taints that the kubelet gives a Node which it makes, parted by commas. In: SET, to make them TAINTS first.
+flags=/var/lib/kubelet/kubeadm-flags.env
+if [[ $SET ]]; then
+  sed -Ei -e 's/ ?--register-with-taints=[^ "]*//' -e "s|\"\$|${TAINTS:+ --register-with-taints=$TAINTS}\"|" $flags
+fi
+sed -nE 's/.*--register-with-taints=([^ "]*).*/\1/p' $flags

@@ -13,4 +13,3 @@ if [[ $SHARED ]]; then
   options+=(--ignore-preflight-errors "$(folder_check "$ETCD_FOLDER")")
 fi
 quietly kubeadm join "${options[@]}" || die_with_kubelet_log "kubeadm join failed."
-forget_join_taints

@@ -122,9 +122,6 @@ served_data() (
 # folder_check FOLDER: the name of kubeadm's check that etcd's folder is empty. A disk of its own has lost+found there.
 folder_check() { echo "DirAvailable-${1//\//-}"; }
 
-# kubeadm leaves the taints of the join among the kubelet's flags, and a Node that is made anew would get them for ever.
-forget_join_taints() { sed -Ei 's/ ?--register-with-taints=[^ "]*//' /var/lib/kubelet/kubeadm-flags.env; }
-
 refuse_other_data() { [[ ! -e $1/member ]] || die "$1 holds another etcd's data. Move it away, and run up again."; }
 
 # with_proxy COMMAND...: the stack file's proxy, or else the template's. kubeadm must see neither, or it writes it into

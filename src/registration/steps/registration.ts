@@ -22,10 +22,10 @@ import { prepareSystem } from "../provision.js";
 import { lacksMasters } from "../quorum.js";
 import { awaitReady, watching } from "../ready.js";
 import {
-  dropJoinTaints,
   dropNodeOfEarlierMachine,
   followPodRange,
   markAsKubeadmDoes,
+  updateJoinTaints,
 } from "../stale-node.js";
 
 /** Runs `REGISTRATION` on one node. */
@@ -141,13 +141,18 @@ function returnActions(access: Access, briefing: Briefing, login: Login, plane: 
       });
       if (needsNetwork) report(record.name, "ready");
     },
-    describeNode: async () => describeNode(await plane(), login.job, situation.justJoined),
-    applyTaints: async () => parts.applyTaints(await plane(), record),
-    applyLabels: async () => parts.applyLabels(await plane(), record),
-    async markAsKubeadmDoes() {
-      await markAsKubeadmDoes(await plane(), record);
-      await dropJoinTaints(await plane(), login.job);
+    async describeNode() {
+      await describeNode(await plane(), login.job, situation.justJoined);
+      if (!situation.justJoined) await updateJoinTaints(await plane(), login.job.host, record);
     },
+    async applyTaints() {
+      await parts.applyTaints(await plane(), record);
+      // A node that is down keeps its flags, until a run next describes its Node.
+      const host = record.role === "worker" ? await access.connectIfUp(record) : undefined;
+      if (host) await updateJoinTaints(await plane(), host, record);
+    },
+    applyLabels: async () => parts.applyLabels(await plane(), record),
+    markAsKubeadmDoes: async () => markAsKubeadmDoes(await plane(), record),
     async awaitPodNetwork() {
       const isYetToCome = briefing.beforeNetworkEdit.includes(record.role);
       if (briefing.hasPodNetwork && briefing.settled && !isYetToCome)

@@ -15,7 +15,7 @@ trust_site_cas() {
 # have yet. In: PROXY and SITE_CAS, the contents of the two files.
 borrow_site() {
   PROXY_FILE=$1/proxy.env
-  echo "$PROXY" >"$PROXY_FILE"
+  printf %s "$PROXY" >"$PROXY_FILE"
   [[ $SITE_CAS ]] || return 0
   cat /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt >"$1/cas.crt" 2>/dev/null || true
   echo "$SITE_CAS" >>"$1/cas.crt"
