@@ -9,7 +9,7 @@ import { DroverError, OperationError } from "../model/errors.js";
 import { identityOf, type KubeObject } from "../model/objects.js";
 import { waitFor } from "../registration/wait.js";
 import { hasObjects } from "../state/addons.js";
-import { DEFAULT_NAME } from "../state/names.js";
+import { CHART_WARNING, DEFAULT_NAME } from "../state/names.js";
 import {
   guardUpgrade,
   isDue,
@@ -92,7 +92,7 @@ export class AddonGates {
       for (const line of lines) told.add(line);
       if (lines.length > 0)
         await pulumi.log.warn(
-          maskerOf(values)([`The chart ${name} waits for`, ...lines].join("\n  ")),
+          maskerOf(values)([`${CHART_WARNING}${name} waits for`, ...lines].join("\n  ")),
           release,
         );
     }

@@ -6,6 +6,7 @@ import { digestOf } from "../model/digest.js";
 import { InputError, type Problem } from "../model/errors.js";
 import { identityOf, type KubeObject, onRemovalOf } from "../model/objects.js";
 import type { AppliedRelease } from "../state/addons.js";
+import { CHART_WARNING } from "../state/names.js";
 import { refuseLosses } from "./data-guard.js";
 
 /** A release as this run means to have it. */
@@ -108,7 +109,7 @@ export async function upgradeCrds(api: ObjectApi, chart: string, crds: KubeObjec
       writers?.find((each) => ![manager, HELM_MANAGER].includes(each.manager))?.manager;
     if (other) {
       await pulumi.log.warn(
-        `The chart ${chart} leaves the CRD ${crd.metadata.name} as ${other} has written it.`,
+        `${CHART_WARNING}${chart} leaves the CRD ${crd.metadata.name} as ${other} has written it.`,
       );
       continue;
     }
@@ -118,7 +119,9 @@ export async function upgradeCrds(api: ObjectApi, chart: string, crds: KubeObjec
       throw new InputError([{ message, remedy: "Follow the chart's upgrade notes. Helm has not been run." }]);
     });
     if (digestOf(live?.spec) !== digestOf(next.spec))
-      await pulumi.log.warn(`The chart ${chart} ${live ? "changes" : "adds"} the CRD ${crd.metadata.name}.`);
+      await pulumi.log.warn(
+        `${CHART_WARNING}${chart} ${live ? "changes" : "adds"} the CRD ${crd.metadata.name}.`,
+      );
   }
 }
 

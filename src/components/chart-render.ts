@@ -4,6 +4,7 @@ import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { InputError, messageOf } from "../model/errors.js";
 import { identityOf, type KubeObject } from "../model/objects.js";
+import { CHART_WARNING } from "../state/names.js";
 import { maskerOf, type WantedRelease, withoutNulls } from "./chart-checks.js";
 
 /** These do not depend on what a chart may look up in the cluster. */
@@ -30,7 +31,7 @@ export class ChartRenderer {
     await this.refuseLostNulls(rendered instanceof Error ? [] : rendered);
     if (!(rendered instanceof Error)) return rendered;
     const cause = maskerOf(values)(rendered.message.replace(/^[\s\S]*from template: /, "").trim());
-    const message = `The chart ${name} can't be rendered: ${cause}`;
+    const message = `${CHART_WARNING}${name} can't be rendered: ${cause}`;
     if (ALWAYS_FAILS.test(rendered.message) || (TEMPLATE_FAILS.test(rendered.message) && !mayLookIntoCluster))
       throw new InputError([{ message, remedy: "Mend the chart or its values. Helm has not been run." }]);
     if (TEMPLATE_FAILS.test(rendered.message) && pulumi.runtime.isDryRun())

@@ -32,6 +32,7 @@ export async function reviewUp(
     ...review,
     warnings: [
       ...review.warnings,
+      ...transcript.chartWarnings,
       ...(state ? [] : [`The backend has no stack ${session.source.stack} yet. \`drover up\` makes it.`]),
       ...(pending > 0
         ? [

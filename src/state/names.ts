@@ -47,3 +47,6 @@ export const SEEK_VANISHED = "DROVER_SEEK_VANISHED";
 
 /** What each of a node's commands has after the node's own resource name. */
 export const COMMAND_SUFFIX = { drain: "-drain", trust: "-trust", registration: "-join" } as const;
+
+/** What a warning about a chart starts with. It comes too late for the plan, so the CLI takes it from the engine's events. */
+export const CHART_WARNING = "The chart ";

@@ -3,6 +3,7 @@ import type { EngineEvent, StepEventMetadata } from "@pulumi/pulumi/automation/i
 import { FAILURE_SUMMARY, STEP_FAILED } from "../../clients/pulumi-errors.js";
 import { digestOf } from "../../model/digest.js";
 import { parseProgress } from "../../registration/progress.js";
+import { CHART_WARNING } from "../../state/names.js";
 import type { Failure } from "../errors.js";
 import type { NodePhase, ProgressEvent } from "../events.js";
 import { type Drift, isMachine, nameOf, nodeOf, type Step } from "../review/steps.js";
@@ -56,6 +57,7 @@ function stepOf(op: Step["op"], { urn, type, diffs, old, new: next }: StepEventM
 export class Transcript {
   readonly drift: Drift[] = [];
   readonly failures: Failure[] = [];
+  readonly chartWarnings: string[] = [];
   /** What the program printed to stderr, which is all there is to show when it crashes. */
   readonly stderr: string[] = [];
   /** Each resource as the run means to record it, by URN. Its secrets are masked. */
@@ -122,6 +124,9 @@ export class Transcript {
       const resource = urn && !urn.includes("::pulumi:pulumi:Stack::") ? nameOf(urn) : undefined;
       const lines = message.split("\n").filter((line) => !parseProgress(line) && !STEP_FAILED.test(line));
       this.failures.push({ ...(resource && { resource }), message: lines.join("\n") });
+    } else if (severity === "warning" && message.startsWith(CHART_WARNING)) {
+      this.chartWarnings.push(message);
+      this.listener?.({ type: "warning", message });
     } else {
       for (const line of message.split("\n")) {
         const progress = parseProgress(line);
