@@ -81,20 +81,13 @@ export class AddonGates {
     const start = Date.now();
     const told = new Set<string>();
     for (const second of [60, 180].filter((each) => each < last).concat(last)) {
-      if (
-        await Promise.race([
-          ended,
-          sleep(Math.max(start + second * 1000 - Date.now(), 0), false, { ref: false }),
-        ])
-      )
-        return;
+      const pause = sleep(Math.max(start + second * 1000 - Date.now(), 0), false, { ref: false });
+      if (await Promise.race([ended, pause])) return;
       const lines = (await whatIsAwaited(await this.api(), objects)).filter((line) => !told.has(line));
       for (const line of lines) told.add(line);
+      // A message that named the release would be held back until Helm has ended.
       if (lines.length > 0)
-        await pulumi.log.warn(
-          maskerOf(values)([`${CHART_WARNING}${name} waits for`, ...lines].join("\n  ")),
-          release,
-        );
+        await pulumi.log.warn(`${CHART_WARNING}${name} waits for\n  ${maskerOf(values)(lines.join("\n  "))}`);
     }
   }
 

@@ -125,7 +125,7 @@ describeUnless(await missingRealApi(), "add-ons in use, against a real API", () 
     killed.kill("SIGKILL");
     process.kill(JSON.parse(readFileSync(lockFiles(api.project)[0], "utf8")).pid, "SIGKILL");
     await killed;
-    chart({ till: true }, {}, "8s");
+    chart({ till: true }, {}, "12s");
     const { output } = await api.project.drover("up", "--yes");
     expect(output).toMatch(/The chart store waits for\s+pod default\/till-0: Pending/);
     chart({ unused: null });
