@@ -53,6 +53,7 @@ export class AddonGates {
       for (const object of shared) await spareForeignKeys(await this.api(), object);
       if (due) await this.checkChart(addon, due);
       refuseEditedChart(addon);
+      if (due) await this.free(due);
     });
     return edges;
   }
@@ -142,7 +143,6 @@ export class AddonGates {
       if (applied && hasObjects(applied)) await guardUpgrade(await this.api(), applied, rendered);
       if (applied && rendered && isOtherChart(wanted, applied))
         await upgradeCrds(await this.api(), wanted.name, await renderer.crds(rendered));
-      if (!pulumi.runtime.isDryRun()) await freeRelease(await this.api(), wanted, applied !== undefined);
     } catch (error) {
       if (!(error instanceof UnreadableError)) throw error;
       if (pulumi.runtime.isDryRun()) return;
@@ -150,6 +150,17 @@ export class AddonGates {
       throw new OperationError(
         `The API can't say what the chart ${wanted.name} would do (${error.message}).\n  ${remedy}`,
       );
+    }
+  }
+
+  /** It guards nothing, so if the API does not answer, it is left to Helm to say so. */
+  private async free(wanted: WantedRelease): Promise<void> {
+    if (pulumi.runtime.isDryRun()) return;
+    const isRecorded = this.context.previous.addons.releases.get(wanted.name)?.namespace === wanted.namespace;
+    try {
+      await freeRelease(await this.api(), wanted, isRecorded);
+    } catch (error) {
+      if (!(error instanceof UnreadableError)) throw error;
     }
   }
 

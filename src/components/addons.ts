@@ -142,7 +142,7 @@ function createAddon(
   if (passesDeadNodes) void gates.rollOut(addon, [resource]);
   // What fails in these two is no reason to stop.
   else if (wait) gates.tellOfWait(addon, dependsOn, resource).catch(() => {});
-  if (!applied) gates.afterInstall(wanted, resource).catch(() => {});
+  if (applied?.namespace !== namespace) gates.afterInstall(wanted, resource).catch(() => {});
   return [resource];
 }
 
