@@ -11,6 +11,8 @@ export interface Begun {
   drained?: boolean;
   /** It was being taken out of the cluster. So it may be no member, and its VM may have been deleted. */
   leaving?: boolean;
+  /** Its leave was cut off, at a point that is not known. */
+  mayHaveLeft?: boolean;
 }
 
 /** All that one run does to one node. The plan decides it, the preview prints it, and the steps carry it out. */

@@ -31,7 +31,7 @@ function differsIn(parts: Part[], history: History, other: NodeRecord, wanted: N
 
 /** A master joins with the configuration that the cluster has on record, and then restarts to take the file's. */
 export function rejoinCauses(history: History, begun: Begun | undefined, next: NodeRecord): Cause[] {
-  if (!begun?.leaving || next.role !== "master") return [];
+  if (!(begun?.leaving || begun?.mayHaveLeft) || next.role !== "master") return [];
   const others = mastersOf(history.roster?.nodes ?? []).filter(({ name }) => name !== next.name);
   return causesOf("restart", {
     "if it has to join again, it gets the other masters' settings first": others.some((other) =>

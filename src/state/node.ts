@@ -67,7 +67,8 @@ function begunOf(node: NodeState, { run, work }: Attempt, wasReached: boolean): 
   if (wasCloned(node)) return undefined;
   if (!wasReached && !isDrained) return earlier;
   const checked: Begun = { ...earlier, parts: unionOf(earlier?.parts, ["membership"]) };
-  // A drain that was cut off leaves its node cordoned.
+  // A drain that was cut off leaves its node cordoned, and a leave may have got as far as etcd.
+  if (work.before === "leave" && !isDrained) return { ...checked, mayHaveLeft: true };
   if (work.before !== undefined && !isDrained) return checked;
   if (work.vm === "replace") return { ...checked, drained: true, leaving: true };
   const applying = {

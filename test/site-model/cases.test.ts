@@ -119,6 +119,24 @@ describe("a roll of the masters with an edit of the control plane, while one of 
   });
 });
 
+describe("a master whose leave was cut off, after the others had taken an edit", () => {
+  it("is announced to restart when the old file has it join again", async () => {
+    const operator = await Operator.of(THREE);
+    const file = edited(THREE, {
+      "cluster.roll.master": 1,
+      "cluster.master.template": "next",
+      "cluster.certSANs": "a.test",
+    });
+    expect((await operator.up(file, { fail: failAt("prod-m03", "stopForGood") })).failure).toBeDefined();
+    const { survey, failure } = await operator.up(THREE);
+    expect([failure, survey?.plan.changes.at(-1)]).toMatchObject([
+      undefined,
+      { node: "prod-m03", action: "restart" },
+    ]);
+    await operator.expectConverged(THREE);
+  });
+});
+
 describe("a guard that an earlier attempt has passed", () => {
   it.each([
     ["checkAddress", { "cluster.groups.worker.count": 4 }, failAt("prod-w04", "clone")],
