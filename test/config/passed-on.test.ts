@@ -232,7 +232,10 @@ describe("whatever is merged over drover's own configuration", () => {
       verdicts.kept++;
       const { kubeadm, kubelet, boot, logins } = result;
       const { apiServer, controllerManager, scheduler, etcd, ...own } = plain.kubeadm;
-      expect([kubeadm, logins]).toMatchObject([own, plain.logins]);
+      expect(kubeadm).toMatchObject(own);
+      // The API server refuses to be told of anonymous callers by both a flag and the file.
+      const hasFlag = kubeadm.apiServer.extraArgs.some(({ name }) => name === "anonymous-auth");
+      expect(logins).toEqual({ ...plain.logins, ...(hasFlag && { anonymous: undefined }) });
       expect([kubeadm.certificatesDir, kubeadm.etcd.external]).toEqual([undefined, undefined]);
       for (const [part, needed] of Object.entries(NEEDED)) {
         for (const { name, value } of (kubeadm[part].local ?? kubeadm[part]).extraArgs) {
@@ -258,7 +261,10 @@ describe("whatever is merged over drover's own configuration", () => {
       expect(boot.write_files.filter(({ path }) => path.includes("drover"))).toEqual(plain.boot.write_files);
       expect(boot.ssh_genkeytypes.filter((type) => type === "ed25519")).toHaveLength(1);
     };
-    fc.assert(fc.property(merged, check), { numRuns: 2000 });
+    fc.assert(fc.property(merged, check), {
+      numRuns: 2000,
+      examples: [[flag("apiServer", "anonymous-auth", true)]],
+    });
     expect(Math.min(verdicts.kept, verdicts.refused)).toBeGreaterThan(400);
   });
 });
