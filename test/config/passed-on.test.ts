@@ -63,6 +63,17 @@ describe("a passed-on setting", () => {
       { kubeadm: { etcd: { local: { extraEnvs: [{ name: "ETCD_WAL_DIR" }] } } } },
     ],
     ["kubeProxy", "Take it out", { kubeadm: { proxy: { disabled: true } }, kubeProxy: { mode: "ipvs" } }],
+    [
+      "kubeadm.scheduler.extraVolumes.1",
+      "its own",
+      {
+        kubeadm: {
+          scheduler: {
+            extraVolumes: ["/a", "/b"].map((mountPath) => ({ name: "a", hostPath: "/a", mountPath })),
+          },
+        },
+      },
+    ],
     ["cloudInit.users", "Write a list", { cloudInit: { users: "default" } }],
     ["cloudInit.power_state.mode", "write reboot", { cloudInit: { power_state: { mode: "poweroff" } } }],
     [

@@ -72,7 +72,15 @@ function checkComponents(given: JsonObject, complain: Complain): void {
       if (reliance && breaks(reliance, value)) complain(path, `${name} ${reliance.message}`, reliance.remedy);
     }
     if (part === "etcd.local") continue;
-    for (const [path, volume] of listAt(fields, `${part}.extraVolumes`)) checkVolume(volume, path, complain);
+    const volumes = listAt(fields, `${part}.extraVolumes`);
+    for (const [place, [path, volume]] of volumes.entries()) {
+      checkVolume(volume, path, complain);
+      // kubeadm keeps the last volume of a name, and a pod can't have two at one path.
+      const twice = ["name", "mountPath"].find((key) =>
+        volumes.slice(0, place).some(([, other]) => other[key] === volume[key]),
+      );
+      if (twice) complain(path, `has the ${twice} of an earlier volume`, "Give each its own.");
+    }
   }
   for (const [path, { name = "" }] of listAt(fields, "etcd.local.extraEnvs")) {
     const flag = name
