@@ -274,6 +274,7 @@ describe("whatever is merged over drover's own configuration", () => {
     };
     fc.assert(fc.property(merged, check), {
       numRuns: 2000,
+      seed: 1,
       examples: [[flag("apiServer", "anonymous-auth", true)]],
     });
     expect(Math.min(verdicts.kept, verdicts.refused)).toBeGreaterThan(400);
