@@ -25,6 +25,7 @@ export default defineConfig({
       project("e2e", 15, false),
       project("long", 30, false),
       project("faults", 30, false),
+      project("machines", 60, false),
       project("conformance", 10, false),
     ],
   },

@@ -5,6 +5,7 @@ domain: lab.test
 template: kube
 vaultAddress: https://10.77.0.1:8200
 binariesUrl: http://10.77.0.1:8080
+registryMirrors: {_default: "http://10.77.0.1:8080"}
 network:
   name: VM Network
   subnet: 10.77.0.0/24

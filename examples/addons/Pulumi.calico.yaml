@@ -3,7 +3,7 @@ config:
   drover:env: example
   drover:cluster:
     name: calico
-    kubernetesVersion: 1.34.3
+    kubernetesVersion: 1.36.8
     masters: 3
     nodes: 6
     endpoint: 10.20.0.10

@@ -5,7 +5,7 @@ config:
   drover:env: example
   drover:cluster:
     name: prod
-    kubernetesVersion: 1.34.3
+    kubernetesVersion: 1.36.8
     masters: 3
     endpoint: 10.20.0.10
     nodes: 9

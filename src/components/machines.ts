@@ -1,12 +1,19 @@
 import { InputError, type Problem } from "../model/errors.js";
-import { groupOf, networkOf, poolOf, templateOf } from "../model/lookup.js";
+import { groupOf, namesOf, networkOf, poolOf, templateOf } from "../model/lookup.js";
 import type { Boot } from "../model/roster.js";
 import { bootOf, Codebook } from "../plan/index.js";
 import type { Beginning } from "../state/attempt.js";
 import type { Template, Unlisted } from "../state/machine.js";
 import { SUCCESSOR } from "../state/names.js";
 import { isCurrent } from "../state/node.js";
-import { checkMachine, type MachineArgs, retaggingOf, type Site } from "./vsphere/index.js";
+import {
+  CSI_HARDWARE_VERSION,
+  checkMachine,
+  type MachineArgs,
+  retaggingOf,
+  type Site,
+  takesNoVolumes,
+} from "./vsphere/index.js";
 
 export interface ResolvedMachine {
   needs: Omit<MachineArgs, "extraConfig" | "macAddresses" | "transform">;
@@ -36,6 +43,7 @@ export async function resolveMachines(
       pool: poolOf(spec, record),
       network: networkOf(spec, record),
       template: templates.get(templateOf(spec, record)),
+      hasCsi: spec.cloudProvider?.csi,
       existing: retires ? undefined : stored?.state,
     };
     const kept = new RegExp(`${SUCCESSOR}\\d+$`).exec(stored?.resourceName ?? "")?.[0] ?? "";
@@ -58,4 +66,23 @@ export async function resolveMachines(
   throw new InputError([
     ...new Map(problems.reverse().map((problem) => [problem.key ?? problem.message, problem])).values(),
   ]);
+}
+
+/** The VMs to which the CSI driver could attach no volume, and those of which that can't be known. */
+export function csiWarnings(machines: Map<string, ResolvedMachine>): string[] {
+  const all = [...machines.values()].flatMap(({ needs }) => (needs.hasCsi ? needs : []));
+  const stays = ({ existing, record }: ResolvedMachine["needs"]): boolean =>
+    !!existing && isCurrent(existing, record);
+  const unfit = all.filter(
+    (needs) => stays(needs) && needs.existing && takesNoVolumes(needs.existing.origin),
+  );
+  const unknown = all.filter((needs) => !stays(needs) && needs.template?.guestId === undefined);
+  const [living, fresh] = [unfit, unknown].map((list) => namesOf(list.map(({ record }) => record)));
+  const needed = `The CSI driver needs hardware version ${CSI_HARDWARE_VERSION} and a paravirtual SCSI controller`;
+  return [
+    ...(living ? [`${needed}, which ${living} lack. Replace them, or their pods get no volumes.`] : []),
+    ...(fresh
+      ? [`${needed}. The OVF item of ${fresh} shows no version, so see to it that it has that one.`]
+      : []),
+  ];
 }

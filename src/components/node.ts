@@ -5,11 +5,13 @@ import { type DrainOutput, ENV, RUN_LEAVE } from "../model/steps.js";
 import { getsNewVm, type NodeWork } from "../model/work.js";
 import { groupOf } from "../plan/index.js";
 import { firstContactKey } from "../render/first-contact.js";
-import { guestinfo, macAddresses } from "../render/guestinfo.js";
+import { macAddresses } from "../render/guestinfo.js";
 import { nodeInputsOf, nodeOutputsOf } from "../state/attempt.js";
 import { BOOT_KEY, COMMAND_SUFFIX, NODE_TYPE } from "../state/names.js";
 import { createStep } from "./commands.js";
 import type { Context } from "./context.js";
+import { watchFirstContact } from "./first-contact.js";
+import { bootData } from "./guest.js";
 import { edgesAfter, succeeded, type Wait } from "./order.js";
 import type { NodeTransform } from "./transforms.js";
 import { createMachine, type Transform, type VirtualMachine } from "./vsphere/index.js";
@@ -87,6 +89,9 @@ export class Node extends pulumi.ComponentResource {
       },
       { parent: this },
     );
+    const site = context.machines.get(record.name)?.needs.site;
+    if (site && work.joins && !pulumi.runtime.isDryRun())
+      watchFirstContact(site, this.vm, this.trust, spec.timeouts.bootSeconds);
     if (!registers) return;
 
     // Masters join one at a time as it is, and must not queue behind workers.
@@ -130,13 +135,8 @@ export class Node extends pulumi.ComponentResource {
     const machine = machines.get(record.name);
     if (!machine) throw new Error(`${record.name} is not in the cluster's roster`);
     const guest = { environment: spec.environment, group: groupOf(spec, record), record };
-    const trust = { principal: contact.principal, userAuthorities: authorities.user };
-    const data = hostKey.apply((firstContactKey) => guestinfo(guest, { ...trust, firstContactKey }));
     const extraConfig = {
-      "guestinfo.metadata": data.metadata,
-      "guestinfo.metadata.encoding": "gzip+base64",
-      "guestinfo.userdata": data.userdata,
-      "guestinfo.userdata.encoding": "gzip+base64",
+      ...bootData(guest, contact.principal, authorities, hostKey),
       [BOOT_KEY]: JSON.stringify(machine.boot),
       [OWNER_KEY]: this.#context.secret.apply((secret) => ownerMark(secret, record)),
     };

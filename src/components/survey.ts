@@ -2,6 +2,7 @@ import { type CaKeys, readCaKeys } from "../clients/vault/index.js";
 import { addonDigests } from "../config/addon-files.js";
 import { refuseEmptyKeys } from "../config/empty.js";
 import { Glance } from "../health/glance.js";
+import type { Environment } from "../model/environment.js";
 import type { Facts } from "../model/plan.js";
 import type { Spec } from "../model/spec.js";
 import { ledgerOf, planRun } from "../plan/index.js";
@@ -10,7 +11,7 @@ import { NOTHING_UNLISTED, type Unlisted } from "../state/machine.js";
 import type { Previous } from "../state/previous.js";
 import type { AddonSurvey } from "./addon-survey.js";
 import { goneObjectWarnings, livingWarnings } from "./living.js";
-import { type ResolvedMachine, resolveMachines } from "./machines.js";
+import { csiWarnings, type ResolvedMachine, resolveMachines } from "./machines.js";
 import { findGone, findTemplates, plainRunWarnings } from "./observe.js";
 import { isRefreshing } from "./refreshing.js";
 import { keepLogin } from "./vault-login.js";
@@ -38,6 +39,7 @@ export async function survey(
   const facts: Facts = {
     ...asked,
     ledger,
+    today: new Date().toISOString().slice(0, 10),
     addonFiles: addons.heldAddons ? undefined : addonDigests(addons.addons),
   };
   // A first plan refuses what it can without vCenter. Each plan says what to look up for the next.
@@ -70,6 +72,15 @@ export async function survey(
   const left = previous.finished ? NOTHING_UNLISTED : previous.unlisted;
   const unlisted = await findUnlisted(site, previous.spec?.environment, left);
   const machines = await resolveMachines({ spec, previous, plan, ledger, unlisted }, site, templates);
+  plan.warnings.push(...csiWarnings(machines), ...keyTypeWarnings(spec.environment, authorities));
   const hasUnreadyNode = [...(sight?.nodes.values() ?? [])].some(({ ready }) => !ready);
   return { spec, previous, plan, ledger, authorities, ...addons, machines, unlisted, hasUnreadyNode };
+}
+
+function keyTypeWarnings({ ssh, vault }: Environment, { user }: CaKeys): string[] {
+  if (ssh.keyType !== "ecdsa" || !user[0]?.startsWith("ssh-ed25519")) return [];
+  return [
+    `The CA of ${vault.userMount} is an Ed25519 key, whose logins a node in FIPS mode refuses. Rotate to new mounts, ` +
+      "which `drover vault setup` now gives ECDSA keys.",
+  ];
 }

@@ -11,7 +11,9 @@ export function environmentOf(keys: EnvironmentKeys, defaultName: string): Envir
     network,
     vaultAddress,
     vault,
+    ssh,
     binariesUrl,
+    runtimeUrl,
     proxy,
     registryMirrors,
     caCertificates,
@@ -19,8 +21,11 @@ export function environmentOf(keys: EnvironmentKeys, defaultName: string): Envir
     ...same
   } = keys;
   const { userCertTtl, hostCertTtl, nodeTokenTtl, timeout, ...vaultNames } = vault;
+  const { keyType, ...login } = ssh;
   return {
     ...same,
+    // Writing the default out is no edit.
+    ssh: { ...login, ...(keyType === "ecdsa" && { keyType }) },
     name: name ?? defaultName,
     network: { ...network, gateway: network.gateway ?? toAddress(blockOf(network.subnet).first + 1) },
     vault: {
@@ -34,6 +39,7 @@ export function environmentOf(keys: EnvironmentKeys, defaultName: string): Envir
     },
     supply: {
       binariesUrl,
+      ...(runtimeUrl && { runtimeUrl }),
       ...((proxy?.http || proxy?.https) && { proxy }),
       registryMirrors,
       caCertificates,

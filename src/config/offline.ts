@@ -13,7 +13,7 @@ export function planStackFile(file: string, previous: Roster | undefined): Plan 
   const directory = directoryOf(file);
   return located(spec, () => {
     const addonFiles = addonDigests(loadAddons(spec, directory));
-    const plan = planCluster(spec, previous, { addonFiles });
+    const plan = planCluster(spec, previous, { addonFiles, today: new Date().toISOString().slice(0, 10) });
     refuseEmptyKeys(spec, previous, plan);
     return withImports(spec, plan);
   });

@@ -22,17 +22,29 @@ export interface Template {
   networkCard: string;
 }
 
+/** A template whose clones are QEMU machines. */
+export interface MachineTemplate {
+  /** A folder with its disk, kernel and initrd. */
+  image: string;
+  rootDevice: string;
+  /** How many seconds its clock is behind when it is powered on. */
+  clockError: number;
+}
+
 export interface MirrorContent {
   /** Folders of Kubernetes programs, by version. */
   kubernetes: Record<string, string>;
+  /** Folders of the runtime's archives. */
+  archives: string[];
   apt: string;
-  /** An OCI image layout. */
-  images: string;
+  /** OCI image layouts. */
+  images: string[];
 }
 
 /** The cache entries that a running lab uses. */
 export interface LabRecord {
   templates: Record<string, Template>;
+  machines: Record<string, MachineTemplate>;
   mirror: MirrorContent;
 }
 

@@ -3,7 +3,14 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { OperationError } from "../model/errors.js";
 import { awaitDiskRelease, createDisk, growDisk } from "./disk.js";
-import { LabFolder, shortHash, type Template } from "./folder.js";
+import { LabFolder, type MachineTemplate, shortHash, type Template } from "./folder.js";
+import {
+  cloneMachine,
+  growMachineDisk,
+  machineConsole,
+  machineEnvironment,
+  tellMachine,
+} from "./machines/machine.js";
 import { awaitLine, livingPid, readIfThere, signal, startDaemon, until } from "./processes.js";
 import { asset, run } from "./shell.js";
 
@@ -24,11 +31,18 @@ export interface GuestSpec extends GuestSize {
 
 export type GuestState = "on" | "off" | "absent";
 
-type Hardware = GuestSize & Template & { mac: string };
+type Hardware = GuestSize & (Template | MachineTemplate) & { mac: string };
 
 /** SIGRTMIN+4, on which systemd powers off. */
 const POWER_BUTTON = 38;
 const SHUTDOWN_SECONDS = 60;
+const EMULATED_SHUTDOWN_SECONDS = 180;
+const ROOTS_ENVIRONMENT = [
+  "env",
+  "-i",
+  "HOME=/root",
+  "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin",
+];
 
 function folderOf(name: string, lab: LabFolder): string {
   if (!/^\w[\w.-]*$/.test(name)) throw new OperationError(`The lab can't name a guest "${name}".`);
@@ -38,6 +52,11 @@ function folderOf(name: string, lab: LabFolder): string {
 function hardwareOf(name: string, lab: LabFolder): Hardware {
   if (guestState(name, lab) === "absent") throw new OperationError(`The lab has no guest ${name}.`);
   return JSON.parse(readFileSync(join(folderOf(name, lab), "hardware.json"), "utf8"));
+}
+
+/** Whether it is a QEMU machine, and no container. */
+export function isMachine(name: string, lab = new LabFolder()): boolean {
+  return "image" in hardwareOf(name, lab);
 }
 
 export function listGuests(lab = new LabFolder()): string[] {
@@ -53,16 +72,24 @@ export function guestState(name: string, lab = new LabFolder()): GuestState {
 /** Clones a template and powers the clone on. Does not wait for it to boot. */
 export async function createGuest(spec: GuestSpec, lab = new LabFolder()): Promise<void> {
   const { name, cpus, memoryMiB, diskGiB, mac = `02${shortHash(name).replace(/../g, ":$&")}` } = spec;
-  const template = lab.record().templates[spec.template];
-  if (!template) throw new OperationError(`The lab has no template ${spec.template}.`);
+  const { templates, machines } = lab.record();
+  const template = templates[spec.template] ?? machines[spec.template];
+  if (!template) {
+    throw new OperationError(
+      `The lab has no template ${spec.template}. \`drover lab up --machines\` adds those of VMs.`,
+    );
+  }
   if (guestState(name, lab) !== "absent") throw new OperationError(`The lab already has a guest ${name}.`);
 
   const folder = folderOf(name, lab);
   await deleteGuest(name, lab); // what an interrupted clone left
   await mkdir(folder, { recursive: true });
-  await writeFile(join(folder, "guestinfo"), guestinfoEnvironment(spec.guestinfo));
-  await createDisk(join(folder, "disk"), diskGiB);
-  if (template.images) await run(["bash", asset("host/clone-images.sh"), template.images, folder]);
+  if ("image" in template) await cloneMachine(folder, template, diskGiB, spec.guestinfo);
+  else {
+    await writeFile(join(folder, "guestinfo"), guestinfoEnvironment(spec.guestinfo));
+    await createDisk(join(folder, "disk"), diskGiB);
+    if (template.images) await run(["bash", asset("host/clone-images.sh"), template.images, folder]);
+  }
   await writeFile(
     join(folder, "hardware.json"),
     JSON.stringify({ ...template, mac, cpus, memoryMiB, diskGiB }),
@@ -82,24 +109,30 @@ export function guestinfoEnvironment(guestinfo: Record<string, string>): string 
 export async function resizeGuest(name: string, size: GuestSize, lab = new LabFolder()): Promise<void> {
   const { cpus, memoryMiB, diskGiB } = size;
   const hardware = { ...hardwareOf(name, lab), cpus, memoryMiB, diskGiB };
-  await growDisk(join(folderOf(name, lab), "disk"), diskGiB);
+  if ("image" in hardware)
+    await growMachineDisk(folderOf(name, lab), diskGiB, guestState(name, lab) === "on");
+  else await growDisk(join(folderOf(name, lab), "disk"), diskGiB);
   await writeFile(join(folderOf(name, lab), "hardware.json"), JSON.stringify(hardware));
 }
 
 export async function powerOn(name: string, lab = new LabFolder()): Promise<void> {
   if (guestState(name, lab) === "on") return;
-  const { layers, networkCard, mac, cpus, memoryMiB } = hardwareOf(name, lab);
+  const hardware = hardwareOf(name, lab);
+  const { mac, cpus, memoryMiB } = hardware;
+  const [script, settings] =
+    "image" in hardware
+      ? ["machines/supervise.sh", machineEnvironment(hardware)]
+      : ["host/supervise.sh", { LAYERS: hardware.layers.join(":"), CARD: hardware.networkCard }];
   const folder = folderOf(name, lab);
   const stem = join(folder, "supervisor");
   for (const file of [join(folder, "stop"), `${stem}.log`]) await rm(file, { force: true });
   // The supervisor leaves the lab's network, so that it can clear up after all that is in there has ended.
-  await startDaemon(stem, ["unshare", "--net", "bash", asset("host/supervise.sh")], {
+  await startDaemon(stem, ["unshare", "--net", "bash", asset(script)], {
+    ...settings,
     LAB: lab.root,
     NETWORK: lab.network(),
     GUEST: folder,
     NAME: name,
-    LAYERS: layers.join(":"),
-    CARD: networkCard,
     PORT: `v${shortHash(name)}`,
     MAC: mac,
     CPUS: String(cpus),
@@ -120,7 +153,12 @@ export async function powerOff(name: string, { hard = false } = {}, lab = new La
       signal(init, code);
       return !init && guestState(name, lab) === "off";
     });
-  const stopped = (!hard && (await stopWith(POWER_BUTTON))) || (await stopWith("SIGKILL"));
+  const pressButton = async (): Promise<boolean> => {
+    if (!isMachine(name, lab)) return stopWith(POWER_BUTTON);
+    if (guestState(name, lab) === "on") await tellMachine(folder, "system_powerdown");
+    return until(EMULATED_SHUTDOWN_SECONDS, () => guestState(name, lab) === "off");
+  };
+  const stopped = (!hard && (await pressButton())) || (await stopWith("SIGKILL"));
   if (!stopped) throw new OperationError(`The guest ${name} does not stop. See ${folder}/supervisor.log.`);
   await awaitDiskRelease(join(folder, "disk"));
 }
@@ -138,10 +176,11 @@ export async function consoleExec(
   lab = new LabFolder(),
 ): Promise<string> {
   const init = livingPid(join(folderOf(name, lab), "init.pid"));
+  if (init && isMachine(name, lab))
+    return machineConsole(folderOf(name, lab), [...ROOTS_ENVIRONMENT, ...argv], input);
   // Until process 1 is systemd, its root may still be the host's.
   if (!init || readIfThere(`/proc/${init}/comm`) !== "systemd\n") {
     throw new OperationError(`The guest ${name} is not running.`);
   }
-  const env = ["env", "-i", "HOME=/root", "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"];
-  return run(["nsenter", `--target=${init}`, "--all", "--", ...env, ...argv], { input });
+  return run(["nsenter", `--target=${init}`, "--all", "--", ...ROOTS_ENVIRONMENT, ...argv], { input });
 }

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readlinkSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
+import { writeAtomically } from "../files/atomic.js";
 import { InputError, OperationError } from "../model/errors.js";
 import { cacheFolder } from "./cache.js";
 import { createCgroups, removeCgroups } from "./cgroups.js";
@@ -13,14 +14,15 @@ import { engineEnvironment, LAB_PROGRAMS } from "./programs.js";
 import { say, withProgress } from "./progress.js";
 import { SERVICES, startMirror, startNetwork, startVault } from "./services/start.js";
 import { run } from "./shell.js";
-import { buildTemplates, GUEST_STAND_INS } from "./templates/build.js";
+import { buildTemplates, type Extras, GUEST_STAND_INS } from "./templates/build.js";
+import { debianRoots, etcdPrograms } from "./templates/debian.js";
 
 export function isUp(lab: LabFolder): boolean {
   return existsSync(lab.operatorTokenFile) && SERVICES.every((name) => livingPid(lab.path(`${name}.pid`)));
 }
 
-/** Builds what the cache lacks, and starts the lab unless it is up. Returns its stand-ins, one a line. */
-export async function labUp(lab: LabFolder): Promise<string[]> {
+/** Builds what the cache lacks, and starts the lab, or adds the extras to one that is up. Returns its stand-ins, one a line. */
+export async function labUp(lab: LabFolder, extras: Extras = {}): Promise<string[]> {
   const obstacle = await whyNoGuests();
   if (obstacle) {
     throw new InputError([
@@ -33,14 +35,19 @@ export async function labUp(lab: LabFolder): Promise<string[]> {
     const message = `An overlay mount can't name ${unusable}, which has a comma or a colon.`;
     throw new InputError([{ message, remedy: "Set DROVER_LAB_DIR or DROVER_LAB_CACHE to another folder." }]);
   }
-  const { env, standIns } = await engineEnvironment(LAB_PROGRAMS);
+  // Installing Debian mostly waits, or keeps one core busy, so it goes on beside the compiler.
+  const [{ env, standIns }] = await Promise.all([
+    engineEnvironment(LAB_PROGRAMS),
+    debianRoots(),
+    etcdPrograms(),
+  ]);
   await exclusively(lab, async () => {
-    if (isUp(lab)) return;
+    if (isUp(lab)) return extend(lab, extras);
     if (listGuests(lab).length > 0) {
       const message = `The lab in ${lab.root} still has guests, but its network, Vault or mirror has stopped.`;
       throw new InputError([{ message, remedy: "Run `drover lab down`, then `drover lab up`." }]);
     }
-    const record = await buildTemplates();
+    const record = await buildTemplates(extras);
     await dismantle(lab);
     await mkdir(lab.root, { mode: 0o700 });
     await writeFile(lab.recordFile, JSON.stringify(record, null, 2));
@@ -52,6 +59,16 @@ export async function labUp(lab: LabFolder): Promise<string[]> {
     }
   });
   return [...standIns, ...GUEST_STAND_INS];
+}
+
+async function extend(lab: LabFolder, extras: Extras): Promise<void> {
+  const { mirror, machines } = lab.record();
+  const record = await buildTemplates({
+    kubernetes: [...Object.keys(mirror.kubernetes), ...(extras.kubernetes ?? [])],
+    machines: extras.machines || Object.keys(machines).length > 0,
+    images: extras.images,
+  });
+  writeAtomically(lab.recordFile, JSON.stringify(record, null, 2));
 }
 
 /** Ends and deletes all that the lab has, its Pulumi state included. Says whether there was anything. */

@@ -52,12 +52,23 @@ export interface SshSettings {
   user: string;
   /** `[user@]host[:port]`, reached with the operator's own SSH configuration. */
   jumpHost?: string;
+  /** Left out: Ed25519. Read it with `keyTypeOf`. */
+  keyType?: "ecdsa";
+}
+
+/** As ssh-keygen names them. ECDSA is on the curve P-256. */
+export type KeyType = "ed25519" | "ecdsa";
+
+export function keyTypeOf({ keyType }: SshSettings): KeyType {
+  return keyType ?? "ed25519";
 }
 
 /** What nodes need to reach software. */
 export interface Supply {
-  /** Laid out like dl.k8s.io: `<url>/release/v1.34.3/bin/linux/amd64/kubeadm` and `.sha256`. */
+  /** Laid out like dl.k8s.io: `<url>/release/v1.36.8/bin/linux/amd64/kubeadm` and `.sha256`. */
   binariesUrl: string;
+  /** Laid out like the releases on github.com. Read it with `runtimeUrlOf`. */
+  runtimeUrl?: string;
   proxy?: { http?: string; https?: string; noProxy: string[] };
   /** Mirror URLs by the registry that they stand for. */
   registryMirrors: Record<string, string[]>;

@@ -4,7 +4,7 @@
 export const RESTART_PARTS = [
   /** kubeadm's upgrade, and the programs of the new version. */
   "version",
-  /** containerd's settings: proxy, trusted CAs and the sandbox image. */
+  /** containerd, runc and the CNI plugins; containerd's proxy, trusted CAs and sandbox image. */
   "runtime",
   "kubelet",
   /** A master's API server, controller manager and scheduler. */

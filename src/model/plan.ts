@@ -68,6 +68,8 @@ export interface Facts extends Observed {
   applied?: Spec;
   /** The digests of values with a secret, which the roster names by their place in this list. */
   ledger?: string[];
+  /** A date such as 2027-01-31. */
+  today?: string;
 }
 
 /** A node that keeps something older than what a new node would get. */

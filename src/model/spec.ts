@@ -152,6 +152,10 @@ export interface Spec {
   environment: Environment;
   /** Without the "v". Left out: the roster's, or the default for a new cluster. */
   kubernetesVersion?: string;
+  /** Left out: the one that suits each node's Kubernetes. */
+  containerdVersion?: string;
+  /** Names of kubeadm's preflight checks, and of drover's before an upgrade. */
+  ignorePreflightErrors?: string[];
   /** The floating address that keepalived holds. */
   endpoint?: string;
   /** `host:port` of a load balancer, in place of `endpoint`. */

@@ -4,14 +4,15 @@ import { PLUGIN_VERSION } from "../components/vsphere/provider.js";
 import { loadAddons } from "../config/addon-files.js";
 import { InputError } from "../model/errors.js";
 import { splitLogin } from "../model/logins.js";
+import { kubernetesPackages } from "../model/packages.js";
+import { DEFAULT_KUBERNETES_VERSION, type Pins, pinsOf, runtimeFor } from "../model/releases.js";
 import { isLocalChart, type Spec } from "../model/spec.js";
-import { DEFAULT_KUBERNETES_VERSION } from "../plan/versions.js";
 import { programsOf } from "../registration/provision.js";
 import { cloudProviderObjects } from "../render/cloud-provider.js";
 import { flannelPods } from "../render/flannel.js";
-import { KNOWN_PINS, kubeadmImages, type Pins } from "../render/images.js";
+import { kubeadmImages } from "../render/images.js";
 import { imagesIn } from "../render/objects.js";
-import { sandboxImage } from "../render/system.js";
+import { runtimeArchives, sandboxImage } from "../render/runtime.js";
 
 /** What a site with no way out must mirror for one cluster. */
 export interface Artifacts {
@@ -19,6 +20,8 @@ export interface Artifacts {
   images: string[];
   /** Paths below `binariesUrl`. */
   binaries: string[];
+  /** Paths below `runtimeUrl`. Only a system with a glibc older than 2.35 asks for containerd's static archive. */
+  archives: string[];
   /** What drover installs where the template lacks it. */
   packages: { apt: string[]; dnf: string[] };
   /** The Pulumi plugins. Like the charts, they are needed on the machine that runs Pulumi and not on nodes. */
@@ -35,33 +38,21 @@ export interface ArtifactOptions {
   kubeadm?: string;
 }
 
-/** The packages that every node needs. Each key is apt's name, and each value is dnf's where that differs. */
-const BASE_PACKAGES = {
-  curl: "",
-  "ca-certificates": "",
-  chrony: "",
-  "cloud-guest-utils": "cloud-utils-growpart",
-};
-const KUBERNETES_PACKAGES = {
-  containerd: "",
-  runc: "",
-  "containernetworking-plugins": "",
-  iptables: "iptables-nft",
-  conntrack: "conntrack-tools",
-  iproute2: "iproute",
-  openssl: "",
-  tar: "",
-};
+/** The packages that every node needs. */
+const BASE_PACKAGES = [
+  ...["curl", "ca-certificates", "chrony"].map((name) => ({ apt: name, dnf: name })),
+  { apt: "cloud-guest-utils", dnf: "cloud-utils-growpart" },
+];
 
 /** Needs no Pulumi, credentials or network. */
 export async function artifacts(spec: Spec, options: ArtifactOptions = {}): Promise<Artifacts> {
   const version = spec.kubernetesVersion ?? DEFAULT_KUBERNETES_VERSION;
   const addons = loadAddons(spec, options.directory ?? ".");
-  const common = { packages: packagesOf(spec), plugins: pluginsOf(spec) };
+  const common = { packages: packagesOf(spec, version), plugins: pluginsOf(spec) };
   if (spec.bootstrap === "none") {
-    return { kubernetesVersion: "", images: [], binaries: [], ...common, charts: [], gaps: [] };
+    return { kubernetesVersion: "", images: [], binaries: [], archives: [], ...common, charts: [], gaps: [] };
   }
-  const pins = options.kubeadm ? await askKubeadm(options.kubeadm, version) : KNOWN_PINS[version];
+  const pins = options.kubeadm ? await askKubeadm(options.kubeadm, version) : pinsOf(version);
   const { images, untagged } = kubeadmImages(spec, version, pins);
   const pods = [
     spec.podNetwork === "flannel" && flannelPods(spec, "https://localhost"),
@@ -79,22 +70,24 @@ export async function artifacts(spec: Spec, options: ArtifactOptions = {}): Prom
   ];
   return {
     kubernetesVersion: version,
-    images: [...new Set([...images, sandboxImage(spec), ...imagesIn(pods)])],
+    images: [...new Set([...images, sandboxImage(spec, version), ...imagesIn(pods)])],
     binaries: programsOf({ role: "master" })
       .map((name) => `release/v${version}/bin/linux/amd64/${name}`)
       .flatMap((path) => [path, `${path}.sha256`]),
+    archives: Object.values(runtimeArchives(runtimeFor(version, spec.containerdVersion), "amd64")).flatMap(
+      ({ file, checksums }) => [file, checksums],
+    ),
     ...common,
     charts: charts.filter(({ chart }) => !isLocalChart(chart)),
     gaps: gaps.filter((gap) => typeof gap === "string"),
   };
 }
 
-function packagesOf({ bootstrap, endpoint }: Spec): Artifacts["packages"] {
-  const names = Object.entries({
-    ...BASE_PACKAGES,
-    ...(bootstrap === "kubeadm" && { ...KUBERNETES_PACKAGES, ...(endpoint && { keepalived: "" }) }),
-  });
-  return { apt: names.map(([apt]) => apt), dnf: names.map(([apt, dnf]) => dnf || apt) };
+function packagesOf(spec: Spec, version: string): Artifacts["packages"] {
+  const hasKubernetes = spec.bootstrap === "kubeadm";
+  const all = [...BASE_PACKAGES, ...(hasKubernetes ? kubernetesPackages(spec, "master", version) : [])];
+  const modules = hasKubernetes ? ["kernel-modules-extra"] : [];
+  return { apt: all.map(({ apt }) => apt), dnf: [...all.map(({ dnf }) => dnf), ...modules] };
 }
 
 function pluginsOf({ bootstrap }: Spec): Artifacts["plugins"] {

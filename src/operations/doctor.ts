@@ -7,6 +7,7 @@ import { DroverError, InputError, type Problem } from "../model/errors.js";
 import type { Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import { planRun, spreadOf } from "../plan/index.js";
+import type { Finding } from "../registration/trial-vm.js";
 import { readPrevious } from "../state/previous.js";
 import { INSTALL_PULUMI } from "./engine/command.js";
 import { CancelledError } from "./errors.js";
@@ -26,9 +27,16 @@ export interface Check {
     | "plan"
     | "addresses"
     | "cluster"
-    | "failure domains";
+    | "failure domains"
+    | "template"
+    | `template: ${Finding["stage"]}`;
   status: "ok" | "warning" | "failed";
   problems: Problem[];
+}
+
+export interface DoctorOptions extends RunOptions {
+  /** Boots a throwaway VM from this template, or with `true` from the masters', checks it and deletes it. */
+  template?: string | boolean;
 }
 
 /** The oldest engine that drover's resource options and state reader are tested with. */
@@ -101,8 +109,17 @@ export function domainProblems(roster: Pick<Roster, "nodes">): Problem[] {
   ];
 }
 
-/** Checks all that an `up` needs and the living cluster, and changes nothing. A check that rests on a failed one is left out. */
-export async function doctor(target: StackTarget, options: RunOptions = {}): Promise<Check[]> {
+function checkOf({ stage, warnings, failure }: Finding): Check {
+  const problems = (failure ? [failure] : warnings).map((message) => ({ message, remedy: "" }));
+  return {
+    name: `template: ${stage}`,
+    status: failure ? "failed" : warnings.length > 0 ? "warning" : "ok",
+    problems,
+  };
+}
+
+/** Checks all that an `up` needs and the living cluster, and changes nothing in it. A check that rests on a failed one is left out. */
+export async function doctor(target: StackTarget, options: DoctorOptions = {}): Promise<Check[]> {
   const checks: Check[] = [];
   async function check(
     name: Check["name"],
@@ -143,6 +160,14 @@ export async function doctor(target: StackTarget, options: RunOptions = {}): Pro
     const glance = Glance.at(readPrevious(state?.resources ?? []));
     if (glance) await check("cluster", "", () => glance.verdict(true));
     await check("failure domains", "", () => domainProblems(plan().roster));
+    if (!options.template) return;
+    const name = options.template === true ? undefined : options.template;
+    let findings: Finding[] = [];
+    await check("template", "Mend what it names, and run this again.", async () => {
+      const { checkTemplate } = await import("./template-check.js");
+      findings = await checkTemplate(session, spec, plan().roster, name);
+    });
+    checks.push(...findings.map(checkOf));
   });
   return checks;
 }

@@ -6,7 +6,7 @@ export type { ApplyOptions, ApplyResult } from "./approval.js";
 export { type ArtifactOptions, type Artifacts, artifacts } from "./artifacts.js";
 export { remove, renew, replace, roll, scale, upgrade } from "./change.js";
 export { destroy } from "./destroy.js";
-export { type Check, doctor } from "./doctor.js";
+export { type Check, type DoctorOptions, doctor } from "./doctor.js";
 export type { StackConfig } from "./document.js";
 export { CancelledError, EngineError, type Failure, LockedError, RefusedError } from "./errors.js";
 export type { NodePhase, ProgressEvent, RunOptions } from "./events.js";

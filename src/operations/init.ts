@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { isHostLabel } from "../config/schema/names.js";
 import { InputError, messageOf } from "../model/errors.js";
-import { DEFAULT_KUBERNETES_VERSION } from "../plan/index.js";
+import { DEFAULT_KUBERNETES_VERSION } from "../model/releases.js";
 import { lines } from "../render/files.js";
 
 export interface InitOptions {

@@ -114,10 +114,10 @@ export class Session {
     );
   }
 
-  /** An engine on an empty stack in a throwaway backend, to preview a stack without making it. */
-  async rehearsal(): Promise<Engine> {
+  /** An engine on a stack in a throwaway backend, as for previewing a stack without making it. */
+  async rehearsal(backend = mkdtempSync(join(this.scratch, "backend-"))): Promise<Engine> {
     const { setup } = this.engine;
-    const backend = mkdtempSync(join(this.scratch, "backend-"));
+    mkdirSync(backend, { recursive: true });
     const given = { ...process.env, ...setup.env };
     const env = {
       ...setup.env,
@@ -128,7 +128,7 @@ export class Session {
     };
     const stack = basename(setup.stack);
     const elsewhere = writeProject(mkdtempSync(join(this.scratch, "project-")), this.source);
-    await setup.launcher.run(["stack", "init", stack, "--no-select"], elsewhere, env);
+    await setup.launcher.run(["stack", "select", "--create", stack], elsewhere, env);
     return new Engine({ ...setup, stack, env });
   }
 }

@@ -4,4 +4,3 @@ export { riskOf } from "./changes.js";
 export { Codebook, ledgerOf } from "./codebook.js";
 export { planCluster, planRun } from "./run.js";
 export { type FailureDomain, type Spread, spreadOf } from "./spread.js";
-export { DEFAULT_KUBERNETES_VERSION } from "./versions.js";

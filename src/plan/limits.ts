@@ -1,11 +1,12 @@
-/** Limits that must hold while a run is under way: new nodes join before any leaves. */
+/** Limits that the nodes which join in a run must keep. They join before any leaves. */
 import type { Problem } from "../model/errors.js";
 import { section } from "../model/json.js";
 import { groupKey } from "../model/lookup.js";
 import type { Spec } from "../model/spec.js";
 import { flagsOf } from "../render/api-server.js";
 import { blockOf } from "./addresses.js";
-import type { Membership } from "./membership.js";
+import type { Identity, Membership } from "./membership.js";
+import type { NodePlan } from "./node-work.js";
 
 /** The size of each node's range of `podSubnet`, and for how many nodes there is one. */
 export function podRoomOf({ kubeadm, podSubnet }: Spec): { bits: number; nodes: number } {
@@ -31,4 +32,41 @@ export function peakRefusals(spec: Spec, { staying, leavers, arrivals }: Members
       : "Lower the count, or the max of a group that is autoscaled.";
   const message = `${spec.podSubnet} has ranges for ${room} nodes, and during this run there would be ${peak}`;
   return [...problems, { key: "cluster.podSubnet", message, remedy }];
+}
+
+/** What kubeadm's preflight checks ask of a master, by their names. It counts the memory that the guest sees. */
+export function smallMasterFaults({ groups, bootstrap, ignorePreflightErrors = [] }: Spec): Problem[] {
+  const masters = groups.find(({ role }) => role === "master");
+  if (!masters || bootstrap === "none") return [];
+  const { cpus, memoryMiB } = masters;
+  const checks = [
+    {
+      name: "NumCPU",
+      key: "cpus",
+      isShort: cpus < 2,
+      message: `kubeadm wants 2 CPUs on a master, and these have ${cpus}`,
+    },
+    {
+      name: "Mem",
+      key: "memory",
+      isShort: memoryMiB < 1800,
+      message: `kubeadm wants 1700Mi on a master besides the kernel's own, and these have ${memoryMiB}Mi`,
+    },
+  ];
+  return checks
+    .filter(
+      ({ name, isShort }) =>
+        isShort && !ignorePreflightErrors.some((each) => each.toLowerCase() === name.toLowerCase()),
+    )
+    .map(({ name, key, message }) => ({
+      key: groupKey(masters.name, key),
+      message,
+      remedy: `Raise it, or list ${name} in ignorePreflightErrors.`,
+    }));
+}
+
+/** A master that runs is not checked again, so only one that is to join is refused. */
+export function smallMasterRefusals(spec: Spec, arrivals: Identity[], stayers: NodePlan[]): Problem[] {
+  const joining = [...arrivals, ...stayers.flatMap(({ record, work }) => (work.joins ? record : []))];
+  return joining.some(({ role }) => role === "master") ? smallMasterFaults(spec) : [];
 }

@@ -5,7 +5,7 @@ import { apiServerDefaults } from "../render/api-server.js";
 import { keepalivedFile } from "../render/keepalived.js";
 import { clusterConfiguration } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
-import { runtimeFiles } from "../render/system.js";
+import { runtimeSettings } from "../render/runtime.js";
 
 export type Rendered = NonNullable<NodeRecord["rendered"]>;
 
@@ -20,6 +20,7 @@ function withSampleSettings(spec: Spec): Spec {
     ...spec,
     environment: { ...environment, supply: { ...environment.supply, proxy, caCertificates: [] } },
     oidc: oidc && { issuerUrl: "https://issuer.invalid", clientId: "sample" },
+    containerdVersion: spec.containerdVersion && "2.0.0",
     groups: [],
     overrides: {},
     kubeadm: {},
@@ -36,7 +37,7 @@ export function renderedDefaults(given: Spec, version: string): Record<Role, Ren
   const spec = withSampleSettings(given);
   const { kubernetesVersion: _, etcd, ...controlPlane } = clusterConfiguration(spec, version);
   const worker = {
-    runtime: digestOf(runtimeFiles(spec)),
+    runtime: digestOf(runtimeSettings(spec, version)),
     kubelet: digestOf(kubeletFiles(spec, { name: "", group: "", address: "", cpus: 0 }, 0)),
   };
   const restartFiles = apiServerDefaults(spec, version).restartFiles;

@@ -9,7 +9,7 @@ import { clusterRecordOf } from "./cluster-record.js";
 import { Codebook } from "./codebook.js";
 import { editsOf, nextConfig } from "./edits.js";
 import { ignoredRefusals, withoutIgnored } from "./ignored.js";
-import { peakRefusals } from "./limits.js";
+import { peakRefusals, smallMasterRefusals } from "./limits.js";
 import { type Membership, planMembership } from "./membership.js";
 import { type NodePlan, planArrival, planLeaver, planStayer, type Run } from "./node-work.js";
 import * as refusals from "./refusals.js";
@@ -18,7 +18,7 @@ import { planRequests } from "./requests.js";
 import { automationRefusals, planScaling, scalingWarnings, withCounts } from "./scaling.js";
 import { clusterSettings } from "./settings.js";
 import { shadowedServers } from "./site-servers.js";
-import { targetVersion, versionRefusals } from "./versions.js";
+import { containerdRefusals, targetVersion, versionRefusals, versionWarnings } from "./versions.js";
 import { blindWarnings, warningsOf } from "./warnings.js";
 import { inWaves } from "./waves.js";
 
@@ -91,6 +91,8 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
     ...refusalsOf(run, members, stayers),
     ...refusals.countRefusals(given),
     ...automationRefusals(given),
+    ...containerdRefusals(spec, run.version),
+    ...smallMasterRefusals(spec, members.arrivals, stayers),
     ...shadowed.refusals,
     // What does nothing must not hold up a repair or a restore.
     ...(facts.watchRequest || run.restore ? [] : ignoredRefusals(spec, run.version)),
@@ -120,6 +122,7 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
     ...plan,
     warnings: [
       ...warningsOf(spec, history, plan),
+      ...versionWarnings(spec, run.version, previous?.nodes ?? [], facts.today),
       ...scalingWarnings(scaling),
       ...run.requests.warnings,
       ...shadowed.warnings,

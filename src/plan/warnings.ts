@@ -3,16 +3,18 @@ import { aliasesOf, groupBy, namesOf } from "../model/lookup.js";
 import type { Plan } from "../model/plan.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Group, Spec } from "../model/spec.js";
-import { restartsNode } from "../model/work.js";
+import { getsNewVm, restartsNode } from "../model/work.js";
 import { addressesIn, blockOf, isIn, runsOf, toAddress, toNumber } from "./addresses.js";
 import { holdsSealed } from "./fingerprint.js";
+import { smallMasterFaults } from "./limits.js";
 import { nameAt } from "./seats.js";
 import { quorumOf } from "./spread.js";
 
 type Draft = Omit<Plan, "warnings" | "edits">;
 
-/** What kubeadm's preflight check asks of a master. */
-const MASTER_MINIMUM = { cpus: 2, memoryMiB: 1700 };
+const NO_RESOLVER =
+  "network.dnsServers is empty, and a static address brings no resolver. Unless the template or cloudInit has one, new " +
+  "nodes find no host by name, and CoreDNS does not start.";
 
 export function warningsOf(spec: Spec, history: History, plan: Draft): string[] {
   const previous = history.roster;
@@ -25,6 +27,7 @@ export function warningsOf(spec: Spec, history: History, plan: Draft): string[] 
     ...spec.groups.flatMap((group) => [...layoutWarnings(spec, group, byGroup.get(group.name) ?? [])]),
     ...strayWarnings(spec, plan.roster),
     ...lookalikeWarnings(spec),
+    ...(spec.environment.network.dnsServers.length === 0 && plan.work.some(getsNewVm) ? [NO_RESOLVER] : []),
     ...plan.roster.nodes
       .filter(({ address }) => spec.environment.network.dnsServers.includes(address))
       .map(({ name, address }) => `${name} has the address ${address}, which is also a DNS server's.`),
@@ -55,9 +58,8 @@ function* shapeWarnings(spec: Spec): Generator<string> {
   if (masters.count === 1 && !spec.endpoint && !spec.externalEndpoint) {
     yield "A cluster made with one master and no endpoint can never get a second master.";
   }
-  if (masters.cpus < MASTER_MINIMUM.cpus || masters.memoryMiB < MASTER_MINIMUM.memoryMiB) {
-    yield `kubeadm wants ${MASTER_MINIMUM.cpus} CPUs and ${MASTER_MINIMUM.memoryMiB}Mi on a master; these have less.`;
-  }
+  for (const { message } of smallMasterFaults(spec))
+    yield `${message}. None could be added, replaced or restored.`;
 }
 
 /** A master whose first registration failed may be in etcd or not. So its restart counts, and its vote does not. */

@@ -1,13 +1,24 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import retry from "p-retry";
 import { runProcess } from "../clients/process.js";
 import { SshConnection, SshError, type SshTarget } from "../clients/ssh.js";
 import { openVault, readCaKeys, type VaultSession } from "../clients/vault/index.js";
+import { keyTypeOf } from "../model/environment.js";
 import { OperationError } from "../model/errors.js";
 import type { Contact, Peer } from "../model/steps.js";
 import { Host } from "./host.js";
 import { waitFor } from "./wait.js";
+
+/** sshd drops some of the logins that come while ten others are pending, before it has said who it is. */
+const TOO_MANY_LOGINS = /kex_exchange_identification|Connection (closed|reset) by \S+ port/;
+
+/** From 9.8, sshd counts up to 5 s against a client for each failed login, and shuts it out once 15 s have added up. */
+const REFUSED_LOGIN = /Permission denied|Host key|host key type/;
+const FREE_REFUSALS = 2;
+const PENALTY_MS = 5500;
 
 /** Logins to one cluster's nodes, by a key that is made for this process and a short-lived certificate. */
 export class Access {
@@ -33,7 +44,7 @@ export class Access {
     const deleteKey = (): void => rmSync(access.folder, { recursive: true, force: true });
     process.once("exit", deleteKey);
     try {
-      const args = ["-q", "-t", "ed25519", "-N", "", "-C", "", "-f", access.keyFile];
+      const args = ["-q", "-t", keyTypeOf(contact.ssh), "-N", "", "-C", "", "-f", access.keyFile];
       const { exitCode, stderr } = await runProcess("ssh-keygen", args, { seconds: 60 });
       if (exitCode !== 0)
         throw new OperationError(`ssh-keygen failed: ${stderr}\n  Install the OpenSSH client.`);
@@ -69,7 +80,15 @@ export class Access {
     const known = this.hosts.get(peer.name);
     if (known?.connection.isOpen) return known;
     const target = await this.target(peer, pinnedKey);
-    const host = new Host(peer, await SshConnection.open(target, join(this.folder, `s${this.logins++}`)));
+    const open = (): Promise<SshConnection> =>
+      SshConnection.open(target, join(this.folder, `s${this.logins++}`));
+    // A jump host says the same of a node that is down.
+    const shouldRetry = ({ error }: { error: Error }): boolean =>
+      !target.jumpHost && TOO_MANY_LOGINS.test(error.message);
+    const host = new Host(
+      peer,
+      await retry(open, { retries: 3, minTimeout: 300, randomize: true, shouldRetry }),
+    );
     this.hosts.set(peer.name, host);
     return host;
   }
@@ -84,7 +103,15 @@ export class Access {
   }
 
   awaitBoot(peer: Peer, seconds: number, pinnedKey?: string): Promise<Host> {
-    return waitFor(`SSH at ${peer.address}`, seconds, () => this.connect(peer, pinnedKey), SshError);
+    let refusals = 0;
+    const attempt = async (): Promise<Host> => {
+      if (refusals >= FREE_REFUSALS) await sleep(PENALTY_MS);
+      return this.connect(peer, pinnedKey).catch((error: Error) => {
+        refusals = REFUSED_LOGIN.test(error.message) ? refusals + 1 : 0;
+        throw error;
+      });
+    };
+    return waitFor(`SSH at ${peer.address}`, seconds, attempt, SshError);
   }
 
   async disconnect(peer: Peer): Promise<void> {

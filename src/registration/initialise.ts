@@ -10,6 +10,7 @@ import { ControlPlane, type LiveNode } from "./control-plane.js";
 import type { Variables } from "./host.js";
 import { inspect, mark } from "./inspect.js";
 import { type Job, markShared, wantedMarks } from "./job.js";
+import { runKubeadmScript } from "./kubeadm.js";
 import { applyEndpoint } from "./parts/endpoint.js";
 import { report } from "./progress.js";
 import { installPrograms } from "./provision.js";
@@ -56,7 +57,7 @@ export async function initialise(job: Job): Promise<void> {
   if (restore) await layBackup(job, restore, { FILES, ETCD_FOLDER });
   await applyEndpoint(job);
   const RESTORED = restore !== undefined;
-  await host.script("init", { FILES, RESTORED, ENDPOINT: spec.endpoint, ETCD_FOLDER }, seconds);
+  await runKubeadmScript(host, spec, "init", { FILES, RESTORED, ENDPOINT: spec.endpoint, ETCD_FOLDER });
   const { disk: _, ...marks } = wantedMarks(job);
   await mark(host, { ...marks, joined: "yes" });
 

@@ -45,16 +45,17 @@ export interface HostState {
   certSANs?: string[];
   /** Services that a run left with new settings and no verdict on them. */
   onTrial: Trial[];
-  sandboxImage?: string;
-  /** The sandbox image is from an `imageRepository`, by a release whose `runtime` mark does not say so. */
-  sandboxEdited: boolean;
   /** containerd's configuration names the folder of the registry mirrors. */
   readsMirrors: boolean;
 }
 
+/** Reads a script's lines of "key value". */
+export function factsOf(output: string): Map<string, string> {
+  return new Map(output.split("\n").map((line) => line.split(/ (.*)/, 2) as [string, string]));
+}
+
 export async function inspect(host: Host): Promise<HostState> {
-  const output = await host.script("inspect", { ADDRESS: host.peer.address });
-  const facts = new Map(output.split("\n").map((line) => line.split(/ (.*)/, 2) as [string, string]));
+  const facts = factsOf(await host.script("inspect", { ADDRESS: host.peer.address }));
   const marks = [...facts].filter(([key]) => key.startsWith("applied."));
   const caPem = facts.has("ca") ? atob(facts.get("ca") ?? "") : undefined;
   return {
@@ -73,8 +74,6 @@ export async function inspect(host: Host): Promise<HostState> {
     controlPlaneVersion: facts.get("controlPlaneVersion") || undefined,
     certSANs: facts.get("certSANs")?.match(/(?<=")[^",]+(?=")/g) ?? undefined,
     onTrial: (facts.get("onTrial")?.split(" ").filter(Boolean) ?? []) as Trial[],
-    sandboxImage: facts.get("sandboxImage") || undefined,
-    sandboxEdited: facts.has("sandboxEdited"),
     readsMirrors: facts.has("readsMirrors"),
   };
 }

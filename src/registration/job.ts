@@ -39,7 +39,7 @@ export function wantedMarks({ briefing: { spec }, record, state }: Job): Marks {
   const isMaster = record.role === "master";
   return {
     version,
-    runtime: runtimeMark(spec),
+    runtime: runtimeMark(spec, version),
     kubelet: digestOf(kubeletFiles(spec, record, state.memoryKiB)),
     "control-plane": isMaster ? controlPlaneMark(spec, version) : undefined,
     etcd: isMaster ? digestOf([clusterConfiguration(spec, version).etcd, spec.imageRepository]) : undefined,

@@ -10,6 +10,7 @@ import { dropDeadMembers } from "./disruption.js";
 import { awaitQuorum, isMember, removeMember } from "./etcd.js";
 import { mark, whyForeign } from "./inspect.js";
 import { clusterVersion, type Job, sharedMarks, wantedMarks } from "./job.js";
+import { runKubeadmScript } from "./kubeadm.js";
 import { report } from "./progress.js";
 import { installPrograms } from "./provision.js";
 import { whyNotJoin } from "./quorum.js";
@@ -52,7 +53,7 @@ export async function join(job: Job): Promise<void> {
   ];
   const JOIN_CONFIG = joinConfiguration(record);
   await withJoinToken(plane, briefing, (DISCOVERY) =>
-    host.script("join", { FILES, JOIN_CONFIG, DISCOVERY, SHARED, ETCD_FOLDER }, spec.timeouts.joinSeconds),
+    runKubeadmScript(host, spec, "join", { FILES, JOIN_CONFIG, DISCOVERY, SHARED, ETCD_FOLDER }),
   );
   const { kubelet, renew } = wantedMarks(job);
   await mark(host, {

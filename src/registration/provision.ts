@@ -1,7 +1,15 @@
 /** Sets up a new node. What a later edit may change on it is in parts/. */
 import { SshError } from "../clients/ssh.js";
+import { vaultCaCertificate, vaultNamespace } from "../clients/vault/index.js";
+import { keyTypeOf } from "../model/environment.js";
+import { OperationError } from "../model/errors.js";
+import { kubernetesPackages } from "../model/packages.js";
 import type { Spec } from "../model/spec.js";
+import type { Peer } from "../model/steps.js";
+import { firewalldFiles, ufwRules } from "../render/firewall.js";
+import { explainSilence } from "../render/silence.js";
 import { siteFiles, systemFiles } from "../render/system.js";
+import type { Access } from "./access.js";
 import type { Host } from "./host.js";
 import { applyMirrors, applyTime } from "./parts/live.js";
 import { applyRuntime } from "./parts/runtime.js";
@@ -10,8 +18,23 @@ import { waitFor } from "./wait.js";
 export { growDisk } from "./parts/live.js";
 export { installPrograms, programsOf } from "./parts/programs.js";
 
-/** Logs in to a new VM once cloud-init has finished. That may take a reboot, as after it has upgraded the kernel. */
-export async function awaitFirstBoot(logIn: () => Promise<Host>, bootSeconds: number): Promise<Host> {
+/**
+ * Logs in to a new VM once cloud-init has finished. That may take a reboot, as after it has upgraded the kernel.
+ * `addressesInVCenter` is asked only if it never answers.
+ */
+export async function awaitFirstBoot(
+  access: Access,
+  node: Peer,
+  firstContactKey: string | undefined,
+  bootSeconds: number,
+  addressesInVCenter: () => Promise<string[] | undefined>,
+): Promise<Host> {
+  const logIn = (): Promise<Host> =>
+    access.awaitBoot(node, bootSeconds, firstContactKey).catch(async (error: unknown) => {
+      if (!(error instanceof OperationError && error.cause instanceof SshError)) throw error;
+      const reasons = explainSilence(node.address, await addressesInVCenter(), error.message);
+      throw new OperationError([error.message, ...reasons].join("\n  "));
+    });
   let host = await logIn();
   const settled = async (): Promise<Host> => {
     const said = await host
@@ -34,10 +57,39 @@ export async function supplySite(host: Host, spec: Spec): Promise<void> {
   await applyTime(host, spec);
 }
 
+/** Has the node get its own host key signed, and gives it the user CAs. Returns that key, and a login that rests on it. */
+export async function signHostKey(
+  access: Access,
+  host: Host,
+  node: Peer,
+): Promise<{ host: Host; hostKey: string }> {
+  const { vault, ssh } = access.contact;
+  const hostKey = await host.script("trust", {
+    FQDN: node.fqdn,
+    KEY_TYPE: keyTypeOf(ssh),
+    USER_CAS: access.authorities.user.map((key) => key.trim()).join("\n"),
+    SIGN_URL: `${vault.address.replace(/\/+$/, "")}/v1/${vault.hostMount}/sign/${vault.hostRole}`,
+    TTL: vault.hostCertSeconds,
+    TOKEN: await access.vault.issueNodeToken(node.fqdn),
+    NAMESPACE: vaultNamespace(vault),
+    VAULT_CA: vaultCaCertificate(),
+    PATIENCE_SECONDS: vault.retries > 0 ? 45 : 0,
+  });
+  // A second login, with no key pinned, proves that the certificate alone now opens the node.
+  await access.disconnect(node);
+  return { host: await access.awaitBoot(node, 30, ""), hostKey };
+}
+
 /** All that kubeadm needs but the Kubernetes programs. Only for a node that has not joined. */
-export async function prepareSystem(host: Host, spec: Spec): Promise<void> {
-  const KEEPALIVED = host.peer.role === "master" && spec.endpoint;
-  await host.script("system", { FILES: systemFiles(), KEEPALIVED }, spec.timeouts.joinSeconds);
+export async function prepareSystem(host: Host, spec: Spec, version: string): Promise<void> {
+  const { role } = host.peer;
+  const seconds = spec.timeouts.joinSeconds;
+  const packages = kubernetesPackages(spec, role, version).map(
+    ({ command, apt, dnf, tdnf }) => `${command} ${apt}/${dnf}/${tdnf}`,
+  );
+  await host.script("system", { FILES: systemFiles(), PACKAGES: packages.join("\n") }, seconds);
+  const rules = { FIREWALLD_FILES: firewalldFiles(spec, role), UFW_RULES: ufwRules(spec, role).join("\n") };
+  await host.script("firewall", rules, seconds);
   await applyMirrors(host, spec);
-  await applyRuntime(host, spec);
+  await applyRuntime(host, spec, version);
 }

@@ -63,6 +63,8 @@ function csiConfig(spec: Spec, cloud: CloudProvider): string {
   return lines(
     "[Global]",
     `cluster-id = ${quoted(clusterId(spec))}`,
+    // The syncer reads the CA from this section alone, and the controller from either.
+    cloud.caCertificate && `ca-file = ${quoted(`${CONFIG_FOLDER}/ca.crt`)}`,
     `[VirtualCenter ${quoted(cloud.server)}]`,
     `port = ${quoted(cloud.port)}`,
     `user = ${quoted(cloud.user)}`,

@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { stringify } from "yaml";
-import type { Environment } from "../model/environment.js";
+import { type Environment, keyTypeOf } from "../model/environment.js";
 import { deepMerge, isObject } from "../model/json.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { Group, Json, JsonObject } from "../model/spec.js";
@@ -17,7 +17,32 @@ export interface GuestTrust {
   principal: string;
   userAuthorities: string[];
   firstContactKey: string;
+  /** PEM. Left out: the system's CAs. */
+  vaultCa?: string;
 }
+
+/** The texts of registration/guest/, which run as the VM boots. */
+export interface GuestScripts {
+  network: string;
+  setClock: string;
+}
+
+/**
+ * What Linux calls the cards of a vSphere VM. A card is found by its MAC, but where there is no netplan, cloud-init before
+ * 22.3 takes its key for its name.
+ */
+const CARD_NAMES = [
+  "ens192",
+  "ens224",
+  "ens256",
+  "ens161",
+  "ens193",
+  "ens225",
+  "ens257",
+  "ens162",
+  "ens194",
+  "ens226",
+];
 
 /**
  * One MAC for each card, from VMware's range for static ones. cloud-init finds a card by it, whatever
@@ -35,12 +60,13 @@ export function metadata(guest: Guest): JsonObject {
   const { subnet, gateway, dnsServers, domains } = guest.environment.network;
   const primary = {
     addresses: [`${record.address}/${subnet.split("/")[1]}`],
-    routes: [{ to: "0.0.0.0/0", via: gateway }],
+    // For ifupdown, cloud-init writes a default among `routes` as a command that Debian no longer has.
+    gateway4: gateway,
     nameservers: { addresses: dnsServers, search: domains },
   };
   const extra = { dhcp4: true, optional: true, "dhcp4-overrides": { "use-routes": false, "use-dns": false } };
   const cards = macAddresses(guest).map((macaddress, card) => [
-    `card${card}`,
+    CARD_NAMES[card] ?? `card${card}`,
     { match: { macaddress }, "accept-ra": false, "link-local": [], ...(card === 0 ? primary : extra) },
   ]);
   return {
@@ -51,7 +77,24 @@ export function metadata(guest: Guest): JsonObject {
   };
 }
 
-export function userdata({ environment, group, record }: Guest, trust: GuestTrust): string {
+/** These run before sshd starts. The clock is set at every boot, as it then comes from the host again. */
+function bootCommands(guest: Guest, { vaultCa }: GuestTrust, scripts: GuestScripts): Json[] {
+  const { network, vault } = guest.environment;
+  const { dnsServers, domains } = network;
+  const search = domains.length > 0 && `search ${domains.join(" ")}`;
+  const resolvers =
+    dnsServers.length > 0 ? lines(...dnsServers.map((server) => `nameserver ${server}`), search) : "";
+  const once = ["cloud-init-per", "instance", "drover-network"];
+  // cloud-init counts a failure of the last command as its own, and a Vault that is away must not cause one.
+  const tolerant = ["sh", "-c", '"$@" || true', "sh"];
+  return [
+    [...once, "bash", "-c", scripts.network, "network.sh", resolvers, ...macAddresses(guest).slice(1)],
+    [...tolerant, "python3", "-c", scripts.setClock, vault.address, vaultCa ?? ""],
+  ];
+}
+
+export function userdata(guest: Guest, trust: GuestTrust, scripts: GuestScripts): string {
+  const { environment, group, record } = guest;
   const { user } = environment.ssh;
   const ssh = "/etc/ssh/drover";
   const sshd = lines(
@@ -60,13 +103,16 @@ export function userdata({ environment, group, record }: Guest, trust: GuestTrus
     "PasswordAuthentication no",
     "KbdInteractiveAuthentication no",
     "PermitRootLogin no",
+    // Every node that joins logs in to a master, and sshd begins to drop logins at ten.
+    "MaxStartups 50:30:100",
   );
   const config: JsonObject = {
     hostname: record.name,
     fqdn: record.fqdn,
     prefer_fqdn_over_hostname: false,
     manage_etc_hosts: "localhost",
-    ssh_genkeytypes: ["ed25519"],
+    bootcmd: bootCommands(guest, trust, scripts),
+    ssh_genkeytypes: [keyTypeOf(environment.ssh)],
     users: [{ name: user, shell: "/bin/bash", lock_passwd: true, sudo: "ALL=(ALL) NOPASSWD:ALL" }],
     write_files: [
       { path: `${ssh}/user_ca.pub`, content: lines(...trust.userAuthorities.map((key) => key.trim())) },
@@ -102,7 +148,11 @@ function yaml11(value: JsonObject): string {
   return stringify(value, { version: "1.1", defaultStringType: "QUOTE_DOUBLE", lineWidth: 0 });
 }
 
-export function guestinfo(guest: Guest, trust: GuestTrust): { metadata: string; userdata: string } {
+export function guestinfo(
+  guest: Guest,
+  trust: GuestTrust,
+  scripts: GuestScripts,
+): { metadata: string; userdata: string } {
   const pack = (text: string): string => gzipSync(text).toString("base64");
-  return { metadata: pack(yaml11(metadata(guest))), userdata: pack(userdata(guest, trust)) };
+  return { metadata: pack(yaml11(metadata(guest))), userdata: pack(userdata(guest, trust, scripts)) };
 }

@@ -1,13 +1,6 @@
 import { section } from "../model/json.js";
+import type { Pins } from "../model/releases.js";
 import type { JsonObject, Spec } from "../model/spec.js";
-
-/** The tags that a release of kubeadm has built in. They change between patch releases too. */
-export type Pins = Record<"coredns" | "pause" | "etcd", string>;
-
-export const KNOWN_PINS: Record<string, Pins> = {
-  "1.33.4": { coredns: "v1.12.0", pause: "3.10", etcd: "3.5.21-0" },
-  "1.34.3": { coredns: "v1.12.1", pause: "3.10.1", etcd: "3.6.5-0" },
-};
 
 const REGISTRY = "registry.k8s.io";
 

@@ -18,6 +18,9 @@ export interface Template {
   efiSecureBootEnabled?: boolean;
   scsiType?: string;
   adapterType?: string;
+  hardwareVersion?: number;
+  /** It is a content library's item of the type VM template. */
+  isLibraryTemplate?: boolean;
   disks: Disk[];
   /** vApp properties that travel on an ISO, as in Ubuntu's cloud OVA, need a client CD-ROM. */
   needsCdrom: boolean;
@@ -70,6 +73,7 @@ interface Outputs extends Partial<Tagging> {
   firmware?: string;
   efiSecureBootEnabled?: boolean;
   scsiType?: string;
+  hardwareVersion?: number;
   networkInterfaces?: { adapterType?: string }[];
   cdroms?: { clientDevice?: boolean }[];
 }
@@ -109,6 +113,7 @@ export function machineStateOf(outputs: Record<string, unknown>): MachineState {
       firmware: vm.firmware,
       efiSecureBootEnabled: vm.efiSecureBootEnabled,
       scsiType: vm.scsiType,
+      hardwareVersion: vm.hardwareVersion,
       adapterType: vm.networkInterfaces?.[0]?.adapterType,
       disks,
       needsCdrom: vm.cdroms?.some((cdrom) => cdrom.clientDevice) ?? false,

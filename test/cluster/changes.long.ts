@@ -3,6 +3,7 @@ import { type LabProject, missingLab, TestLab } from "../support/lab.js";
 import { describeUnless } from "../support/needs.js";
 import { bootIdsOf, deployWeb, drover, expectSettled, nodesOf } from "./checks.js";
 import { type Client, startClient } from "./client.js";
+import { expectNoHarm, longestGap } from "./load.js";
 
 const MASTERS = ["m01", "m02", "m03"];
 
@@ -12,35 +13,10 @@ describeUnless(await missingLab(), "one cluster through every kind of change, wh
   let client: Client;
   const notes = () => client.notes();
 
-  /** The longest time without an acknowledged write, in seconds. */
-  function longestGap(from: number, to: number) {
-    const times = [
-      from,
-      ...notes().flatMap(({ wrote, at }) => (wrote && at > from && at < to ? [at] : [])),
-      to,
-    ];
-    return times.reduce((longest, at, place) => Math.max(longest, at - (times[place - 1] ?? at)), 0) / 1000;
-  }
-
-  /** Whatever the change, the cluster's users must not be hurt by it. */
   function step(name: string, workers: string[], change: () => Promise<void>) {
-    test(name, async () => {
-      const start = Date.now();
-      await change();
-      const end = Date.now();
-      await expectSettled(lab, project, ...MASTERS, ...workers);
-      const seen = notes().filter(({ at }) => at >= start);
-      const calls = seen.filter((note) => "served" in note);
-      const served = calls.filter((note) => note.served).length;
-      const gap = longestGap(start, end);
-      console.error(
-        `${name}: ${Math.round((end - start) / 1000)} s, API gap ${gap} s, ${served} of ${calls.length} calls served`,
-      );
-      expect(seen.filter(({ ready }) => ready < 2)).toEqual([]);
-      expect(seen.filter(({ voters }) => voters).length).toBeGreaterThan(0);
-      expect(seen.filter(({ up, voters }) => up <= voters / 2)).toEqual([]);
-      expect(gap).toBeLessThan(10);
-    });
+    test(name, () =>
+      expectNoHarm(client, name, change, () => expectSettled(lab, project, ...MASTERS, ...workers)),
+    );
   }
 
   beforeAll(async () => {
@@ -145,7 +121,9 @@ describeUnless(await missingLab(), "one cluster through every kind of change, wh
   test("no acknowledged write was lost", async () => {
     const all = notes();
     const { acknowledged, lost } = await client.writes();
-    console.error(`${acknowledged.length} writes; longest API gap ${longestGap(all[0].at, all.at(-1).at)} s`);
+    console.error(
+      `${acknowledged.length} writes; longest API gap ${longestGap(client, all[0].at, all.at(-1).at)} s`,
+    );
     expect(acknowledged.length).toBeGreaterThan(500);
     expect(lost).toEqual([]);
     // The watch really saw pods move, and the client really reached them.

@@ -20,7 +20,7 @@ const EDITS: Record<string, Edit[]> = {
   restart: [
     ["cpus", MASTERS, { master: { cpus: 4 } }],
     ["memory", WORKERS, { worker: { memory: "16Gi" } }],
-    ["kubernetesVersion", ALL, { kubernetesVersion: "1.35.0" }],
+    ["kubernetesVersion", ALL, { kubernetesVersion: "1.37.0" }],
     ["kubelet", ALL, { kubelet: { maxPods: 50 } }],
     ["kubeadm", MASTERS, { kubeadm: { apiServer: { extraArgs: [{ name: "v", value: "2" }] } } }],
     ["certSANs", MASTERS, { certSANs: "api.example.com" }],

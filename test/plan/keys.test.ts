@@ -18,7 +18,8 @@ import { apiServerDefaults } from "../../src/render/api-server.js";
 import { keepalivedFile } from "../../src/render/keepalived.js";
 import { clusterConfiguration, masterFiles } from "../../src/render/kubeadm.js";
 import { kubeletFiles } from "../../src/render/kubelet.js";
-import { containerdConfig, mirrorFiles, runtimeFiles } from "../../src/render/system.js";
+import { mirrorFiles } from "../../src/render/mirrors.js";
+import { runtimeSettings } from "../../src/render/runtime.js";
 import { type Keys, secure, stackOf } from "../config/stacks.js";
 import { SITE, specWith } from "../support/specs.js";
 
@@ -39,7 +40,7 @@ function rendered(spec: Spec, node: NodeRecord): Partial<Record<Part, unknown>> 
   const { files, restartFiles } = apiServerDefaults(spec, version);
   return {
     version,
-    runtime: [runtimeFiles(spec), containerdConfig(spec)],
+    runtime: runtimeSettings(spec, version),
     kubelet: kubeletFiles(spec, node, node.memoryMiB * 1000),
     trust: [
       vault.userMount,
@@ -144,6 +145,7 @@ const EDITS: Record<string, Edit[]> = {
   "cluster.endpointName": [set({ endpointName: "api.test" })],
   "cluster.oidc": [set({ oidc: OIDC })],
   "cluster.imageRepository": [set({ imageRepository: "mirror.example.com/k8s" })],
+  "cluster.containerdVersion": [set({ containerdVersion: "2.4.2" })],
   "cluster.routerId": [set({ routerId: 7 })],
   "cluster.kubeProxy": [set({ kubeProxy: { mode: "ipvs" } })],
 };

@@ -145,7 +145,7 @@ describe("the Kubernetes version", () => {
   const old = rosterWith({ kubernetesVersion: "1.32.5" });
 
   it("is the default for a new cluster, and is kept when the key is left out", () => {
-    expect(living.cluster.kubernetesVersion).toBe("1.34.3");
+    expect(living.cluster.kubernetesVersion).toBe("1.36.8");
     expect(plan(old)).toMatchObject({ roster: old, changes: [] });
   });
 

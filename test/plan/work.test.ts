@@ -21,7 +21,7 @@ describe("an edit gives a master and a worker their work", () => {
     ["cpus", { worker: { cpus: 8 } }, undefined, "drain resize"],
     [
       "kubernetesVersion",
-      { kubernetesVersion: "1.35.0" },
+      { kubernetesVersion: "1.37.0" },
       "drain version controlPlane builtins",
       "drain version",
     ],
@@ -113,7 +113,7 @@ it("names a new API server flag with its value, and so its undo", () => {
 });
 
 it.each<[File, boolean]>([
-  [{ kubernetesVersion: "1.35.0" }, true],
+  [{ kubernetesVersion: "1.37.0" }, true],
   [{ kubelet: { maxPods: 50 } }, true],
   [{ replace: { "prod-w01": 1 } }, true],
   [{ nodes: 7 }, false],

@@ -3,7 +3,6 @@ import { RESTART_PARTS } from "../../src/model/parts.js";
 import type { HostState } from "../../src/registration/inspect.js";
 import { controlPlaneMark, type Job, wantedMarks } from "../../src/registration/job.js";
 import { isApplied, mirrorsNeedRestart } from "../../src/registration/parts/index.js";
-import { siteMark } from "../../src/registration/parts/runtime.js";
 import { rosterWith, specWith } from "../support/specs.js";
 
 type Keys = Record<string, unknown>;
@@ -33,14 +32,10 @@ test("imageRepository concerns the runtime, both when it comes and when it goes"
   expect(due(REPOSITORY, {})).toEqual(["runtime", "controlPlane", "etcd"]);
 });
 
-test("the runtime mark of format 1 holds while containerd has the sandbox image that the file asks for", () => {
-  const older = { runtime: siteMark(specWith({})) };
-  const own = { sandboxImage: "own.test/pause:9" };
-  const edited = { sandboxImage: "images.test/pause:3.10", sandboxEdited: true };
-  expect(due({}, {}, older, own)).toEqual([]);
-  expect(due(REPOSITORY, REPOSITORY, older, edited)).toEqual([]);
-  expect(due({}, REPOSITORY, older, own)).toContain("runtime");
-  expect(due(REPOSITORY, {}, older, edited)).toContain("runtime");
+test("containerd follows a new minor version, unless that brings the same programs and sandbox image", () => {
+  const at = (kubernetesVersion: string) => ({ kubernetesVersion });
+  expect(due(at("1.35.4"), at("1.36.8"))).toEqual(["version", "runtime"]);
+  expect(due(at("1.36.3"), at("1.36.8"))).toEqual(["version"]);
 });
 
 test("a mark that holds certSANs in another order holds until a name changes", () => {

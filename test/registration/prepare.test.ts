@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { prepare } from "../../src/registration/steps/prepare.js";
 import { Cluster } from "./cluster.js";
 
-const UPGRADE = { kubernetesVersion: "1.34.99" };
+const UPGRADE = { kubernetesVersion: "1.36.99" };
 const scriptsOn = ({ log }: Cluster, name: string) =>
   log.flatMap((line) => (line.endsWith(`.sh ${name}`) ? line.split(".")[0] : []));
 

@@ -10,27 +10,32 @@ import { firstContactKey } from "../../src/render/first-contact.js";
 import { macAddresses, userdata } from "../../src/render/guestinfo.js";
 import { routerIdOf } from "../../src/render/keepalived.js";
 import { siteFiles } from "../../src/render/system.js";
-import { specWith } from "../support/specs.js";
+import { rosterWith, specWith } from "../support/specs.js";
 
 const spec = specWith({});
 const [record] = planCluster(spec, undefined).roster.nodes;
 const trust = { principal: "p", userAuthorities: ["ssh-ed25519 AAAA"], firstContactKey: "key" };
 
-test("OpenSSH reads the first-contact key, which differs by secret, node and generation", () => {
-  const folder = mkdtempSync(join(tmpdir(), "drover-test-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  const { privateKey, publicKey } = firstContactKey("secret", record);
-  writeFileSync(join(folder, "key"), privateKey, { mode: 0o600 });
-  expect(spawnSync("ssh-keygen", ["-yf", join(folder, "key")], { encoding: "utf8" }).stdout.trim()).toBe(
-    publicKey,
-  );
-  const others = [
-    firstContactKey("other", record),
-    firstContactKey("secret", { ...record, serial: 99 }),
-    firstContactKey("secret", { ...record, generation: 2 }),
-  ];
-  expect(new Set([publicKey, ...others.map((key) => key.publicKey)]).size).toBe(4);
-});
+test.for(["ed25519", "ecdsa"])(
+  "OpenSSH reads the %s first-contact key, which differs by secret, node and generation",
+  (type) => {
+    const [record] = rosterWith({}, { ssh: { keyType: type } }).nodes;
+    const folder = mkdtempSync(join(tmpdir(), "drover-test-"));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    const { privateKey, publicKey } = firstContactKey("secret", record);
+    writeFileSync(join(folder, "key"), privateKey, { mode: 0o600 });
+    expect(spawnSync("ssh-keygen", ["-yf", join(folder, "key")], { encoding: "utf8" }).stdout.trim()).toBe(
+      publicKey,
+    );
+    expect(publicKey).toContain(type);
+    const others = [
+      firstContactKey("other", record),
+      firstContactKey("secret", { ...record, serial: 99 }),
+      firstContactKey("secret", { ...record, generation: 2 }),
+    ];
+    expect(new Set([publicKey, ...others.map((key) => key.publicKey)]).size).toBe(4);
+  },
+);
 
 test("the user's cloud-config is added to drover's, and its text stays text in YAML 1.1", () => {
   const text = fc.oneof(
@@ -39,9 +44,12 @@ test("the user's cloud-config is added to drover's, and its text stays text in Y
   );
   const property = fc.property(text, (content) => {
     const group = { ...spec.groups[0], cloudInit: { write_files: [{ path: "/mine", content }] } };
-    const config = parse(userdata({ environment: spec.environment, group, record }, trust), {
-      version: "1.1",
-    });
+    const config = parse(
+      userdata({ environment: spec.environment, group, record }, trust, { network: "", setClock: "" }),
+      {
+        version: "1.1",
+      },
+    );
     expect(config.write_files.at(-1)).toEqual({ path: "/mine", content });
     expect(config.write_files[0].path).toBe("/etc/ssh/drover/user_ca.pub");
   });

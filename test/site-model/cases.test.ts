@@ -58,7 +58,7 @@ describe("a new master that is taken back", () => {
   it.each([
     ["kube-proxy's settings", { "cluster.kubeProxy.mode": "ipvs" }, failAt("prod-m03", "join")],
     ["the API server's names", { "cluster.certSANs": "a.test" }, failAt("prod-m03", "join")],
-    ["a version", { "cluster.kubernetesVersion": "1.34.9" }, failAt("prod-m02", "uncordon")],
+    ["a version", { "cluster.kubernetesVersion": "1.36.9" }, failAt("prod-m02", "uncordon")],
   ])("does not leave %s in what the masters share", async (_, edit, fail) => {
     const operator = await Operator.of(ONE);
     await operator.up(edited(ONE, { "cluster.masters": 3 }, edit), { fail });
@@ -205,7 +205,7 @@ describe.each(MOMENTS)("a failure %s a rare phase", (moment) => {
     async (name) => {
       const operator = await Operator.of(THREE);
       operator.site.nodes.delete("prod-m02");
-      const file = edited(THREE, { "cluster.kubernetesVersion": "1.34.4", "cluster.renew": 1 });
+      const file = edited(THREE, { "cluster.kubernetesVersion": "1.36.9", "cluster.renew": 1 });
       expect((await operator.up(file, { fail: failAt("prod-m02", name, moment) })).fault).toBeDefined();
       await operator.up(file);
       await operator.expectConverged(file);

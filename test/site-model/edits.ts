@@ -38,6 +38,8 @@ export const STIRRING: Edit[] = [
     endpointName: "api.test",
     oidc: { issuerUrl: "https://id.test", clientId: "k8s" },
     imageRepository: "mirror.test/k8s",
+    containerdVersion: "2.4.2",
+    ignorePreflightErrors: ["Swap"],
     routerId: 7,
     kubeProxy: { mode: "ipvs" },
     cloudProvider: CLOUD_PROVIDER,
@@ -63,7 +65,7 @@ export const STIRRING: Edit[] = [
 
 /** These bring, take or upgrade nodes, which has the most phases. */
 export const RESHAPING: Edit[] = [
-  ...["1.34.4", "1.35.0"].map((version) => ({ "cluster.kubernetesVersion": version })),
+  ...["1.36.9", "1.37.0"].map((version) => ({ "cluster.kubernetesVersion": version })),
   ...[1, 3, 5].map((count) => ({ "cluster.masters": count })),
   ...[0, 2, 5].map((count) => ({ "cluster.groups.worker.count": count })),
   { "cluster.groups.db": { count: 2, networkOffset: 60 } },
@@ -88,6 +90,7 @@ const ON_ROLL: Edit[] = [
     template: "debian-13",
     contentLibrary: "images",
     linkedClone: true,
+    "ssh.keyType": "ecdsa",
     "network.name": "Other Network",
     "network.gateway": "10.20.0.254",
     "network.dnsServers": "10.20.0.3",
@@ -150,6 +153,7 @@ const QUIET: Edit[] = [
     tags: { team: ["a"] },
     customAttributes: { owner: "a" },
     binariesUrl: "https://dl.test",
+    runtimeUrl: "https://hub.test",
     vaultAddress: "https://vault.test",
     "ssh.jumpHost": "jump.test",
     "pools.0.weight": 5,

@@ -50,7 +50,7 @@ export const FILES = {
   "three masters": PLAIN,
   "one master": edited(PLAIN, { "cluster.masters": 1, "cluster.maxUnavailable": 2 }),
   "a version, an add-on and a cloud provider": edited(PLAIN, {
-    "cluster.kubernetesVersion": "1.34.3",
+    "cluster.kubernetesVersion": "1.36.8",
     "cluster.addons": [{ name: "db", chart: "db", repo: "https://charts.test", version: "1.0.0" }],
     "cluster.cloudProvider": CLOUD_PROVIDER,
     "cluster.overrides.prod-w02.allocatable": { cpu: 1 },

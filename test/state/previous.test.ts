@@ -114,8 +114,8 @@ describe("a node", () => {
   });
 
   it("runs no version before it has joined, so a mistyped one is no bar to a lower one", () => {
-    const stack = new Stack().up({ kubernetesVersion: "1.34.99" }, { failsAt: "prod-m01 registration" });
-    expect(stack.plan().roster.cluster.kubernetesVersion).toBe("1.34.3");
+    const stack = new Stack().up({ kubernetesVersion: "1.36.99" }, { failsAt: "prod-m01 registration" });
+    expect(stack.plan().roster.cluster.kubernetesVersion).toBe("1.36.8");
   });
 
   it("gets what its step put off in the next run, which bears it being down again", () => {

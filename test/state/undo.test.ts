@@ -84,26 +84,26 @@ describe("a restore that failed", () => {
 });
 
 describe("an upgrade", () => {
-  const UPGRADE = { kubernetesVersion: "1.34.99" };
+  const UPGRADE = { kubernetesVersion: "1.36.99" };
 
   it("that failed at the download leaves no trace with a file that names no version", () => {
     const stack = failed(UPGRADE, "prepare");
     const { cluster, nodes } = stack.previous.roster;
-    expect([cluster, ...nodes].map((each) => each.kubernetesVersion)).toEqual(Array(7).fill("1.34.3"));
+    expect([cluster, ...nodes].map((each) => each.kubernetesVersion)).toEqual(Array(7).fill("1.36.8"));
     expect(stack.plan()).toMatchObject({ changes: [], edits: [], warnings: [] });
-    expect(stack.plan({ kubernetesVersion: "1.34.4" }).changes[0].reason).toContain("1.34.3 -> 1.34.4");
+    expect(stack.plan({ kubernetesVersion: "1.36.9" }).changes[0].reason).toContain("1.36.8 -> 1.36.9");
   });
 
   it("that failed on the first master is taken back there, and nowhere else", () => {
     const plan = failed(UPGRADE, "prod-m01 registration").plan();
     expect(workIn(plan)).toEqual({ "prod-m01": "drain version controlPlane builtins membership" });
-    expect(plan.roster.nodes[0].kubernetesVersion).toBe("1.34.3");
+    expect(plan.roster.nodes[0].kubernetesVersion).toBe("1.36.8");
   });
 
   it("that a master has got through can't be taken back, and is finished", () => {
     const stack = failed(UPGRADE, "prod-m02 drain");
-    expect(problemsOf(() => stack.plan({ kubernetesVersion: "1.34.3" }))).toMatchObject([
-      { message: expect.stringContaining("downgrade from 1.34.99") },
+    expect(problemsOf(() => stack.plan({ kubernetesVersion: "1.36.8" }))).toMatchObject([
+      { message: expect.stringContaining("downgrade from 1.36.99") },
     ]);
     expect(actions(stack.plan())).toEqual(
       ["m02", "m03", "w01", "w02", "w03"].map((name) => `restart prod-${name}`),

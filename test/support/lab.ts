@@ -11,18 +11,30 @@ import { labDown, labUp, processesInNetwork } from "../../src/lab/lifecycle.js";
 import { VCenter } from "../../src/lab/plugins/vsphere/vcenter.js";
 import { LAB_PROGRAMS } from "../../src/lab/programs.js";
 import { CHECKOUT, run } from "../../src/lab/shell.js";
-import { buildTemplates } from "../../src/lab/templates/build.js";
+import { KUBERNETES_VERSION } from "../../src/lab/supply/recipes.js";
+import { buildTemplates, type Extras } from "../../src/lab/templates/build.js";
 import { messageOf } from "../../src/model/errors.js";
+import { DEFAULT_KUBERNETES_VERSION } from "../../src/model/releases.js";
 import { LabProject, type LabSettings } from "./lab-project.js";
 import { missingPrograms, type Obstacle } from "./needs.js";
 
 export type { LabProject };
 
 /** For `describeUnless`. It also does the cold build, outside any test's time limit. */
-export async function missingLab(): Promise<Obstacle> {
+export async function missingLab(extras?: Extras): Promise<Obstacle> {
   const obstacle = (await whyNoGuests()) ?? (await missingPrograms(...LAB_PROGRAMS));
-  return obstacle ?? buildTemplates().then(() => undefined, messageOf);
+  return obstacle ?? buildTemplates(extras).then(() => undefined, messageOf);
 }
+
+/** Guests have this machine's cgroups. From 1.35, Kubernetes has to be told to bear with version 1 of those. */
+export const ANY_CGROUPS = {
+  ignorePreflightErrors: ["SystemVerification"],
+  kubelet: { failCgroupV1: false },
+};
+
+/** `npm test` stays on the templates' version, which needs no compiling. CI asks for the default one. */
+export const TESTED_VERSION =
+  process.env.DROVER_TEST_KUBERNETES === "default" ? DEFAULT_KUBERNETES_VERSION : KUBERNETES_VERSION;
 
 export interface InsideOptions {
   cwd?: string;
@@ -58,12 +70,12 @@ export class TestLab {
     this.network = readlinkSync(folder.network());
   }
 
-  static async up(): Promise<TestLab> {
+  static async up(extras?: Extras): Promise<TestLab> {
     await takeDownAbandoned();
     // This also points the functions of src/lab/guests.ts, and so `vcenter`, at this lab.
     process.env.DROVER_LAB_DIR = join(cacheFolder(), `test-lab-${process.pid}`);
     const folder = new LabFolder();
-    const standIns = await labUp(folder);
+    const standIns = await labUp(folder, extras);
     console.error(["Stand-ins:", ...standIns].join("\n  "));
     return new TestLab(folder);
   }

@@ -5,7 +5,7 @@ import type { SshConnection } from "../../src/clients/ssh.js";
 import { Host } from "../../src/registration/host.js";
 import { scratchWith } from "../operations/fleet/support.js";
 
-const NODE_PATHS = /(?<![\w/])\/(etc|run|var|usr\/local)\//g;
+const NODE_PATHS = /(?<![\w/])\/(etc|opt|run|var|usr\/local)\//g;
 
 /**
  * Runs a node's real scripts with this machine's bash, with their folders moved into a scratch one.
@@ -26,13 +26,15 @@ export function localNode(programs: Record<string, string>, files: Record<string
   for (const [name, body] of Object.entries(programs)) {
     write(`bin/${name}`, `#!/bin/bash\necho "${name} $*" >>${root}/calls\n${body}\n`, 0o755);
   }
-  const run = ([file = "", ...args]: string[], { input = "" }) =>
-    execa(file, args, {
+  const run = async ([file = "", ...args]: string[], { input = "" }) => {
+    const result = await execa(file, args, {
       input: `export SCRIPT=$$\n${input.replace(NODE_PATHS, `${root}$&`)}`,
       env: { ROOT: root, PATH: `${root}/usr/local/bin:${root}/bin:/usr/bin:/bin` },
       extendEnv: false,
       reject: false,
     });
+    return { ...result, stdout: result.stdout.replaceAll(root, "") };
+  };
   const peer = { name: "prod-w01", fqdn: "prod-w01.test", role: "worker", address: "127.0.0.1" } as const;
   const host = new Host(peer, { run } as unknown as SshConnection);
   return { root, host, read, write, calls: (): string[] => read("calls")?.trim().split("\n") ?? [] };

@@ -10,6 +10,7 @@ async function runArtifacts(flags: { file: string; kubeadm?: string; json?: bool
   const lists = {
     image: found.images,
     binary: found.binaries,
+    archive: found.archives,
     apt: found.packages.apt,
     dnf: found.packages.dnf,
     plugin: found.plugins.map(({ name, version }) => `${name} ${version}`),

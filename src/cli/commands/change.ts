@@ -44,7 +44,7 @@ export function register(program: Command): void {
       run(flags, ({ roll }, target, options) => roll(target, group, options)),
     );
 
-  verb("upgrade", "upgrade Kubernetes in place, by at most one minor version", "upgrade 1.34.3")
+  verb("upgrade", "upgrade Kubernetes in place, by at most one minor version", "upgrade 1.36.8")
     .argument("<version>", "the full version")
     .action((version: string, flags: ApplyFlags) =>
       run(flags, ({ upgrade }, target, options) => upgrade(target, version, options)),

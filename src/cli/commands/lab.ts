@@ -1,5 +1,8 @@
-import type { Command } from "commander";
+import { Argument, type Command } from "commander";
 import type { LabFolder } from "../../lab/folder.js";
+import type { Purpose } from "../../lab/packages.js";
+import type { Extras } from "../../lab/templates/build.js";
+import { repeated } from "../options.js";
 
 const EXAMPLES = `
 Examples:
@@ -24,7 +27,18 @@ export function register(program: Command): void {
   lab
     .command("up")
     .description("build what is missing, then start the lab's network, Vault and mirror")
-    .action(async () => printStandIns(await up(await folder())));
+    .option("--kubernetes <version>", "also have this version on the mirror; may be repeated", repeated)
+    .option("--machines", "also have the templates vm-cloud and vm-installer, which are QEMU machines")
+    .action(async (extras: Extras) => {
+      await offerPackages(extras.machines ? "machines" : "lab");
+      printStandIns(await up(await folder(), extras));
+    });
+  lab
+    .command("packages")
+    .description("name the system packages that are missing, and offer to install them")
+    .addArgument(new Argument("[purpose]").choices(["lab", "test", "machines", "ci"]).default("lab"))
+    .option("-y, --yes", "install them without asking")
+    .action((purpose: Purpose, { yes }: { yes?: boolean }) => offerPackages(purpose, yes));
   lab.command("down").description("end and delete the lab's guests, services and state").action(down);
   lab
     .command("exec")
@@ -43,10 +57,21 @@ async function folder(): Promise<LabFolder> {
   return new LabFolder();
 }
 
-async function up(lab: LabFolder): Promise<string[]> {
+/** What needs a package that is declined says so itself, later. */
+async function offerPackages(purpose: Purpose, yes = false): Promise<void> {
+  const { installCommand, installPackages, missingPackages } = await import("../../lab/packages.js");
+  const missing = await missingPackages(purpose);
+  if (missing.length === 0) return;
+  console.error(`These packages are missing:\n  ${installCommand(missing).join(" ")}`);
+  const { ask } = await import("../confirm.js");
+  if (yes || (process.stdin.isTTY && process.stderr.isTTY && (await ask("Install them?"))))
+    await installPackages(missing);
+}
+
+async function up(lab: LabFolder, extras?: Extras): Promise<string[]> {
   const { labUp } = await import("../../lab/lifecycle.js");
   const { hasDevStack, selectDevStack } = await import("../../lab/demo.js");
-  const standIns = await labUp(lab);
+  const standIns = await labUp(lab, extras);
   if (hasDevStack()) await selectDevStack(lab);
   console.log(`The lab is up in ${lab.root}.`);
   return standIns;
@@ -61,6 +86,7 @@ async function demo(): Promise<void> {
   const { whyNoGuests } = await import("../../lab/host.js");
   const { deployDev, requireDevStack } = await import("../../lab/demo.js");
   requireDevStack();
+  await offerPackages("lab");
   const obstacle = await whyNoGuests();
   if (obstacle) {
     const { previewDev } = await import("../../lab/preview.js");

@@ -16,11 +16,11 @@ async function runInit(folder: string, flags: InitOptions): Promise<void> {
   console.error(`\nNext, in ${folder}:\n${steps.map((step) => `  ${step}`).join("\n")}`);
 }
 
-async function runDoctor(flags: TargetFlags & { json?: boolean }): Promise<void> {
+async function runDoctor(flags: TargetFlags & { json?: boolean; template?: string | true }): Promise<void> {
   const { attended } = await import("../run.js");
   const { paint, printJson } = await import("../print/style.js");
   const { doctor } = await import("../../operations/index.js");
-  const checks = await attended((run) => doctor(targetOf(flags), run));
+  const checks = await attended((run) => doctor(targetOf(flags), { ...run, template: flags.template }));
   if (checks.some(({ status }) => status === "failed")) process.exitCode = 1;
   if (flags.json) return printJson(checks);
   const colours = { ok: "green", warning: "yellow", failed: "red" } as const;
@@ -59,7 +59,9 @@ export function register(program: Command): void {
     "doctor",
     "check tools, config, state, Vault, vSphere, addresses and failure domains",
     "doctor -s prod",
+    "doctor --template ubuntu-2404",
   )
+    .option("--template [name]", "also boot a throwaway VM from a template, check it, and delete it")
     .option("--json", "print JSON")
     .action(runDoctor);
 

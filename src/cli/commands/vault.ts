@@ -29,13 +29,13 @@ export function register(program: Command): void {
     .option("--print", "print a script for a Vault admin to run, and contact nothing")
     .addHelpText("after", EXAMPLES)
     .action(async (options: Options) => {
-      const { vault, domain } = await chosenEnvironment(options);
+      const { vault, domain, ssh } = await chosenEnvironment(options);
       const { renderSetupScript, setupVault } = await import("../../clients/vault/index.js");
       if (options.print) {
-        process.stdout.write(renderSetupScript(vault, domain));
+        process.stdout.write(renderSetupScript(vault, domain, process.env, ssh.keyType));
         return;
       }
-      for (const { path, result, warning } of await setupVault(vault, domain)) {
+      for (const { path, result, warning } of await setupVault(vault, domain, { keyType: ssh.keyType })) {
         console.log(`${result.padEnd(9)}  ${path}`);
         if (warning) console.error(`warning: ${warning}`);
       }

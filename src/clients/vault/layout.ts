@@ -112,3 +112,6 @@ export function policies(settings: VaultSettings, domain: string): Policy[] {
 function rule(path: string, capability: string, limits = ""): string {
   return `path ${JSON.stringify(path)} { capabilities = ["${capability}"]${limits} }`;
 }
+
+/** As Vault names them. */
+export const CA_KEY_TYPES = { ed25519: "ed25519", ecdsa: "ecdsa-sha2-nistp256" };

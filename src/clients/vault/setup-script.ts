@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
 import { quote } from "shlex";
-import type { VaultSettings } from "../../model/environment.js";
+import type { KeyType, VaultSettings } from "../../model/environment.js";
 import type { JsonObject } from "../../model/spec.js";
 import { OPERATOR_POLICY_PREFIX } from "../../model/vault-defaults.js";
 import {
   aliasPattern,
+  CA_KEY_TYPES,
   checkedName,
   policies,
   signingRoles,
@@ -22,6 +23,7 @@ export function renderSetupScript(
   settings: VaultSettings,
   domain: string,
   env: NodeJS.ProcessEnv = process.env,
+  keyType: KeyType = "ed25519",
 ): string {
   const namespace = vaultNamespace(settings, env);
   const variables = [
@@ -34,7 +36,7 @@ export function renderSetupScript(
   const checks =
     paths.length > 0 ? [[command(["apart", OPERATOR_POLICY_PREFIX, ...own, KEEP_APART, ...paths])]] : [];
   const roles = signingRoles(settings, ACCESSOR).map(({ mount, name, seconds, mark, fields }) => [
-    command(["ssh_ca", mount, seconds]),
+    command(["ssh_ca", mount, seconds, CA_KEY_TYPES[keyType]]),
     command(["ssh_role", `${mount}/roles/${name}`, seconds, mark, String(fields[mark])], fields),
   ]);
   const rules = policies(settings, domain).map(({ name, rules }) => [

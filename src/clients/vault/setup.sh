@@ -46,14 +46,14 @@ apart() {
   done
 }
 
-# ssh_ca MOUNT SECONDS: an SSH mount that can sign for that long. A CA that exists is kept.
+# ssh_ca MOUNT SECONDS KEY_TYPE: an SSH mount that can sign for that long. A CA that exists is kept.
 ssh_ca() {
   longest=$(field "sys/mounts/$1/tune" max_lease_ttl)
   [ -n "$longest" ] || vault secrets enable -path="$1" -description="drover's SSH CA" ssh
   longest=$(at_least "sys/mounts/$1/tune" max_lease_ttl "$2")
   [ "$longest" -gt "$2" ] || vault secrets tune -max-lease-ttl="$2s" "$1"
   key=$(field "$1/config/ca" public_key)
-  [ -n "$key" ] || vault write "$1/config/ca" generate_signing_key=true key_type=ed25519
+  [ -n "$key" ] || vault write "$1/config/ca" generate_signing_key=true key_type="$3"
 }
 
 # ssh_role PATH SECONDS NAME VALUE: writes the JSON on stdin. A role that exists must have that NAME and VALUE.

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import type { VaultSettings } from "../../model/environment.js";
+import type { KeyType, VaultSettings } from "../../model/environment.js";
 import { InputError } from "../../model/errors.js";
 import type { Requester } from "./connection.js";
 import type { VaultError } from "./failure.js";
 import {
   aliasPattern,
+  CA_KEY_TYPES,
   type Policy,
   policies,
   type SigningRole,
@@ -21,6 +22,8 @@ export interface SetupOptions {
   token?: string;
   /** Where VAULT_CACERT, VAULT_NAMESPACE and the login are read. @default process.env */
   env?: NodeJS.ProcessEnv;
+  /** Of the CAs that are made. @default "ed25519" */
+  keyType?: KeyType;
 }
 
 export interface SetupStep {
@@ -42,7 +45,7 @@ const NEEDS_ADMIN =
 export async function setupVault(
   settings: VaultSettings,
   domain: string,
-  { token, env = process.env }: SetupOptions = {},
+  { token, env = process.env, keyType = "ed25519" }: SetupOptions = {},
 ): Promise<SetupStep[]> {
   const wantedPolicies = policies(settings, domain);
   const login = token ? tokenLogin(token, "the given token") : findLogin(env);
@@ -56,7 +59,11 @@ export async function setupVault(
 
     const steps: SetupStep[] = [];
     for (const role of roles) {
-      steps.push(await ensureMount(vault, role), await ensureCa(vault, role), await ensureRole(vault, role));
+      steps.push(
+        await ensureMount(vault, role),
+        await ensureCa(vault, role, keyType),
+        await ensureRole(vault, role),
+      );
     }
     for (const policy of wantedPolicies) {
       steps.push(await ensurePolicy(vault, policy, policy.name === settings.signerPolicy));
@@ -95,10 +102,10 @@ async function ensureMount(vault: Requester, { mount, seconds }: SigningRole): P
   return { path, result: tooShort ? "updated" : "unchanged" };
 }
 
-async function ensureCa(vault: Requester, { mount }: SigningRole): Promise<SetupStep> {
+async function ensureCa(vault: Requester, { mount }: SigningRole, keyType: KeyType): Promise<SetupStep> {
   const path = `${mount}/config/ca`;
   if (await readIfThere(vault, path)) return { path, result: "unchanged" };
-  await vault.write(path, { generate_signing_key: true, key_type: "ed25519" });
+  await vault.write(path, { generate_signing_key: true, key_type: CA_KEY_TYPES[keyType] });
   return { path, result: "created" };
 }
 

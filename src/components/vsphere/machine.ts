@@ -7,6 +7,7 @@ import type { Group } from "../../model/spec.js";
 import type { Disk, MachineState, Tagging, Template } from "../../state/machine.js";
 import { untraced } from "../untraced.js";
 import { checkClone, cloneDisks, grownDisks } from "./disks.js";
+import { raisedHardwareVersion, templateProblems, vappOf } from "./fitness.js";
 import { LIVE_INPUTS, STEADY_INPUTS } from "./inputs.js";
 import { type Transform, VirtualMachine, type VirtualMachineArgs } from "./resources.js";
 import type { Site } from "./site.js";
@@ -18,6 +19,8 @@ export interface MachineArgs {
   pool: Pool;
   /** Undefined when it has been deleted, which only a VM that stays can bear. */
   template: Template | undefined;
+  /** The cluster has the vSphere CSI driver. */
+  hasCsi?: boolean;
   /** The port group of the node network. */
   network: string;
   /** One for each card: the node network's, then those of `group.extraNetworks`. */
@@ -29,7 +32,7 @@ export interface MachineArgs {
   transform?: Transform<VirtualMachineArgs>;
 }
 
-type Needs = Pick<MachineArgs, "site" | "record" | "group" | "pool" | "template" | "existing">;
+type Needs = Pick<MachineArgs, "site" | "record" | "group" | "pool" | "template" | "existing" | "hasCsi">;
 
 function replaceTrigger(record: NodeRecord): string {
   return `${record.serial}.${record.generation}`;
@@ -40,17 +43,22 @@ export function checkMachine(needs: Needs): { source: Template; disks: Disk[]; g
   const { site, record, group, pool, template, existing } = needs;
   const living = existing?.replaceTrigger === replaceTrigger(record) ? existing : undefined;
   const source = template ?? living?.origin;
+  const name = group.template ?? pool.template ?? site.environment.template;
+  const key = group.template ? groupKey(group.name, "template") : site.templateKey(name);
   if (!source) {
-    const name = group.template ?? pool.template ?? site.environment.template;
     throw new InputError([
       {
-        key: group.template ? groupKey(group.name, "template") : site.templateKey(name),
+        key,
         message: `vCenter has no template "${name}" to clone ${record.name} from`,
         remedy: "Check the name or inventory path, and that the vCenter user may see it.",
       },
     ]);
   }
-  if (!living) checkClone(record, group, source, site.environment.linkedClone);
+  if (!living) {
+    const problems = templateProblems(source, pool, needs.hasCsi ?? false, key);
+    if (problems.length > 0) throw new InputError(problems);
+    checkClone(record, group, source, site.environment.linkedClone);
+  }
   const grown = living && grownDisks(record, group, living);
   const disks = grown ?? (template ? cloneDisks(record, group, template) : source.disks);
   return { source, disks, grows: grown !== undefined };
@@ -86,6 +94,8 @@ export function createMachine(
     firmware: source.firmware,
     efiSecureBootEnabled: source.efiSecureBootEnabled,
     scsiType: source.scsiType,
+    hardwareVersion: raisedHardwareVersion(source, machine.hasCsi ?? false),
+    vapp: vappOf(source),
     enableDiskUuid: true,
     disks,
     networkInterfaces: site.networks(group, pool, machine.network).map((networkId, at) => ({

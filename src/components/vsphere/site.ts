@@ -27,7 +27,7 @@ export class Site {
 
   constructor(
     readonly environment: Environment,
-    opts: { parent?: pulumi.Resource; provider?: pulumi.ProviderResource } = {},
+    private readonly opts: { parent?: pulumi.Resource; provider?: pulumi.ProviderResource } = {},
   ) {
     this.finder = new Finder(opts);
   }
@@ -54,13 +54,28 @@ export class Site {
       .catch(unlessMissing);
     if (!item) return undefined;
     // An item of this type is backed by a template in the inventory, which shows its settings.
-    const backing = item.type === "vm-template" ? await machine() : undefined;
-    return { disks: [], needsCdrom: true, ...backing, id: item.id };
+    const isLibraryTemplate = item.type === "vm-template";
+    const backing = isLibraryTemplate ? await machine() : undefined;
+    return { disks: [], needsCdrom: true, ...backing, id: item.id, isLibraryTemplate };
   }
 
   async machine(id: string): Promise<Partial<Tagging>> {
     const subject = { what: `VM ${id}`, key: "env", missing: VM_MISSING };
     return this.finder.find<Partial<Tagging>>("getVirtualMachine", { uuid: id }, subject);
+  }
+
+  /** The IPv4 addresses that a VM's tools report right now. Nothing if vCenter can't say. */
+  addressesOf(id: string): Promise<string[] | undefined> {
+    return new Finder(this.opts)
+      .find<{ guestIpAddresses?: string[] }>(
+        "getVirtualMachine",
+        { uuid: id },
+        { what: `VM ${id}`, key: "env" },
+      )
+      .then(
+        ({ guestIpAddresses = [] }) => guestIpAddresses.filter((address) => !address.includes(":")),
+        () => undefined,
+      );
   }
 
   /** False only when vCenter answers that it has no such VM. One on a dead host can't be read, but exists. */

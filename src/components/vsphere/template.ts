@@ -7,6 +7,7 @@ export interface FoundMachine {
   firmware?: string;
   efiSecureBootEnabled?: boolean;
   scsiType: string;
+  hardwareVersion?: number;
   networkInterfaceTypes?: string[];
   disks?: Disk[];
   vappTransports?: string[];
@@ -22,6 +23,7 @@ export function templateOf(found: FoundMachine): Template {
     firmware: found.firmware,
     efiSecureBootEnabled: found.efiSecureBootEnabled,
     scsiType: found.scsiType,
+    hardwareVersion: found.hardwareVersion,
     adapterType: found.networkInterfaceTypes?.[0],
     disks: (found.disks ?? []).map(({ size, unitNumber, thinProvisioned, eagerlyScrub }, index) => ({
       label: `disk${index}`,

@@ -108,9 +108,9 @@ export function describeDuration(seconds: number): string {
 /** Without the "v". */
 export const kubernetesVersion = scalar<string>({
   title: "version",
-  expected: "a Kubernetes version such as 1.34.3",
+  expected: "a Kubernetes version such as 1.36.8",
   read(text, raw) {
-    const remedy = "Write all three parts, such as 1.34.3.";
+    const remedy = "Write all three parts, such as 1.36.8.";
     if (typeof raw === "number") {
       throw new BadValue(`is read as the number ${raw}, and as a number 1.30 is the same as 1.3`, remedy);
     }
@@ -125,5 +125,20 @@ export const kubernetesVersion = scalar<string>({
     if (semver.valid(bare) !== bare) return undefined;
     if (semver.gte(bare, OLDEST_KUBERNETES)) return bare;
     throw new BadValue(`${bare} is older than drover supports`, `Use ${OLDEST_KUBERNETES} or later.`);
+  },
+});
+
+/** Without the "v". */
+export const containerdVersion = scalar<string>({
+  title: "version",
+  expected: "a containerd version with all three parts, such as 2.3.7",
+  read(text) {
+    const bare = text.replace(/^v/i, "");
+    if (semver.valid(bare) !== bare) return undefined;
+    if (semver.major(bare) >= 2) return bare;
+    throw new BadValue(
+      `containerd ${bare} is no longer mended by its makers`,
+      "Use 2.0 or later, or leave the key out.",
+    );
   },
 });

@@ -1,8 +1,16 @@
 import { z } from "zod";
+import { DEFAULT_KUBERNETES_VERSION, NEWEST_MINOR } from "../../model/releases.js";
 import { DEFAULT_CLUSTER_DOMAIN, DEFAULT_PARALLELISM } from "../../model/spec.js";
-import { DEFAULT_KUBERNETES_VERSION } from "../../plan/versions.js";
 import { addonSchema, cloudProviderSchema } from "./addons.js";
-import { cpuShare, duration, flag, integer, kubernetesVersion, memory } from "./amounts.js";
+import {
+  containerdVersion,
+  cpuShare,
+  duration,
+  flag,
+  integer,
+  kubernetesVersion,
+  memory,
+} from "./amounts.js";
 import { key, words } from "./kit.js";
 import {
   annotations,
@@ -24,6 +32,12 @@ import { count, groupSchema, MAX_NODES, nodeSchema } from "./node.js";
 import { cloudConfig, kubeadmFields, kubeletFields, kubeProxyFields } from "./passthrough.js";
 
 const providerID = matching("text", "an id such as vsphere://4230a1b2", /^[\x21-\x7e]+$/);
+
+const preflightCheck = matching(
+  "name",
+  "the name of one check, such as SystemVerification or Port-10250. `all` is not taken",
+  /^(?!all$)[a-z][\w.-]*$/i,
+);
 
 const override = z.object({
   labels: key(labels.optional(), "Added to the group's."),
@@ -94,8 +108,16 @@ export const clusterSchema = z.object({
   ),
   kubernetesVersion: key(
     kubernetesVersion.optional(),
-    `1.31 or later, raised one minor version at a time. Left out, a new cluster gets ${DEFAULT_KUBERNETES_VERSION} ` +
+    `1.31 to ${NEWEST_MINOR}, raised one minor version at a time. Left out, a new cluster gets ${DEFAULT_KUBERNETES_VERSION} ` +
       "and a living one keeps what it has.",
+  ),
+  containerdVersion: key(
+    containerdVersion.optional(),
+    "2.0 or later. Left out, it is one that suits `kubernetesVersion`, and is upgraded with that.",
+  ),
+  ignorePreflightErrors: key(
+    words(preflightCheck).optional(),
+    "Names of checks that must not stop a join or an upgrade: kubeadm's, such as `SystemVerification`, and drover's.",
   ),
   masters: key(integer(1, MAX_NODES).prefault(1), "How many masters. More than one needs an endpoint."),
   nodes: key(count.optional(), "The masters plus the group `worker`. A cluster has at least 3 nodes."),

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { VAULT_DEFAULTS as VAULT } from "../../model/vault-defaults.js";
+import { DEFAULT_BINARIES_URL } from "../../render/runtime.js";
 import { describeDuration, duration, flag, integer } from "./amounts.js";
 import { key, mapKey, words } from "./kit.js";
 import { anyText, certificate, choice, hostName, matching, text } from "./names.js";
@@ -85,6 +86,10 @@ const vault = z.object({
 const ssh = z.object({
   user: key(userName.prefault("drover"), "The account that drover makes on each node and logs in to."),
   jumpHost: key(jumpHost.optional(), "`[user@]host[:port]`, reached with your own SSH configuration."),
+  keyType: key(
+    choice("ed25519", "ecdsa").prefault("ed25519"),
+    "Of logins, new nodes' host keys and the CAs that `drover vault setup` makes. FIPS mode needs `ecdsa`.",
+  ),
 });
 
 const proxy = z.object({
@@ -118,8 +123,12 @@ export const environmentSchema = z.object({
   vault: key(vault.prefault({}), "Mounts, roles and lifetimes in Vault."),
   ssh: key(ssh.prefault({}), "How drover reaches nodes."),
   binariesUrl: key(
-    url.prefault("https://dl.k8s.io"),
+    url.prefault(DEFAULT_BINARIES_URL),
     "Where later joins and upgrades get Kubernetes binaries.",
+  ),
+  runtimeUrl: key(
+    url.optional(),
+    "Where they get containerd, runc and the CNI plugins. By default a `binariesUrl` of your own, or else `https://github.com`.",
   ),
   proxy: key(proxy.optional(), "The HTTP proxy that nodes use."),
   registryMirrors: key(

@@ -2,5 +2,5 @@
 import { GATEWAY, LabFolder, MIRROR_PORT } from "../folder.js";
 import { createMirror } from "./mirror.js";
 
-const { mirror } = new LabFolder().record();
-createMirror(mirror, console.log).listen(MIRROR_PORT, GATEWAY, () => console.log("ready"));
+const lab = new LabFolder();
+createMirror(() => lab.record().mirror, console.log).listen(MIRROR_PORT, GATEWAY, () => console.log("ready"));

@@ -8,15 +8,18 @@ import { blobFile, type Descriptor, IMAGE_NAME, sha256 } from "../templates/oci.
 
 type Answer = { text: string } | { file: string; headers?: Record<string, string> };
 
-const RELEASE = new RegExp(`^/release/v([\\d.]+)/bin/linux/${ARCH}/(kube(?:adm|let|ctl))(\\.sha256)?$`);
+const RELEASE = new RegExp(`^/release/v([^/]+)/bin/linux/${ARCH}/(kube(?:adm|let|ctl))(\\.sha256)?$`);
 
-/** Kubernetes programs as dl.k8s.io lays them out, a flat apt repository, and a read-only image registry. */
-export function createMirror(content: MirrorContent, log: (line: string) => void): Server {
+/**
+ * Kubernetes programs as dl.k8s.io lays them out, archives as github.com does, a flat apt repository, and a read-only image
+ * registry. Its content may grow while it runs.
+ */
+export function createMirror(content: () => MirrorContent, log: (line: string) => void): Server {
   return createServer(async (request, response) => {
     try {
       const { pathname } = new URL(request.url ?? "/", "http://mirror");
       const reads = request.method === "GET" || request.method === "HEAD";
-      const answer = reads ? await find(content, decodeURIComponent(pathname)) : undefined;
+      const answer = reads ? await find(content(), decodeURIComponent(pathname)) : undefined;
       if (!answer || ("file" in answer && !existsSync(answer.file))) {
         response.writeHead(reads ? 404 : 405).end();
       } else if ("text" in answer) {
@@ -33,7 +36,10 @@ export function createMirror(content: MirrorContent, log: (line: string) => void
   });
 }
 
-async function find({ kubernetes, apt, images }: MirrorContent, path: string): Promise<Answer | undefined> {
+async function find(
+  { kubernetes, archives, apt, images }: MirrorContent,
+  path: string,
+): Promise<Answer | undefined> {
   const [, version = "", program = "", checksum] = RELEASE.exec(path) ?? [];
   const release = kubernetes[version];
   if (release) {
@@ -41,7 +47,12 @@ async function find({ kubernetes, apt, images }: MirrorContent, path: string): P
     return checksum ? { text: await sha256(file) } : { file };
   }
   const [, aptFile] = /^\/debian\/(\w[^/]*)$/.exec(path) ?? [];
-  return aptFile ? { file: join(apt, aptFile) } : findInRegistry(images, path);
+  if (aptFile) return { file: join(apt, aptFile) };
+  const isArchive = /^(\/[\w-]+){2}\/releases\/download(\/\w[^/]*){2}$/.test(path);
+  const answers = isArchive
+    ? archives.map((folder) => ({ file: join(folder, path) }))
+    : images.map((layout) => findInRegistry(layout, path));
+  return answers.find((answer) => answer && ("text" in answer || existsSync(answer.file)));
 }
 
 /** A repository is found by its path alone, whichever registry it comes from. */

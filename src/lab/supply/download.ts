@@ -36,7 +36,7 @@ export async function download({ url, checksumsUrl, strip }: Download, folder: s
     throw new OperationError(`${url} does not match its checksum in ${checksumsUrl}.`);
   }
 
-  if (name.endsWith(".tar.gz")) await extract({ file, cwd: folder, strip, preserveOwner: false });
+  if (/\.(tar\.gz|tgz)$/.test(name)) await extract({ file, cwd: folder, strip, preserveOwner: false });
   else if (name.endsWith(".zip")) await run(["unzip", "-q", file, "-d", folder]);
   else return chmod(file, 0o755);
   await rm(file);

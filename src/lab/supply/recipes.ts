@@ -3,7 +3,7 @@ import { asset } from "../shell.js";
 import type { Download } from "./download.js";
 import type { Recipe } from "./obtain.js";
 
-/** The templates' version, and an older minor for upgrades. */
+/** The templates' version, and an older minor for upgrades. conda-forge has both, so neither is compiled. */
 export const KUBERNETES_VERSION = "1.34.3";
 export const KUBERNETES_VERSIONS = [KUBERNETES_VERSION, "1.33.4"];
 export const FLANNEL_VERSION = "0.28.4";
@@ -23,7 +23,7 @@ const PROVIDER_MODULE = "github.com/pulumi/pulumi-kubernetes/provider/v4";
 /** The last language host that Pulumi's SDK module holds. It ignores a project's `runtime.options`. */
 export const OLD_LANGUAGE_HOST = "pulumi-language-nodejs-3.68";
 
-function kubernetesDownload(version: string, program: string): Download {
+export function kubernetesDownload(version: string, program: string): Download {
   const url = `https://dl.k8s.io/release/v${version}/bin/${OS}/${ARCH}/${program}`;
   return { url, checksumsUrl: `${url}.sha256` };
 }
@@ -88,18 +88,8 @@ export const kubectl: Recipe = {
   registries: { conda: { packages: [`kubernetes-client=${KUBERNETES_VERSION}`], programs: ["kubectl"] } },
 };
 
-export function kubernetes(version: string): Recipe {
-  const services = ["apiserver", "controller-manager", "scheduler", "proxy"].map((name) => `kube-${name}`);
-  const programs = ["kubeadm", "kubelet", "kubectl", ...services];
-  const packages = ["server", "node", "client"].map((part) => `kubernetes-${part}=${version}`);
-  return {
-    name: `kubernetes-${version}`,
-    downloads: programs.map((program) => kubernetesDownload(version, program)),
-    registries: { conda: { packages, programs } },
-  };
-}
-
-export const coredns: Recipe = {
+/** It stands in for the CoreDNS of the templates' versions. */
+export const oldCoredns: Recipe = {
   name: "coredns",
   registries: { conda: { packages: ["coredns=1.8.4"], programs: ["coredns"] } },
 };

@@ -1,19 +1,21 @@
-import { copyFile, link, mkdir, realpath, rm, writeFile } from "node:fs/promises";
+import { copyFile, link, mkdir, readFile, realpath, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { OperationError } from "../../model/errors.js";
-import { cacheFolder } from "../cache.js";
-import { withLock } from "../lock.js";
-import { findOnPath, run } from "../shell.js";
+import { run } from "../shell.js";
+import { condaInstall, goProgram } from "./tools.js";
 
 export interface GoBuild {
+  /** The file to make, or with `paths` the folder. */
   program: string;
-  /** `module@version`. */
+  /** `module@version`, or `module@>=version` for the nearest that is served. */
   modules: string[];
-  /** The main package's import path, or the text of a main.go. */
-  main: { path: string } | { source: string };
+  /** The import path of a main package, of several, or of a package of tests; or the text of a main.go. */
+  main: { path: string } | { paths: string[] } | { tests: string } | { source: string };
   /** Values for the linker's `-X`. */
   stamps?: Record<string, string>;
   cgo?: boolean;
+  tags?: string[];
+  /** Kubernetes' module points at folders that it does not hold. They are published apart, under this version. */
+  staging?: string;
 }
 
 export interface CondaPackages {
@@ -30,36 +32,47 @@ export async function fromRegistries(source: RegistrySource, folder: string): Pr
   for (const build of source.go) await fromGo(build, folder);
 }
 
-async function fromGo({ program, modules, main, stamps, cgo }: GoBuild, folder: string): Promise<void> {
+async function fromGo(build: GoBuild, folder: string): Promise<void> {
+  const { program, modules, main, stamps, cgo, tags = [], staging } = build;
   const cwd = join(folder, ".module");
   await mkdir(cwd);
+  const compiler = await goProgram();
   // "direct" is taken out of GOPROXY, because with it Go would go past a proxy that has refused a module.
-  const proxies = (await run(["go", "env", "GOPROXY"])).replace(/[,|]direct$/, "");
-  const env = { GOPROXY: proxies, GOFLAGS: "-buildvcs=false -mod=mod", CGO_ENABLED: cgo ? "1" : "0" };
-  const go = (...args: string[]): Promise<string> => run(["go", ...args], { cwd, env });
-  const flags = ["-s", "-w", ...Object.entries(stamps ?? {}).map(([name, value]) => `-X ${name}=${value}`)];
+  const proxies = (await run([compiler, "env", "GOPROXY"])).replace(/[,|]direct$/, "");
+  // The compiler is faster when it collects less garbage, and writes no debugging data for the linker to drop.
+  const GOFLAGS = "-buildvcs=false -mod=mod -gcflags=all=-dwarf=false";
+  const env = {
+    GOPROXY: proxies,
+    GOFLAGS,
+    GOGC: "300",
+    GOTOOLCHAIN: "auto",
+    CC: "gcc",
+    CGO_ENABLED: cgo ? "1" : "0",
+  };
+  const go = (...args: string[]): Promise<string> => run([compiler, ...args], { cwd, env });
+  const stamped = Object.entries(stamps ?? {}).map(([name, value]) => `-X ${name}=${value}`);
+  const options = [`-ldflags=${["-s", "-w", ...stamped].join(" ")}`, `-tags=${tags.join()}`, "-o"];
 
-  if ("source" in main) await writeFile(join(cwd, "main.go"), main.source);
   await go("mod", "init", "lab");
-  await go("get", ...modules);
-  await go(
-    "build",
-    "-ldflags",
-    flags.join(" "),
-    "-o",
-    join(folder, program),
-    "path" in main ? main.path : ".",
-  );
+  if (staging) {
+    const manifest = await readFile(await go("list", "-m", "-f", "{{.GoMod}}", ...modules), "utf8");
+    const staged = manifest.match(/\S+(?= => \.\/staging)/g) ?? [];
+    const replaces = staged.map((name) => `-replace=${name}=${name}@${staging}`);
+    await go("mod", "edit", ...modules.map((module) => `-require=${module}`), ...replaces);
+  } else {
+    await go("get", ...modules);
+  }
+  if ("source" in main) await writeFile(join(cwd, "main.go"), main.source);
+  const target = join(folder, program);
+  if ("paths" in main) await go("build", ...options, `${target}/`, ...main.paths);
+  else if ("tests" in main) await go("test", "-c", "-vet=off", ...options, target, main.tests);
+  else await go("build", ...options, target, "path" in main ? main.path : ".");
   await rm(cwd, { recursive: true });
 }
 
 async function fromConda({ packages, programs }: CondaPackages, folder: string): Promise<void> {
-  const client = ["micromamba", "mamba", "conda"].find((name) => findOnPath(name));
-  if (!client) throw new OperationError(`The lab needs micromamba to get ${packages[0]} from conda-forge.`);
   const prefix = join(folder, ".prefix");
-  const root = join(cacheFolder(), "mamba");
-  const create = [client, "create", "-q", "-y", "--no-deps", "-p", prefix, "-c", "conda-forge", ...packages];
-  await withLock(`${root}.lock`, () => run(create, { env: { MAMBA_ROOT_PREFIX: root } }));
+  await condaInstall(prefix, packages);
   for (const program of programs) {
     const [from, to] = [await realpath(join(prefix, "bin", program)), join(folder, program)];
     await link(from, to).catch(() => copyFile(from, to));

@@ -25,13 +25,7 @@ rm -f "$out"/bare/{var/lib/dbus/machine-id,etc/ssh/ssh_host_*,etc/apt/sources.li
 chroot "$out/bare" systemctl --quiet enable systemd-networkd
 
 cd "$out/debian"
-for file in *%3a*; do mv "$file" "${file/\%3a/.}"; done
-for file in *.deb; do
-  dpkg-deb --field "$file"
-  printf 'Filename: ./%s\nSize: %s\nSHA256: %s\n\n' "$file" "$(stat -c %s "$file")" "$(sha256sum <"$file" | cut -c-64)"
-done >Packages
-printf 'Date: %s\nSHA256:\n %s %s Packages\n' "$(LC_ALL=C date -Ru)" "$(sha256sum <Packages | cut -c-64)" \
-  "$(stat -c %s Packages)" >Release
+bash "$(dirname "$0")/index-packages.sh"
 
 kube=$out/kube
 cp -a "$out/bare" "$kube"

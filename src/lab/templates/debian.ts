@@ -2,7 +2,7 @@ import { cached, contents } from "../cache.js";
 import { asset, run } from "../shell.js";
 
 /** The Debian mirror in this machine's apt sources. With none, mmdebstrap takes its default. */
-async function mirror(): Promise<string[]> {
+export async function debianMirror(): Promise<string[]> {
   const chosen = process.env.DROVER_LAB_DEBIAN_MIRROR;
   if (chosen) return [chosen];
   const sources = await run(["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]);
@@ -13,7 +13,7 @@ function bootstrap(name: string, title: string): Promise<string> {
   const script = asset(`templates/${name}.sh`);
   return cached({ name, title, inputs: contents(script) }, async (folder) => {
     // In a mount namespace of its own, an interrupted build leaves no mount behind.
-    await run(["unshare", "--mount", "bash", script, folder, ...(await mirror())]);
+    await run(["unshare", "--mount", "bash", script, folder, ...(await debianMirror())]);
   });
 }
 

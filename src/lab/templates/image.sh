@@ -46,12 +46,15 @@ case $kind in
     ;;
   pause) gcc -Os -static -o pause "$files/pause.c" ;;
   busybox) add_busybox ;;
-  coredns)
+  # Like the real images, these two have no shell.
+  coredns) cp -l "$programs/coredns" . ;;
+  etcd) cp -l "$programs"/etcd{,ctl,utl} usr/local/bin ;;
+  old-coredns)
     add_busybox
     cp -l "$programs/coredns" usr/libexec
     install "$files/coredns.sh" coredns
     ;;
-  etcd)
+  old-etcd)
     add_libc
     add_busybox
     cp -l "$programs/etcd" usr/libexec

@@ -1,81 +1,96 @@
-import { mkdir } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { groupBy } from "../../model/lookup.js";
 import { cached, contents } from "../cache.js";
 import { asset, run } from "../shell.js";
+import { coredns, etcd } from "../supply/kubernetes.js";
 import { obtain } from "../supply/obtain.js";
 import * as recipes from "../supply/recipes.js";
 import { etcdPrograms } from "./debian.js";
-import { addImage, type Descriptor, writeIndex } from "./oci.js";
+import { addImage, addLayer, type Descriptor, writeIndex } from "./oci.js";
 
-const OTHER_IMAGES = [
-  `ghcr.io/flannel-io/flannel:v${recipes.FLANNEL_VERSION}`,
-  "ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel1",
-  "lab.invalid/busybox:1",
-];
 const ENTRYPOINTS: Record<string, string> = {
   pause: "/pause",
   coredns: "/coredns",
+  "old-coredns": "/coredns",
   flannel: "/opt/bin/flanneld",
 };
-const SOURCES = ["image.sh", "import-images.sh"].concat(
-  ["etcd.sh", "coredns.sh", "flannel-cni.py", "pause.c"].map((name) => `files/${name}`),
-);
+const SOURCES = [
+  "image.sh",
+  ...["etcd.sh", "coredns.sh", "flannel-cni.py", "pause.c"].map((name) => `files/${name}`),
+];
 
-/** One image under all its names. `kind` is the last part of its repository. */
-interface Image {
+/** `kind` says what image.sh puts in it, and `programs` is the folder that it takes them from. */
+export interface Image {
+  name: string;
   kind: string;
-  programs: string;
-  names: string[];
+  programs?: string;
 }
 
-async function listImages(kubernetes: Record<string, string>): Promise<Image[]> {
-  const programsByKind: Record<string, string> = {
-    etcd: await etcdPrograms(),
-    coredns: await obtain(recipes.coredns),
-    flannel: await obtain(recipes.flanneld),
-  };
-  const images = new Map<string, Image>();
-  const add = (name: string, release = ""): void => {
-    const kind = basename(name).replace(/:.*/, "");
-    const programs = kind.startsWith("kube-") ? release : (programsByKind[kind] ?? "");
-    const names = [...(images.get(kind + programs)?.names ?? []), name];
-    images.set(kind + programs, { kind, programs, names });
-  };
-  for (const [version, release] of Object.entries(kubernetes)) {
-    const list = [join(release, "kubeadm"), "config", "images", "list", `--kubernetes-version=v${version}`];
-    for (const name of (await run(list)).split("\n")) add(name, release);
+/** The images that a release's kubeadm names. The templates' own versions share an older etcd and CoreDNS, which need no compiling. */
+export async function kubeadmImages(version: string, release: string): Promise<Image[]> {
+  const isPrebuilt = recipes.KUBERNETES_VERSIONS.includes(version);
+  const list = [join(release, "kubeadm"), "config", "images", "list", `--kubernetes-version=v${version}`];
+  const images: Image[] = [];
+  for (const name of (await run(list)).split("\n")) {
+    const [, kind = "", tag = ""] = /^(.+):v?([\d.]+)/.exec(basename(name)) ?? [];
+    if (kind === "pause") images.push({ name, kind });
+    else if (kind.startsWith("kube-")) images.push({ name, kind, programs: release });
+    else if (!isPrebuilt)
+      images.push({ name, kind, programs: await obtain(kind === "etcd" ? etcd(tag) : coredns(tag)) });
+    else {
+      const programs = await (kind === "etcd" ? etcdPrograms() : obtain(recipes.oldCoredns));
+      images.push({ name, kind: `old-${kind}`, programs });
+    }
   }
-  for (const name of OTHER_IMAGES) add(name);
-  return [...images.values()];
+  return images;
 }
 
-/** A folder with every image twice: as the OCI layout `layout`, and unpacked in the root `containerd`. */
-export async function buildImages(debianRoot: string, kubernetes: Record<string, string>): Promise<string> {
-  const images = await listImages(kubernetes);
+/** The pod network's, and one for test pods. */
+export async function otherImages(): Promise<Image[]> {
+  const flannel = `ghcr.io/flannel-io/flannel:v${recipes.FLANNEL_VERSION}`;
+  return [
+    { name: flannel, kind: "flannel", programs: await obtain(recipes.flanneld) },
+    { name: "ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel1", kind: "flannel-cni-plugin" },
+    { name: "lab.invalid/busybox:1", kind: "busybox" },
+  ];
+}
+
+/** An OCI layout of these images. Those with the same content are one image of several names. */
+export function assembleImages(debianRoot: string, images: Image[]): Promise<string> {
   const inputs = [
     debianRoot,
     images,
     ENTRYPOINTS,
     SOURCES.map((file) => contents(asset(`templates/${file}`))),
   ];
-  return cached({ name: "images", title: "assembling container images", inputs }, async (folder) => {
-    const layout = join(folder, "layout");
-    const tar = join(folder, "layer.tar");
+  return cached({ name: "images", title: "assembling container images", inputs }, async (layout) => {
+    const tar = join(layout, "layer.tar");
     const index: Descriptor[] = [];
-    await mkdir(layout);
-    for (const { kind, programs, names } of images) {
+    for (const same of groupBy(images, ({ kind, programs }) => `${kind} ${programs}`).values()) {
+      const { kind, programs = "" } = same[0] as Image;
       await run(["bash", asset("templates/image.sh"), tar, debianRoot, kind, programs]);
-      index.push(...(await addImage(layout, tar, names, ENTRYPOINTS[kind])));
+      const entrypoint = ENTRYPOINTS[kind];
+      const names = same.map(({ name }) => name);
+      index.push(
+        ...(await addImage(
+          layout,
+          [await addLayer(layout, tar)],
+          names,
+          entrypoint ? { Entrypoint: [entrypoint] } : {},
+        )),
+      );
     }
     await writeIndex(layout, index);
-    const isolated = ["unshare", "--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
-    await run([
-      ...isolated,
-      "bash",
-      asset("templates/import-images.sh"),
-      debianRoot,
-      layout,
-      join(folder, "containerd"),
-    ]);
   });
+}
+
+/** A root folder of containerd in which a layout's images are unpacked. */
+export async function unpackImages(debianRoot: string, layout: string): Promise<string> {
+  const script = asset("templates/import-images.sh");
+  const entry = { name: "unpacked", title: "unpacking container images", inputs: [layout, contents(script)] };
+  const isolated = ["unshare", "--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
+  const folder = await cached(entry, (into) =>
+    run([...isolated, "bash", script, debianRoot, layout, join(into, "containerd")]),
+  );
+  return join(folder, "containerd");
 }

@@ -37,23 +37,27 @@ async function addJson(layout: string, value: object, mediaType: string): Promis
   return moveIn(layout, join(layout, "incoming"), mediaType);
 }
 
-/** Moves a tar file into an OCI layout as a one-layer image, and returns its entries for the index. */
+/** Moves a tar file into an OCI layout. */
+export function addLayer(layout: string, tar: string): Promise<Descriptor> {
+  return moveIn(layout, tar, `${TYPE}.layer.v1.tar`);
+}
+
+/** Returns the image's entries for the index. `start` holds such settings as `Entrypoint` and `Cmd`. */
 export async function addImage(
   layout: string,
-  tar: string,
+  layers: Descriptor[],
   names: string[],
-  entrypoint?: string,
+  start: object = {},
 ): Promise<Descriptor[]> {
-  const layer = await moveIn(layout, tar, `${TYPE}.layer.v1.tar`);
   const settings = {
     architecture: ARCH,
     os: "linux",
-    config: { Env: ["PATH=/usr/local/bin:/usr/sbin:/usr/bin"], Entrypoint: entrypoint && [entrypoint] },
-    rootfs: { type: "layers", diff_ids: [layer.digest] },
+    config: { Env: ["PATH=/usr/local/bin:/usr/sbin:/usr/bin"], ...start },
+    rootfs: { type: "layers", diff_ids: layers.map(({ digest }) => digest) },
   };
   const config = await addJson(layout, settings, `${TYPE}.config.v1+json`);
   const mediaType = `${TYPE}.manifest.v1+json`;
-  const manifest = await addJson(layout, { schemaVersion: 2, mediaType, config, layers: [layer] }, mediaType);
+  const manifest = await addJson(layout, { schemaVersion: 2, mediaType, config, layers }, mediaType);
   return names.map((name) => ({ ...manifest, annotations: { [IMAGE_NAME]: name } }));
 }
 

@@ -65,6 +65,10 @@ export class Engine {
     return this.operate("preview", (stack, run) => stack.preview({ ...run, program }));
   }
 
+  upInline(program: PulumiFn): Promise<Transcript> {
+    return this.operate("up", (stack, run) => stack.up({ ...run, program }));
+  }
+
   up(env: Record<string, string> = {}): Promise<Transcript> {
     return this.operate("up", (stack, run) => stack.up(run), env);
   }

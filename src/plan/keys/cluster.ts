@@ -24,13 +24,14 @@ export const CLUSTER: Table<Omit<Spec, Nested>> = {
   endpoint: { ...FIXED, fingerprint: asText },
   externalEndpoint: { ...FIXED, fingerprint: asText },
 
-  // The API server's rules for anonymous callers depend on the version, as do kube-proxy and CoreDNS.
+  // The API server's rules for anonymous callers depend on the version, as do kube-proxy, CoreDNS and containerd.
   kubernetesVersion: {
     ...RESTARTS_NODES,
-    parts: ["version"],
+    parts: ["version", "runtime"],
     masterParts: ["controlPlane", "builtins"],
     inRecord: ({ kubernetesVersion }) => inUse({ kubernetesVersion }),
   },
+  containerdVersion: { ...RESTARTS_NODES, parts: ["runtime"], fingerprint: asText },
   // Only its coming and going restarts a node. What it holds is in CLOUD_PROVIDER.
   cloudProvider: { ...RESTARTS_NODES, parts: ["kubelet"], fingerprint: (given) => given && "vsphere" },
   // Its `dns` and `proxy` are for the builtins. Whether etcd restarts too follows from `etcdSettings`.
@@ -78,6 +79,7 @@ export const CLUSTER: Table<Omit<Spec, Nested>> = {
   placement: { ...LIVE, isChoice: true },
   antiAffinity: LIVE,
   protect: { ...LIVE, whenEmpty: "harmful" },
+  ignorePreflightErrors: LIVE,
   maxUnavailable: LIVE,
   parallelism: LIVE,
   remove: LIVE,

@@ -8,7 +8,7 @@ import type {
 } from "../../model/environment.js";
 import { hasLogin } from "../../model/logins.js";
 import { networkOf, templateOf } from "../../model/lookup.js";
-import { namesApiRoot } from "../../render/system.js";
+import { namesApiRoot } from "../../render/mirrors.js";
 import { digest, inUse, SEALED } from "../fingerprint.js";
 import {
   asList,
@@ -43,6 +43,7 @@ export const ENVIRONMENT: Table<Omit<Environment, "supply" | "pools" | "network"
 
 export const SUPPLY: Table<Supply> = {
   binariesUrl: { ...LIVE, secret: "value" },
+  runtimeUrl: { ...LIVE, secret: "value" },
   proxy: {
     ...RESTARTS_NODES,
     parts: ["runtime"],
@@ -123,6 +124,7 @@ export const SSH: Table<SshSettings> = {
     besides: [{ ...ON_ROLL, name: "ssh.user", read: asText }],
   },
   jumpHost: LIVE,
+  keyType: { ...ON_ROLL, fingerprint: asText, storedAs: "ssh.keyType", isChoice: true },
 };
 
 /** The id tells a rebuilt template from the old one of the same name. */

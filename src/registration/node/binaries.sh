@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Makes the named Kubernetes programs those of VERSION. In: NAMES, VERSION, STAGE_ONLY.
 # With STAGE_ONLY they are downloaded and checked but not yet put in place.
-# Uses: programs site
+# Uses: download programs site
 exclusive
 make_scratch
 borrow_site "$SCRATCH"
@@ -14,14 +14,6 @@ copy_from_template() {
     [[ $(version_of "$file") != "$VERSION" ]] || { cp -L "$file" "$stage/$1.part" && return; }
   done
   return 1
-}
-
-download() {
-  local url sum
-  url=$(url_of "$1")
-  sum=$(fetch "$url.sha256")
-  fetch -o "$stage/$1.part" "$url"
-  sha256sum --status -c <<<"${sum:0:64}  $stage/$1.part" || die "$url does not match its checksum. Check binariesUrl."
 }
 
 # The program that is replaced is kept, and no older one, so that going back needs no download.
@@ -43,7 +35,7 @@ for name in $NAMES; do
   ! is_wanted "$name" || continue
   if [[ ! -x $stage/$name ]]; then
     mkdir -p "$stage"
-    copy_from_template "$name" || download "$name"
+    copy_from_template "$name" || download "$(url_of "$name")" "$(url_of "$name").sha256" "$stage/$name.part"
     chmod 755 "$stage/$name.part"
     mv "$stage/$name.part" "$stage/$name"
   fi

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Checks that a successor of this node could get the programs of VERSION, by their checksum files. In: NAMES, VERSION.
-# Uses: programs site
+# Uses: download programs site
 make_scratch
 borrow_site "$SCRATCH"
 for name in $NAMES; do

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Pulls the images that are missing, through the stack file's mirrors and proxy, which the node may not have yet.
-# In: VERSION, KUBEADM_CONFIG, MIRROR_FILES; NAMES, which of kubeadm's images; SANDBOX, for containerd's own;
+# In: VERSION, KUBEADM_CONFIG, MIRROR_FILES; NAMES, which of kubeadm's images; SANDBOX, containerd's own image;
 # UPGRADE on a master that is to be upgraded.
 # Uses: containerd site
 # With containerd down nothing can be pulled, and this run may be its repair.
@@ -10,6 +10,7 @@ use_staged "$VERSION"
 borrow_site "$SCRATCH"
 copy_under "$SCRATCH" "$MIRRORS"
 put_mirrors "$MIRROR_FILES" "$SCRATCH"
+adopt_mirrors "$SCRATCH"
 options=(--hosts-dir "$SCRATCH$MIRRORS")
 # From containerd 2 on, ctr leaves a pull to the daemon, which has the former proxy.
 [[ $(ctr images pull --help) != *--local* ]] || options+=(--local)
@@ -45,11 +46,7 @@ config=$SCRATCH/kubeadm.yaml
 echo "$KUBEADM_CONFIG" >"$config"
 remedy="Check kubernetesVersion, imageRepository, registryMirrors and proxy."
 obtain_listed "$config" "$remedy"
-if [[ $SANDBOX ]]; then
-  # drover's own configuration may take the place of one of another format.
-  sandbox=$(wanted_config | sed -nE "s/^\s*sandbox(_image)?\s*=\s*[\"']([^\"']+).*/\2/p")
-  for image in $sandbox; do obtain "$image" "$config" "$remedy"; done
-fi
+[[ -z $SANDBOX ]] || obtain "$SANDBOX" "$config" "$remedy"
 if [[ $UPGRADE ]]; then
   kubeadm_config_at "$VERSION" >"$SCRATCH/present.yaml"
   obtain_listed "$SCRATCH/present.yaml" \

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Starts the cluster on its first master. In: FILES, RESTORED, ENDPOINT, ETCD_FOLDER.
+# Uses: kubeadm
 exclusive
 put_files "$FILES"
 
@@ -24,7 +25,7 @@ if [[ $ENDPOINT ]]; then
   ip route replace local "$ENDPOINT" dev lo
 fi
 
-options=(--config /etc/drover/kubeadm.yaml --skip-token-print --ignore-preflight-errors "$(folder_check "$ETCD_FOLDER")")
+options=(--config /etc/drover/kubeadm.yaml --skip-token-print)
 # A restored cluster has kube-proxy and CoreDNS, and kubeadm would reset what was set in them by hand.
 if [[ $RESTORED ]]; then options+=(--skip-phases addon); else refuse_other_data "$ETCD_FOLDER"; fi
-quietly kubeadm init "${options[@]}" || die_with_kubelet_log "kubeadm init failed."
+run_kubeadm "$(folder_check "$ETCD_FOLDER")" init "${options[@]}" || die_with_kubelet_log "kubeadm init failed."

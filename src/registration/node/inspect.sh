@@ -29,7 +29,4 @@ config=/etc/drover/kubeadm.yaml
 [[ ! -e $config ]] || echo "certSANs $(tr -d ' \n' <$config | sed -nE 's/.*"apiServer":\{"certSANs":(\[[^]]*\]).*/\1/p')"
 echo "onTrial $(find "$LAST_GOOD" -mindepth 1 -maxdepth 1 -name '[a-z]*' -printf '%f ' 2>/dev/null)"
 
-[[ -e $CONTAINERD_TOML ]] || exit 0
-echo "sandboxImage $(setting sandbox <"$CONTAINERD_TOML")"
-if [[ $(setting mirrors <"$CONTAINERD_TOML") == *$MIRRORS* ]]; then echo "readsMirrors yes"; fi
-if [[ $(marked runtime) != *-* ]] && has_uncopied_edit; then echo "sandboxEdited yes"; fi
+if grep -qsE "^\s*config_path\s*=.*$MIRRORS" "$CONTAINERD_TOML"; then echo "readsMirrors yes"; fi

@@ -34,12 +34,11 @@ exclusive() {
   flock 9
 }
 
-# quietly COMMAND...: shows the end of its output only if it fails.
+# quietly COMMAND...: shows the end of its output only if it fails. Sets SAID to all of it.
 quietly() {
-  local output
-  output=$("$@" 2>&1) && return
+  SAID=$("$@" 2>&1) && return
   # Go's stack traces are left out. kubeadm indents the checks that failed just as it does those.
-  sed -E 's/^\s+(\[ERROR )/\1/' <<<"$output" |
+  sed -E 's/^\s+(\[ERROR )/\1/' <<<"$SAID" |
     grep -vE '^\s|^$|^(k8s\.io|github\.com)/|^(main|runtime)\.' | tail -n 12 | cut -c1-400 >&2 || true
   return 1
 }
@@ -54,8 +53,8 @@ within() {
   done
 }
 
-# Only root may read drover's own files and a registry's mirrors, since a URL or a flag there may hold a password.
-is_private() { [[ $1 == /etc/drover/* || $1 == /etc/kubernetes/drover/* || $1 == */hosts.toml ]]; }
+# Only root may read drover's own files and containerd's, since a URL, a flag or a registry's login there may hold a password.
+is_private() { [[ $1 == /etc/drover/* || $1 == /etc/kubernetes/drover/* || $1 == */hosts.toml || $1 == /etc/containerd/config.* ]]; }
 
 # put PATH: writes stdin there atomically. Returns 1 if the file held that already.
 put() {
@@ -138,16 +137,24 @@ with_proxy() (
   "$@"
 )
 
+# install_packages PACKAGE...: one whose name differs is given as APT/DNF/TDNF. A template may hold every package that it
+# has, and a new one may need a later version of some.
 install_packages() {
+  local names
   if has apt-get; then
+    names=("${@%%/*}")
     within 120 quietly with_proxy apt-get -q update &&
-      quietly with_proxy env DEBIAN_FRONTEND=noninteractive apt-get -qy -o DPkg::Lock::Timeout=300 \
-        -o Dpkg::Options::=--force-confold --no-install-recommends install "$@"
-  elif has dnf; then
-    quietly with_proxy dnf -qy install "$@"
+      quietly with_proxy env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 apt-get -qy -o DPkg::Lock::Timeout=300 \
+        -o Dpkg::Options::=--force-confold --no-install-recommends --ignore-hold --allow-change-held-packages install "${names[@]}"
+  elif has tdnf; then
+    names=("${@##*/}")
+    quietly with_proxy tdnf -qy --disableexcludes install "${names[@]}"
   else
-    false
-  fi || die "Can't install $*. Put them in the template, or give the node a package source (proxy, cloudInit)."
+    names=("${@#*/}")
+    names=("${names[@]%/*}")
+    quietly with_proxy dnf -qy --disableexcludes=main install "${names[@]}"
+  fi || die "Can't install ${names[*]}. Put them in the template, or give the node a package source (proxy, cloudInit)." \
+    "$([[ ${names[*]} != *keepalived* ]] || echo "With externalEndpoint, masters need no keepalived.")"
 }
 
 # The id of a static pod's running container.

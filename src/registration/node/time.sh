@@ -11,7 +11,11 @@ if ! systemd-detect-virt -q --container; then
     [[ -e $config ]] || config=/etc/chrony/chrony.conf unit=chrony
     # AppArmor and SELinux let chronyd read only its own folders.
     ours=/etc/chrony/drover.conf
-    put $ours <<<"$(for server in $NTP_SERVERS; do echo "server $server iburst prefer"; done)" || true
+    {
+      for server in $NTP_SERVERS; do echo "server $server iburst prefer"; done
+      # Beside sources that are authenticated, as on Ubuntu from 25.10, chrony would never follow plain ones.
+      if [[ $NTP_SERVERS ]] && grep -rqsE '^\s*(server|pool)\s.*\bnts\b' "$config" /etc/chrony; then echo "authselectmode ignore"; fi
+    } | put $ours || true
     grep -qx "include $ours" "$config" || printf '\ninclude %s\n' $ours >>"$config"
   else
     unit=systemd-timesyncd

@@ -1,12 +1,12 @@
 # shellcheck shell=bash
 # Has Vault sign this node's own host key, swaps it in, and sets the user CAs. Prints the public key.
-# In: FQDN, USER_CAS, SIGN_URL, TTL, TOKEN, NAMESPACE, VAULT_CA, PATIENCE_SECONDS.
+# In: FQDN, USER_CAS, SIGN_URL, TTL, TOKEN, NAMESPACE, VAULT_CA, PATIENCE_SECONDS, KEY_TYPE.
 exclusive
 folder=/etc/ssh/drover
 key=$folder/host_key
 if [[ ! -s $key.pub ]]; then
   rm -f "$key"
-  ssh-keygen -q -t ed25519 -N '' -C '' -f "$key"
+  ssh-keygen -q -t "$KEY_TYPE" -N '' -C '' -f "$key"
 fi
 public=$(cut -d' ' -f1,2 "$key.pub")
 

@@ -1,12 +1,15 @@
+import isNewer from "semver/functions/gt.js";
 import type { Part } from "../../model/parts.js";
 import { kubeadmConfig } from "../../render/kubeadm.js";
 import { kubeletFiles } from "../../render/kubelet.js";
-import { mirrorFiles } from "../../render/system.js";
+import { mirrorFiles } from "../../render/mirrors.js";
+import { sandboxImage } from "../../render/runtime.js";
 import type { Job } from "../job.js";
 import { refuseToMoveEtcd } from "./control-plane.js";
+import { checkFitness } from "./fitness.js";
 import { workerConfig } from "./kubelet.js";
 import { installPrograms, siteVariables } from "./programs.js";
-import { containerdVariables } from "./runtime.js";
+import { containerdVariables, stageRuntime } from "./runtime.js";
 import { refuseToDowngrade } from "./version.js";
 
 const CONTROL_PLANE = ["kube-apiserver", "kube-controller-manager", "kube-scheduler"];
@@ -40,6 +43,8 @@ export async function checkParts(job: Job, parts: Part[]): Promise<void> {
   if (has("etcd")) refuseToMoveEtcd(job);
   if (has("version")) {
     refuseToDowngrade(job);
+    // An upgrade that has begun on this node must be finished or taken back, whatever else is amiss.
+    if (state.applied.version && isNewer(VERSION, state.applied.version)) await checkFitness(job);
     await installPrograms(host, spec, VERSION, { stageOnly: true });
   }
   const KUBEADM_CONFIG = isMaster ? kubeadmConfig(spec, record, VERSION) : workerConfig(job);
@@ -51,18 +56,18 @@ export async function checkParts(job: Job, parts: Part[]): Promise<void> {
     const FILES = kubeletFiles(spec, record, state.memoryKiB);
     await host.script("check-kubelet", { VERSION, KUBEADM_CONFIG: workerConfig(job), FILES }, seconds);
   }
-  if (has("runtime")) await host.script("check-runtime", containerdVariables(spec));
+  if (has("runtime")) await stageRuntime(host, spec, VERSION);
 
   const images = parts.flatMap((part) => IMAGES[record.role][part] ?? []);
   if (images.length === 0) return;
   const variables = {
-    ...containerdVariables(spec),
+    ...(await containerdVariables(host, spec, VERSION)),
     ...siteVariables(spec),
     VERSION,
     KUBEADM_CONFIG,
     MIRROR_FILES: mirrorFiles(spec),
     NAMES: images.join(" "),
-    SANDBOX: has("version", "runtime"),
+    SANDBOX: has("version", "runtime") && sandboxImage(spec, VERSION),
     UPGRADE: isMaster && has("version"),
   };
   await host.script("check-images", variables, seconds);

@@ -36,7 +36,8 @@ export type NodePart = Exclude<
 
 export const applyPart: Record<NodePart, (job: Job) => Promise<void>> = {
   version: applyVersion,
-  runtime: (job) => thenInspect(job, () => applyRuntime(job.host, job.briefing.spec)),
+  runtime: (job) =>
+    thenInspect(job, () => applyRuntime(job.host, job.briefing.spec, job.record.kubernetesVersion)),
   kubelet: applyKubelet,
   time: ({ host, briefing }) => applyTime(host, briefing.spec),
   mirrors: ({ host, briefing }) => applyMirrors(host, briefing.spec),

@@ -2,10 +2,11 @@
 import { digestOf } from "../../model/digest.js";
 import type { Spec } from "../../model/spec.js";
 import { apiServerDefaults } from "../../render/api-server.js";
-import { mirrorFiles } from "../../render/system.js";
+import { mirrorFiles } from "../../render/mirrors.js";
 import type { Host } from "../host.js";
 import { mark, unmark } from "../inspect.js";
 import type { Job } from "../job.js";
+import { report } from "../progress.js";
 
 export async function applyTime(host: Host, spec: Spec): Promise<void> {
   const { ntpServers } = spec.environment.supply;
@@ -18,8 +19,11 @@ export async function applyMirrors(host: Host, spec: Spec): Promise<void> {
   await host.script("mirrors", { FILES, MARK: digestOf(FILES) });
 }
 
-export async function growDisk(host: Host, spec: Spec): Promise<void> {
-  await host.script("grow", {}, spec.timeouts.joinSeconds);
+/** Reports, and returns, what there is to say of space that pods do not get. */
+export async function growDisk(host: Host, spec: Spec): Promise<string[]> {
+  const warnings = (await host.script("grow", {}, spec.timeouts.joinSeconds)).split("\n").filter(Boolean);
+  for (const warning of warnings) report(host.peer.name, "warning", warning);
+  return warnings;
 }
 
 export async function applyDisk({ host, briefing, record }: Job): Promise<void> {

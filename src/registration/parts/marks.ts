@@ -3,9 +3,8 @@
 import { section } from "../../model/json.js";
 import { RESTART_PARTS, type RestartPart } from "../../model/parts.js";
 import { clusterConfiguration } from "../../render/kubeadm.js";
-import { mirrorFiles, sandboxImage } from "../../render/system.js";
+import { mirrorFiles } from "../../render/mirrors.js";
 import { controlPlaneMark, type Job, wantedMarks } from "../job.js";
-import { siteMark } from "./runtime.js";
 
 /** Whether the node's marks say that this part is as the briefing wants it. A part that the node lacks is. */
 export function isApplied(job: Job, part: RestartPart): boolean {
@@ -17,7 +16,7 @@ export function isApplied(job: Job, part: RestartPart): boolean {
     case "kubelet":
       return applied[part] === wanted[part];
     case "runtime":
-      return (applied.runtime === wanted.runtime || hasOlderRuntimeMark(job)) && !mirrorsNeedRestart(job);
+      return applied.runtime === wanted.runtime && !mirrorsNeedRestart(job);
     case "controlPlane":
       return isWorker || applied["control-plane"] === wanted["control-plane"] || hasUnsortedMark(job);
     case "etcd":
@@ -50,14 +49,6 @@ export function unfinishedParts(job: Job): RestartPart[] {
 /** A node of an older release may run a containerd that looks for no mirrors. Then they take the `runtime` part too. */
 export function mirrorsNeedRestart({ briefing, state }: Job): boolean {
   return mirrorFiles(briefing.spec).length > 0 && !state.readsMirrors;
-}
-
-/** The older mark leaves `imageRepository` out, so containerd's configuration is asked about that. */
-function hasOlderRuntimeMark({ briefing: { spec }, state }: Job): boolean {
-  if (state.applied.runtime !== siteMark(spec)) return false;
-  // That release set no sandbox image in a template's configuration that names none.
-  if (!state.sandboxImage) return true;
-  return spec.imageRepository ? state.sandboxImage === sandboxImage(spec) : !state.sandboxEdited;
 }
 
 /** An older mark holds the API server's names in the order that the stack file had then. */

@@ -5,6 +5,7 @@ import { ControlPlane } from "../control-plane.js";
 import { keepingHandSet } from "../hand-set.js";
 import { inspect, mark, unmark } from "../inspect.js";
 import { clusterVersion, type Job, markShared, sharedMarks } from "../job.js";
+import { runKubeadmScript } from "../kubeadm.js";
 import { report } from "../progress.js";
 import { restartSeconds } from "./control-plane.js";
 import { applyKubelet, restartKubelet, STEADY_SECONDS } from "./kubelet.js";
@@ -69,8 +70,7 @@ async function runKubeadm(job: Job): Promise<void> {
   const FIRST = record.role === "master" && present !== version;
   if (FIRST) await backUpOnce(plane, spec.name, present);
   await installPrograms(host, spec, version, { names: ["kubeadm"] });
-  const run = (): Promise<string> =>
-    host.script("upgrade", { VERSION: version, FIRST }, spec.timeouts.joinSeconds);
+  const run = (): Promise<string[]> => runKubeadmScript(host, spec, "upgrade", { VERSION: version, FIRST });
   await (record.role === "master" ? keepingHandSet(plane, run) : run());
 }
 

@@ -77,7 +77,7 @@ function joinActions(access: Access, login: Login) {
       situation.initialises = !situation.hasJoined && (await mayInitialise(login.job));
       situation.outOfService ||= record.role === "master" && !login.job.state.apiReady;
     },
-    prepareSystem: () => prepareSystem(login.job.host, login.job.briefing.spec),
+    prepareSystem: () => prepareSystem(login.job.host, login.job.briefing.spec, record.kubernetesVersion),
     initialise: () => becomeMember(() => initialise(login.job)),
     join: () => becomeMember(() => againIfBusy(record.name, () => join(login.job))),
     async countMasters() {

@@ -1,12 +1,19 @@
-import { vaultCaCertificate, vaultNamespace } from "../../clients/vault/index.js";
-import { ENV, type Peer, type TrustInput, type TrustOutput } from "../../model/steps.js";
+import { ENV, type TrustInput, type TrustOutput } from "../../model/steps.js";
 import { Access } from "../access.js";
 import { type Briefing, workOf } from "../briefing.js";
 import type { Host } from "../host.js";
 import { SET_UP, setUpLeftovers } from "../life.js";
 import { runPhases, situationOf } from "../phases.js";
 import { report, reportLeftovers } from "../progress.js";
-import { awaitFirstBoot, growDisk, installPrograms, prepareSystem, supplySite } from "../provision.js";
+import {
+  awaitFirstBoot,
+  growDisk,
+  installPrograms,
+  prepareSystem,
+  signHostKey,
+  supplySite,
+} from "../provision.js";
+import { takeAddresses } from "../sighting.js";
 
 /** First contact with a VM, and later the renewal of its host certificate and user CAs. */
 export function trust(
@@ -25,9 +32,11 @@ export function trust(
       async awaitBoot() {
         if (!hostKey) report(node.name, "booting");
         const { bootSeconds } = spec.timeouts;
-        const logIn = (): Promise<Host> =>
-          access.awaitBoot(node, bootSeconds, hostKey || process.env[ENV.firstContactKey]);
-        host = await (hostKey ? logIn() : awaitFirstBoot(logIn, bootSeconds));
+        host = hostKey
+          ? await access.awaitBoot(node, bootSeconds, hostKey)
+          : await awaitFirstBoot(access, node, process.env[ENV.firstContactKey], bootSeconds, async () =>
+              takeAddresses(machine),
+            );
         situation.loggedIn = true;
       },
       async logInIfUp() {
@@ -37,15 +46,13 @@ export function trust(
       },
       supplySite: () => supplySite(host, spec),
       async signHostKey() {
-        hostKey = await signHostKey(access, host, node);
-        // A second login, with no key pinned, proves that the certificate alone now opens the node.
-        await access.disconnect(node);
-        host = await access.awaitBoot(node, 30, "");
+        report(node.name, "trusting");
+        ({ host, hostKey } = await signHostKey(access, host, node));
       },
       finishFirstBoot: () => host.script("first-boot"),
       prepareSystem() {
         report(node.name, "preparing");
-        return prepareSystem(host, spec);
+        return prepareSystem(host, spec, roster.cluster.kubernetesVersion);
       },
       installPrograms: () => installPrograms(host, spec, roster.cluster.kubernetesVersion),
       async growDisk() {
@@ -53,21 +60,5 @@ export function trust(
       },
     });
     return { machine, hostKey, ...reportLeftovers(node.name, setUpLeftovers(situation)) };
-  });
-}
-
-/** Has the node get its own host key signed, and gives it the user CAs. Returns that key. */
-async function signHostKey(access: Access, host: Host, { name, fqdn }: Peer): Promise<string> {
-  const { vault } = access.contact;
-  report(name, "trusting");
-  return host.script("trust", {
-    FQDN: fqdn,
-    USER_CAS: access.authorities.user.map((key) => key.trim()).join("\n"),
-    SIGN_URL: `${vault.address.replace(/\/+$/, "")}/v1/${vault.hostMount}/sign/${vault.hostRole}`,
-    TTL: vault.hostCertSeconds,
-    TOKEN: await access.vault.issueNodeToken(fqdn),
-    NAMESPACE: vaultNamespace(vault),
-    VAULT_CA: vaultCaCertificate(),
-    PATIENCE_SECONDS: vault.retries > 0 ? 45 : 0,
   });
 }

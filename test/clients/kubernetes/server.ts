@@ -5,8 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { vi } from "vitest";
+import { kubernetes } from "../../../src/lab/supply/kubernetes.js";
 import { obtain } from "../../../src/lab/supply/obtain.js";
-import { KUBERNETES_VERSION, kubernetes } from "../../../src/lab/supply/recipes.js";
+import { KUBERNETES_VERSION } from "../../../src/lab/supply/recipes.js";
 import { freePorts } from "../ports.js";
 
 /** Unlike the guests' etcd, this one can be had without root. */

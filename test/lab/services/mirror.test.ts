@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createMirror } from "../../../src/lab/services/mirror.js";
 import { ARCH } from "../../../src/lab/supply/recipes.js";
-import { addImage, writeIndex } from "../../../src/lab/templates/oci.js";
+import { addImage, addLayer, writeIndex } from "../../../src/lab/templates/oci.js";
 import { scratchFolder, serve } from "../scratch.js";
 
 const sha256 = (text: string) => createHash("sha256").update(text).digest("hex");
@@ -13,9 +13,15 @@ const KUBEADM = `/release/v1.34.3/bin/linux/${ARCH}/kubeadm`;
 async function mirror() {
   const folder = scratchFolder();
   for (const name of ["kubeadm", "libstdc++6.deb", "layer"]) writeFileSync(join(folder, name), `the ${name}`);
-  await writeIndex(folder, await addImage(folder, join(folder, "layer"), ["lab.invalid/tools/box:1"]));
+  await writeIndex(
+    folder,
+    await addImage(folder, [await addLayer(folder, join(folder, "layer"))], ["lab.invalid/tools/box:1"]),
+  );
   const url = await serve(
-    createMirror({ kubernetes: { "1.34.3": folder }, apt: folder, images: folder }, () => {}),
+    createMirror(
+      () => ({ kubernetes: { "1.34.3": folder }, archives: [folder], apt: folder, images: [folder] }),
+      () => {},
+    ),
   );
   const get = (path: string, method = "GET") => fetch(url + path, { method });
   return { get, text: async (path: string) => (await get(path)).text() };

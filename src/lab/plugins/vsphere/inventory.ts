@@ -20,6 +20,7 @@ export interface TemplateSettings {
   guestId: string;
   firmware: string;
   scsiType: string;
+  hardwareVersion?: number;
   diskGiB: number;
   vappTransports: string[];
 }
@@ -73,7 +74,13 @@ function compute(kind: "cluster" | "host", name: string, serial: number): Item[]
 }
 
 function template(name: string, serial: number, settings: Partial<TemplateSettings> = {}): Item {
-  const defaults = { guestId: "debian12_64Guest", firmware: "efi", scsiType: "pvscsi", diskGiB: 20 };
+  const defaults = {
+    guestId: "debian12_64Guest",
+    firmware: "efi",
+    scsiType: "pvscsi",
+    hardwareVersion: 19,
+    diskGiB: 20,
+  };
   return {
     kind: "vm",
     id: `42000000-0000-4000-8000-00000000000${serial}`,
@@ -110,6 +117,8 @@ export function defaultInventory(): Inventory {
     template("kube", 1),
     template("kube-next", 2),
     template("bare", 3, { firmware: "bios", scsiType: "lsilogic" }),
+    template("vm-cloud", 5, { firmware: "bios" }),
+    template("vm-installer", 6, { firmware: "bios" }),
     ...plain("library", "library-", ["/Images"]),
     { ...template("kube", 4), kind: "library item", path: "/Images/kube" },
     ...plain("tag category", "category-", ["/backup"]),

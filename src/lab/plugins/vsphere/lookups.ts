@@ -1,6 +1,6 @@
 import type { Properties } from "../values.js";
 import { type Item, type Kind, nameOf } from "./inventory.js";
-import type { VCenter } from "./vcenter.js";
+import { guests, type VCenter } from "./vcenter.js";
 
 /** As govmomi's finder: a bare name is sought everywhere, and a path may start at its kind's folder. */
 function find(items: Item[], kind: Kind, name: unknown): Item {
@@ -36,6 +36,15 @@ function describeTemplate({ id, template }: Item): Properties {
   };
 }
 
+/** What a container's tools would report. A QEMU machine has none, and its console is slow. */
+async function addressesOf(name: string): Promise<string[]> {
+  const { consoleExec, isMachine } = await guests();
+  if (isMachine(name)) return [];
+  return (await consoleExec(name, ["hostname", "--all-ip-addresses"]).catch(() => ""))
+    .split(" ")
+    .filter(Boolean);
+}
+
 async function getVirtualMachine(vcenter: VCenter, args: Properties): Promise<Properties> {
   const { name, uuid } = args;
   const { items } = vcenter.inventory();
@@ -69,6 +78,7 @@ async function getVirtualMachine(vcenter: VCenter, args: Properties): Promise<Pr
       memory,
       disks,
       networkInterfaces,
+      guestIpAddresses: machine.booted ? await addressesOf(machine.name) : [],
       ...extras,
     };
   }

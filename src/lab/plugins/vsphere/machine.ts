@@ -52,7 +52,8 @@ export class Machines implements ResourceType {
     const name = inputs.name ?? `${resourceName}-${randomUUID().slice(0, 7)}`;
     return this.act("clone", name, async () => {
       const { disks: _, ...given } = news;
-      const inherited = { guestId: source?.template?.guestId, moid: `vm-${randomInt(1e8)}` };
+      const { guestId, hardwareVersion } = source?.template ?? {};
+      const inherited = { guestId, hardwareVersion, moid: `vm-${randomInt(1e8)}` };
       const machine: MachineRecord = {
         id: randomUUID(),
         name,

@@ -1,6 +1,5 @@
 # shellcheck shell=bash
-# Finds and downloads Kubernetes programs. In: VERSION, BASE_URL, and LOGIN, the server's user:password in
-# base64 if it wants one.
+# Finds Kubernetes programs. In: VERSION, BASE_URL.
 
 # version_of FILE
 version_of() {
@@ -20,17 +19,4 @@ is_wanted() {
   [[ $(version_of "$file") == "$VERSION" ]] && mark "program-$1" "$seen"
 }
 
-url_of() {
-  case $(uname -m) in
-    x86_64) echo "$BASE_URL/release/v$VERSION/bin/linux/amd64/$1" ;;
-    aarch64) echo "$BASE_URL/release/v$VERSION/bin/linux/arm64/$1" ;;
-    *) die "Kubernetes has no binaries for $(uname -m)." ;;
-  esac
-}
-
-# Any user can read a process's arguments, so curl gets the login on stdin. It sends it to no other host.
-fetch() {
-  printf '%s' "${LOGIN:+Authorization: Basic $LOGIN}" |
-    with_proxy curl -fsSL -H @- --retry 3 --connect-timeout 20 --speed-limit 1000 --speed-time 60 "$@" ||
-    die "Can't download ${*: -1}. Check kubernetesVersion, binariesUrl and proxy."
-}
+url_of() { echo "$BASE_URL/release/v$VERSION/bin/linux/$(architecture)/$1"; }

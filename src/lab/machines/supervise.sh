@@ -1,0 +1,33 @@
+#!/bin/bash
+# Runs one VM from power on to power off. machine.ts and guests.ts set the environment.
+set -euo pipefail
+cd "$GUEST"
+in_lab() { nsenter --net="$NETWORK" "$@"; }
+in_lab ip link delete "$PORT" 2>/dev/null || true
+in_lab ip tuntap add "$PORT" mode tap
+trap 'in_lab ip link delete "$PORT"' EXIT
+in_lab ip link set "$PORT" master br0 up
+
+kernel=("root=$ROOT_DEVICE" ro console=ttyS0 quiet mitigations=off systemd.debug_shell=ttyS1 systemd.ssh_auto=no)
+# Emulation outlasts systemd's usual patience, and would spend minutes on AppArmor's packaged profiles.
+kernel+=(systemd.default_{device_timeout,timeout_start}_sec=900 systemd.mask={apparmor,ldconfig}.service)
+
+qemu=(-name "$NAME" -nodefaults -display none -machine q35 -smp "$CPUS" -m "$MEMORY_MIB")
+# With QEMU's own name in the processor, the guest would not take itself for VMware's.
+if [[ $ACCELERATED ]]; then qemu+=(-accel kvm -cpu "host,kvm=off"); else qemu+=(-accel "tcg,thread=multi" -cpu "Westmere,tcg-cpuid=off"); fi
+qemu+=(-uuid "$(<uuid)" -smbios "type=1,manufacturer=VMware,, Inc.,product=VMware Virtual Platform")
+qemu+=(-rtc "base=$(date -u -d "$CLOCK_ERROR seconds ago" +%FT%T)")
+qemu+=(-kernel "$IMAGE/kernel" -initrd "$IMAGE/initrd" -append "${kernel[*]}")
+qemu+=(-device pvscsi -drive "if=none,id=disk,file=disk.qcow2,cache=unsafe" -device "scsi-hd,drive=disk")
+qemu+=(-netdev "tap,id=card,ifname=$PORT,script=no,downscript=no" -device "vmxnet3,netdev=card,mac=$MAC,romfile=")
+qemu+=(-serial file:console.log -serial "unix:shell.sock,server=on,wait=off" -monitor "unix:monitor.sock,server=on,wait=off")
+for key in guestinfo.d/*; do qemu+=(-fw_cfg "name=opt/${key#*/},file=$key"); done
+while read -r tag folder; do
+  [[ -z $tag ]] || qemu+=(-virtfs "local,path=$folder,mount_tag=$tag,security_model=passthrough,readonly=on,multidevs=remap")
+done <<<"$SHARES"
+
+nsenter --net="$NETWORK" qemu-system-x86_64 "${qemu[@]}" &
+read -ra stat <"/proc/$!/stat"
+echo "${stat[0]} ${stat[21]}" >init.pid
+echo booting
+wait

@@ -1,0 +1,94 @@
+/** What a template's firewall must let through, for firewalld and for ufw. */
+
+import { section } from "../model/json.js";
+import type { Role, Spec } from "../model/spec.js";
+import { flagsOf } from "./api-server.js";
+import { lines, type NodeFile } from "./files.js";
+import { API_PORT } from "./kubeadm.js";
+
+interface Opening {
+  protocol: "tcp" | "udp";
+  /** One port, or `FIRST-LAST`. */
+  ports: string;
+  /** Left out: from anywhere. */
+  from?: string;
+}
+
+/** Calico's BGP, Typha and VXLAN; Cilium's health check, Hubble, VXLAN and Geneve; and the WireGuard of both. */
+const OTHER_NETWORKS = {
+  tcp: ["179", "5473", "4240", "4244"],
+  udp: ["4789", "8472", "6081", "51820", "51871"],
+};
+const VRRP = 112;
+const IP_IN_IP = 4;
+
+function openingsOf(spec: Spec, role: Role): Opening[] {
+  const from = spec.environment.network.subnet;
+  const range = flagsOf(section(spec.kubeadm, "apiServer")).find(
+    ({ name }) => name === "service-node-port-range",
+  );
+  const nodePorts = range?.value ?? "30000-32767";
+  const among = (protocol: Opening["protocol"], list: string[]): Opening[] =>
+    list.map((ports) => ({ protocol, ports, from }));
+  return [
+    { protocol: "tcp", ports: nodePorts },
+    { protocol: "udp", ports: nodePorts },
+    // The kubelet, and kube-proxy's health check, which load balancers call.
+    ...among("tcp", ["10250"]),
+    { protocol: "tcp", ports: "10256" },
+    ...(role === "master"
+      ? [{ protocol: "tcp" as const, ports: `${API_PORT}` }, ...among("tcp", ["2379-2380"])]
+      : []),
+    ...(spec.podNetwork === "none"
+      ? [...among("tcp", OTHER_NETWORKS.tcp), ...among("udp", OTHER_NETWORKS.udp)]
+      : []),
+  ];
+}
+
+function hasVrrp(spec: Spec, role: Role): boolean {
+  return role === "master" && spec.endpoint !== undefined;
+}
+
+/** Policies hold whatever zone the template has its cards in. */
+export function firewalldFiles(spec: Spec, role: Role): NodeFile[] {
+  const { podSubnet, environment } = spec;
+  const source = (range?: string): string => (range ? `<source address="${range}"/>` : "");
+  const policy = (name: string, egress: string, rules: string[]): NodeFile => ({
+    path: `/etc/firewalld/policies/${name}.xml`,
+    content: lines(
+      '<policy target="CONTINUE" priority="-100">',
+      `<ingress-zone name="ANY"/><egress-zone name="${egress}"/>`,
+      ...rules.map((rule) => `<rule family="ipv4">${rule}<accept/></rule>`),
+      "</policy>",
+    ),
+  });
+  const protocols = [
+    ...(hasVrrp(spec, role) ? [VRRP] : []),
+    ...(spec.podNetwork === "none" ? [IP_IN_IP] : []),
+  ];
+  return [
+    policy("drover-node", "HOST", [
+      source(podSubnet),
+      ...openingsOf(spec, role).map(
+        ({ protocol, ports, from }) => `${source(from)}<port port="${ports}" protocol="${protocol}"/>`,
+      ),
+      ...protocols.map((value) => `${source(environment.network.subnet)}<protocol value="${value}"/>`),
+    ]),
+    policy("drover-pods", "ANY", [source(podSubnet), `<destination address="${podSubnet}"/>`]),
+  ];
+}
+
+/** The arguments of one `ufw` command each. ufw knows no protocol numbers, so VRRP is let in by its multicast address. */
+export function ufwRules(spec: Spec, role: Role): string[] {
+  const { podSubnet, environment } = spec;
+  return [
+    `allow from ${podSubnet}`,
+    `route allow from ${podSubnet}`,
+    `route allow to ${podSubnet}`,
+    ...openingsOf(spec, role).map(
+      ({ protocol, ports, from = "any" }) =>
+        `allow proto ${protocol} from ${from} to any port ${ports.replace("-", ":")}`,
+    ),
+    ...(hasVrrp(spec, role) ? [`allow from ${environment.network.subnet} to 224.0.0.18`] : []),
+  ];
+}
