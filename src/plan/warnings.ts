@@ -1,9 +1,11 @@
 import type { History } from "../model/history.js";
+import { section } from "../model/json.js";
 import { aliasesOf, groupBy, namesOf } from "../model/lookup.js";
 import type { Plan } from "../model/plan.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Group, Spec } from "../model/spec.js";
 import { getsNewVm, restartsNode } from "../model/work.js";
+import { loginFlagsOf } from "../render/api-server.js";
 import { addressesIn, blockOf, isIn, runsOf, toAddress, toNumber } from "./addresses.js";
 import { holdsSealed } from "./fingerprint.js";
 import { smallMasterFaults } from "./limits.js";
@@ -57,6 +59,10 @@ function* shapeWarnings(spec: Spec): Generator<string> {
   if (spec.bootstrap === "none") return;
   if (masters.count === 1 && !spec.endpoint && !spec.externalEndpoint) {
     yield "A cluster made with one master and no endpoint can never get a second master.";
+  }
+  const [flag] = loginFlagsOf(section(spec.kubeadm, "apiServer"));
+  if (flag) {
+    yield `With the flag ${flag}, drover can't limit anonymous callers, so they read the API's version and cluster-info. Use the key oidc instead.`;
   }
   for (const { message } of smallMasterFaults(spec))
     yield `${message}. None could be added, replaced or restored.`;

@@ -1,7 +1,6 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import retry from "p-retry";
 import { runProcess } from "../clients/process.js";
 import { SshConnection, SshError, type SshTarget } from "../clients/ssh.js";
@@ -105,7 +104,7 @@ export class Access {
   awaitBoot(peer: Peer, seconds: number, pinnedKey?: string): Promise<Host> {
     let refusals = 0;
     const attempt = async (): Promise<Host> => {
-      if (refusals >= FREE_REFUSALS) await sleep(PENALTY_MS);
+      if (refusals >= FREE_REFUSALS) await new Promise((resolve) => setTimeout(resolve, PENALTY_MS));
       return this.connect(peer, pinnedKey).catch((error: Error) => {
         refusals = REFUSED_LOGIN.test(error.message) ? refusals + 1 : 0;
         throw error;

@@ -140,7 +140,7 @@ describeUnless(
             .split("\n")
             .filter((line) => line.startsWith(`200 ${address} `))
             .join("\n");
-          expect(served).toMatch(/GET \S+\/containerd_\S+\.deb .*APT/);
+          expect(served).toMatch(/GET \S+\/iptables_\S+\.deb .*APT/);
           expect(served).toMatch(/CONNECT mirror\.site\.test:443 curl/);
           expect(served).toMatch(/CONNECT mirror\.site\.test:443 Go-http-client/);
         }

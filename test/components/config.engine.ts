@@ -58,13 +58,16 @@ describeUnless(await missingPrograms("pulumi"), "a stack's config under the engi
       "registration dev-w02",
     ]);
     expect(migration.output).toContain("replace.dev-w01 is back at 1, from 2");
-    expect(new Set(migration.output.match(/will restart|is behind [\w ]+: [\w,]+/g))).toEqual(
-      new Set(["is behind until it restarts: endpoint"]),
+    expect(new Set(migration.output.match(/will restart|is behind [\w ]+: [\w, ]+/g))).toEqual(
+      new Set(["is behind until it restarts: runtime, endpoint", "is behind until it restarts: runtime"]),
     );
     const migrated = await clearState();
     for (const text of [...GUESSABLE, "hunter2"]) expect(migrated).not.toContain(text);
     expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
-    const behind = [{ node: "dev-m01", keys: ["endpoint"], until: "restart" }];
+    const behind = [
+      { node: "dev-m01", keys: ["runtime", "endpoint"], until: "restart" },
+      ...["dev-w01", "dev-w02"].map((node) => ({ node, keys: ["runtime"], until: "restart" })),
+    ];
     expect(await offlinePlan(project)).toMatchObject({ changes: [], edits: [], behind });
 
     await setSecret(project, "env.proxy.http", PROXY.replace("hunter2", "swordfish"));

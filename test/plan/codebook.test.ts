@@ -111,9 +111,9 @@ describe("drover plan", () => {
   });
 });
 
-const OLDER_KEEPALIVED = ["m01", "m02", "m03"].map((name) => ({
+const OLDER_PARTS = ["m01", "m02", "m03", "w01", "w02", "w03"].map((name) => ({
   node: `prod-${name}`,
-  keys: ["endpoint"],
+  keys: name.startsWith("m") ? ["runtime", "endpoint"] : ["runtime"],
   until: "restart",
 }));
 
@@ -124,7 +124,7 @@ describe.each([secure, String])("a roster of release 0.1.0 (%#)", (wrap) => {
     const guessable = plainDigestsOf(spec).slice(0, wrap === secure ? 4 : 3);
     for (const plain of guessable) expect(JSON.stringify(roster)).toContain(plain);
     for (const next of [apply(spec, { roster, spec }), stack.plan(roster)]) {
-      expect(next).toMatchObject({ ...QUIET, behind: OLDER_KEEPALIVED });
+      expect(next).toMatchObject({ ...QUIET, behind: OLDER_PARTS });
       for (const plain of guessable) expect(JSON.stringify(next.roster)).not.toContain(plain);
     }
   });
@@ -136,6 +136,6 @@ describe.each([secure, String])("a roster of release 0.1.0 (%#)", (wrap) => {
     });
     expect(next.behind.filter(({ until }) => !until)).toHaveLength(6);
     expect(JSON.stringify(next.roster)).not.toContain(plainDigestsOf(old)[0]);
-    expect(apply(old, next).behind).toEqual(OLDER_KEEPALIVED);
+    expect(apply(old, next).behind).toEqual(OLDER_PARTS);
   });
 });

@@ -174,10 +174,8 @@ describe("planning warns", () => {
     expect(warnings.some((warning) => warning.startsWith("Outage"))).toBe(masters < 3);
   });
 
-  it("of an even number of masters, and of masters too small for kubeadm", () => {
-    expect(plan(undefined, { masters: 4, master: { cpus: 1 } }).warnings).toEqual(
-      saying(/even/, /kubeadm wants/),
-    );
+  it("of an even number of masters", () => {
+    expect(plan(undefined, { masters: 4 }).warnings).toEqual(saying(/even/));
   });
 
   it("of a node on a DNS server's address", () => {

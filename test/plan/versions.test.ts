@@ -1,5 +1,6 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { DEFAULT_KUBERNETES_VERSION, MINORS, minorOf, pinsOf } from "../../src/model/releases.js";
+import { DEFAULT_KUBERNETES_VERSION, MINORS, minorOf, pinsOf, runtimeFor } from "../../src/model/releases.js";
 import { planCluster } from "../../src/plan/index.js";
 import { rosterWith, SITE, specWith } from "../support/specs.js";
 
@@ -61,4 +62,20 @@ test("a site with no DNS servers is warned of when a VM is to be cloned", () => 
   const { roster, warnings } = planCluster(specWith({}, env), undefined);
   expect(warnings).toEqual([expect.stringContaining("network.dnsServers is empty")]);
   expect(planCluster(specWith({}, env), roster).warnings).toEqual([]);
+});
+
+test("the manual's table is this one", () => {
+  const page = readFileSync(new URL("../../docs/templates.md", import.meta.url), "utf8");
+  const rows = Object.entries(MINORS).map(
+    ([name, each]) => `| ${name} | ${each.ends} | ${each.containerd} | ${each.oldestContainerd} |\n`,
+  );
+  const { runc, cniPlugins } = runtimeFor(DEFAULT_KUBERNETES_VERSION);
+  expect(page).toContain(`${rows.join("")}\nAll get runc ${runc} and the CNI plugins ${cniPlugins}.`);
+});
+
+test("login flags of the user's own are warned of, as they lift the limit on anonymous callers", () => {
+  const kubeadm = { apiServer: { extraArgs: [{ name: "oidc-issuer-url", value: "https://id.test" }] } };
+  expect(warningsOf({ kubeadm })).toEqual([
+    expect.stringMatching(/oidc-issuer-url.*anonymous.*the key oidc/),
+  ]);
 });

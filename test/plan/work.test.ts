@@ -22,8 +22,8 @@ describe("an edit gives a master and a worker their work", () => {
     [
       "kubernetesVersion",
       { kubernetesVersion: "1.37.0" },
-      "drain version controlPlane builtins",
-      "drain version",
+      "drain version runtime controlPlane builtins",
+      "drain version runtime",
     ],
     ["kubelet", { kubelet: { maxPods: 50 } }, "drain kubelet", "drain kubelet"],
     ["certSANs", { certSANs: "api.example.com" }, "drain controlPlane", undefined],

@@ -15,7 +15,16 @@ import { specWith } from "../support/specs.js";
 const CA = rootCertificates[0];
 const MEMORY_KIB = 2 ** 22;
 /** These scripts change nothing that a test asks about. */
-const UNLOGGED = ["inspect", "mark", "etcd", "trouble", "keepalived", "join-taints"];
+const UNLOGGED = [
+  "inspect",
+  "mark",
+  "etcd",
+  "trouble",
+  "keepalived",
+  "join-taints",
+  "containerd-config",
+  "updates",
+];
 
 function briefingFor(stack: Stack, file: File, facts?: Facts): Briefing {
   const { env, ...cluster } = file;
@@ -38,6 +47,8 @@ class Machine {
   marks: Record<string, string | undefined>;
   /** Further lines of what inspect.sh prints. */
   facts: string[] = [];
+  /** Over what fitness.sh prints of a sound node. */
+  fitness: object = {};
   node;
 
   constructor(
@@ -140,9 +151,16 @@ export class Cluster {
     };
   }
 
-  #script(machine: Machine, name: string, { MARK, MARKS, URL: url, BODY }): string {
+  #script(machine: Machine, name: string, { MARK, MARKS, URL: url, BODY, CONTAINERD_CONFIG }): string {
     if (!UNLOGGED.includes(name)) this.#note(`${name}.sh ${machine.peer.name}`);
     if (name === "inspect") return machine.inspect();
+    if (name === "stage-runtime") return CONTAINERD_CONFIG;
+    if (name === "fitness") {
+      const facts = { clock: Date.now() / 1000, runtime: "ok", cgroups: "v2", ...machine.fitness };
+      return Object.entries(facts)
+        .map((fact) => fact.join(" "))
+        .join("\n");
+    }
     if (name === "etcd") return JSON.stringify(this.#etcd(new URL(url), BODY && JSON.parse(BODY)));
     if (MARK) machine.marks[name] = MARK;
     if (name === "control-plane") machine.apiReady = true;

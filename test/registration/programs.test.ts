@@ -37,5 +37,15 @@ test("a successor's programs must be on the server, unless the template has them
   await checkProgramsExist(host, spec, "1.34.3");
   await expect(checkProgramsExist(host, spec, "1.34.99")).rejects.toThrow(/Can't download \S+v1.34.99/);
   write("offline", "");
+  await expect(checkProgramsExist(host, spec, "1.33.4")).rejects.toThrow(
+    /Can't download \S+containerd-2\.1\.9/,
+  );
+  const runtime = {
+    "usr/local/bin/containerd": "2.1.9",
+    "usr/local/bin/ctr": "",
+    "usr/local/sbin/runc": "1.5.3",
+    "opt/cni/bin/bridge": "1.9.1",
+  };
+  for (const [path, version] of Object.entries(runtime)) write(path, `#!/bin/sh\necho v${version}\n`, 0o755);
   await checkProgramsExist(host, spec, "1.33.4");
 });

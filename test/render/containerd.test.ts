@@ -30,13 +30,13 @@ async function findContainerd() {
 describeUnless(await findContainerd().catch(messageOf), "the real containerd", () => {
   const merged = (config: string, imported = "") => {
     const folder = scratchWith({
-      "config.toml": `imports = ["other.toml"]\n${config}`,
+      "config.toml": imported ? `imports = ["other.toml"]\n${config}` : config,
       "other.toml": `version = 3\n${imported}`,
     });
     return execFileSync(
       containerd,
       ["--log-level=error", `--config=${folder}/config.toml`, "config", "dump"],
-      { encoding: "utf8" },
+      { encoding: "utf8", stdio: "pipe" },
     );
   };
 

@@ -120,7 +120,10 @@ it("a stack whose last run finished has no work, and its commands keep their inp
   const run = { spec: stack.spec(), previous: stack.previous, plan: stack.plan() };
   expect(run.plan).toMatchObject({
     changes: [],
-    behind: Array(3).fill({ keys: ["endpoint"], until: "restart" }),
+    behind: [
+      ...Array(3).fill({ keys: ["runtime", "endpoint"], until: "restart" }),
+      ...Array(3).fill({ keys: ["runtime"], until: "restart" }),
+    ],
     warnings: [],
   });
   for (const record of run.plan.roster.nodes) {

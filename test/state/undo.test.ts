@@ -96,7 +96,7 @@ describe("an upgrade", () => {
 
   it("that failed on the first master is taken back there, and nowhere else", () => {
     const plan = failed(UPGRADE, "prod-m01 registration").plan();
-    expect(workIn(plan)).toEqual({ "prod-m01": "drain version controlPlane builtins membership" });
+    expect(workIn(plan)).toEqual({ "prod-m01": "drain version runtime controlPlane builtins membership" });
     expect(plan.roster.nodes[0].kubernetesVersion).toBe("1.36.8");
   });
 

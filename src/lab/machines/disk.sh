@@ -55,7 +55,10 @@ installer_style() {
   put etc/chrony/chrony.conf "driftfile /var/lib/chrony/chrony.drift" "makestep 1 3"
   put etc/fstab "/dev/sda1 / ext4 defaults 0 0" "/dev/sda6 /var ext4 defaults 0 0"
   put etc/systemd/system/dev-sda5.swap "[Swap]" What=/dev/sda5 "[Install]" WantedBy=multi-user.target
-  chroot "$root" systemctl --quiet enable dev-sda5.swap
+  # firewalld is here for RHEL's sake. Debian's cloud-init conflicts with its package, over their order at boot.
+  dpkg-deb --fsys-tarfile "$root"/srv/debian/firewalld_*.deb | tar -x --keep-directory-symlink -C "$root"
+  sed -i /network-pre.target/d "$root/usr/lib/systemd/system/firewalld.service"
+  chroot "$root" systemctl --quiet enable dev-sda5.swap firewalld
   sfdisk -q "$disk" <<END
 label: dos
 start=1MiB, size=6143MiB

@@ -7,12 +7,11 @@ shift 2
 
 packages=linux-image-amd64,initramfs-tools,zstd,udev,kmod,e2fsprogs,fdisk,systemd,systemd-sysv,dbus,libpam-systemd
 packages+=,cloud-init,openssh-server,sudo,ca-certificates,iproute2
+extra="curl keepalived iptables cloud-guest-utils xfsprogs"
 case $style in
   cloud) packages+=,lvm2,netplan.io,systemd-resolved,systemd-timesyncd,curl,apparmor ;;
-  installer) packages+=,ifupdown,firewalld,chrony ;;
+  installer) packages+=,ifupdown,chrony,python3-firewall,python3-nftables,python3-dbus,python3-gi extra+=" firewalld" ;;
 esac
-# The lab itself runs inside one of these VMs.
-extra="curl keepalived iptables cloud-guest-utils xfsprogs"
 
 # shellcheck disable=SC2016 # mmdebstrap expands the hooks
 EXTRA=$extra mmdebstrap --quiet --mode=root --variant=apt --include="$packages" \

@@ -4,6 +4,7 @@ import { kubeadmConfig } from "../../render/kubeadm.js";
 import { kubeletFiles } from "../../render/kubelet.js";
 import { mirrorFiles } from "../../render/mirrors.js";
 import { sandboxImage } from "../../render/runtime.js";
+import { workOf } from "../briefing.js";
 import type { Job } from "../job.js";
 import { refuseToMoveEtcd } from "./control-plane.js";
 import { checkFitness } from "./fitness.js";
@@ -44,7 +45,8 @@ export async function checkParts(job: Job, parts: Part[]): Promise<void> {
   if (has("version")) {
     refuseToDowngrade(job);
     // An upgrade that has begun on this node must be finished or taken back, whatever else is amiss.
-    if (state.applied.version && isNewer(VERSION, state.applied.version)) await checkFitness(job);
+    const begins = state.applied.version && isNewer(VERSION, state.applied.version);
+    if (begins && workOf(briefing, record.name).vm !== "replace") await checkFitness(job);
     await installPrograms(host, spec, VERSION, { stageOnly: true });
   }
   const KUBEADM_CONFIG = isMaster ? kubeadmConfig(spec, record, VERSION) : workerConfig(job);
