@@ -122,7 +122,7 @@ it("a stack whose last run finished has no work, and its commands keep their inp
     changes: [],
     behind: [
       ...Array(3).fill({ keys: ["runtime", "endpoint"], until: "restart" }),
-      ...Array(3).fill({ keys: ["runtime"], until: "restart" }),
+      ...Array(2).fill({ keys: ["runtime"], until: "restart" }),
     ],
     warnings: [],
   });
