@@ -49,14 +49,16 @@ function hasVrrp(spec: Spec, role: Role): boolean {
   return role === "master" && spec.endpoint !== undefined;
 }
 
-/** Policies hold whatever zone the template has its cards in. */
+/**
+ * Policies hold whatever zone the template has its cards in. The pod range is a zone of its own, as firewalld applies no
+ * policy to traffic that stays within one zone.
+ */
 export function firewalldFiles(spec: Spec, role: Role): NodeFile[] {
-  const { podSubnet, environment } = spec;
   const source = (range?: string): string => (range ? `<source address="${range}"/>` : "");
-  const policy = (name: string, egress: string, rules: string[]): NodeFile => ({
+  const policy = (name: string, egress: string, target: string, rules: string[] = []): NodeFile => ({
     path: `/etc/firewalld/policies/${name}.xml`,
     content: lines(
-      '<policy target="CONTINUE" priority="-100">',
+      `<policy target="${target}" priority="-100">`,
       `<ingress-zone name="ANY"/><egress-zone name="${egress}"/>`,
       ...rules.map((rule) => `<rule family="ipv4">${rule}<accept/></rule>`),
       "</policy>",
@@ -67,14 +69,17 @@ export function firewalldFiles(spec: Spec, role: Role): NodeFile[] {
     ...(spec.podNetwork === "none" ? [IP_IN_IP] : []),
   ];
   return [
-    policy("drover-node", "HOST", [
-      source(podSubnet),
+    policy("drover-to-node", "HOST", "CONTINUE", [
       ...openingsOf(spec, role).map(
         ({ protocol, ports, from }) => `${source(from)}<port port="${ports}" protocol="${protocol}"/>`,
       ),
-      ...protocols.map((value) => `${source(environment.network.subnet)}<protocol value="${value}"/>`),
+      ...protocols.map((value) => `${source(spec.environment.network.subnet)}<protocol value="${value}"/>`),
     ]),
-    policy("drover-pods", "ANY", [source(podSubnet), `<destination address="${podSubnet}"/>`]),
+    policy("drover-to-pods", "drover-pods", "ACCEPT"),
+    {
+      path: "/etc/firewalld/zones/drover-pods.xml",
+      content: lines(`<zone target="ACCEPT">${source(spec.podSubnet)}<forward/></zone>`),
+    },
   ];
 }
 

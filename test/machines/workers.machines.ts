@@ -88,7 +88,7 @@ describeUnless(
         VMS.map((name) => [isReady(nodes[name]), nodes[name].status.nodeInfo.containerRuntimeVersion]),
       ).toEqual(Array(2).fill([true, runtime]));
       const facts =
-        "stat -fc %T /sys/fs/cgroup; wc -l </proc/swaps; cut -d' ' -f1 /etc/ssh/drover/host_key.pub; ls /sys/bus/pci/drivers | grep ^vm";
+        "stat -fc %T /sys/fs/cgroup; wc -l </proc/swaps; cut -d' ' -f1 /etc/ssh/drover/host_key.pub; ls -d /sys/bus/pci/drivers/vm*/0000:* | cut -d/ -f6";
       expect(await onBoth(facts)).toEqual(
         Array(2).fill("cgroup2fs\n1\necdsa-sha2-nistp256\nvmw_pvscsi\nvmxnet3"),
       );
