@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { type ClusterConfig, type EnvironmentConfig, locateError, resolveSpec } from "../config/index.js";
 import { InputError } from "../model/errors.js";
@@ -9,22 +10,34 @@ import { withUndoneRequest } from "../plan/requests.js";
 import { principalOf } from "../registration/contact.js";
 import { originsOf } from "../state/addons.js";
 import { clusterOutputsOf } from "../state/attempt.js";
-import { CLUSTER_TYPE, DEFAULT_NAME } from "../state/names.js";
-import { readPrevious } from "../state/previous.js";
+import { CLUSTER_TYPE, childName, DEFAULT_NAME } from "../state/names.js";
+import { type Previous, readPrevious } from "../state/previous.js";
+import type { StoredResource } from "../state/resources.js";
 import { surveyAddons } from "./addon-survey.js";
+import {
+  type Arguments,
+  awaitArguments,
+  type InputsOf,
+  incompleteWarning,
+  type PlainArguments,
+  withUnknownNamed,
+} from "./arguments.js";
 import { assemble, type ClusterResources } from "./assemble.js";
 import { stackOptions } from "./config.js";
 import { createContext } from "./context.js";
-import { sweepStoredCopies } from "./kubeconfig-copies.js";
+import { sweepCopiesOf } from "./kubeconfig-copies.js";
+import { componentOptions, formerUrns, isProtected, refuseMove } from "./options.js";
 import { type ClusterOutputs, outputsOf, type Pending } from "./outputs.js";
 import { refuseExcess } from "./reviewed.js";
 import { readOwnStack } from "./stack-state.js";
 import { survey } from "./survey.js";
 import { type ClusterTransforms, refuseUnknownTransforms } from "./transforms.js";
-import { refusal, tellCaller } from "./verdict.js";
+import { refusal, runError, tellCaller } from "./verdict.js";
 import { refuseLossOfLocalVolumes } from "./volumes.js";
 import { Site } from "./vsphere/index.js";
 import { specUnder, watchRequestOfCaller } from "./watch-request.js";
+
+const UNKNOWN = pulumi.output(pulumi.unknown) as pulumi.Output<never>;
 
 interface Extras {
   transform?: ClusterTransforms;
@@ -32,30 +45,45 @@ interface Extras {
   restore?: string;
 }
 
-/** The keys of a stack file's `cluster` with its `env`, or a Spec that is already validated. Plain values only. */
-export type ClusterArgs = Extras & ((ClusterConfig & { env: EnvironmentConfig | string }) | { spec: Spec });
+/**
+ * The keys of a stack file's `cluster` with its `env`, or a Spec that is already validated. A key may be an Output or a
+ * promise. Names, counts and pools must be known in a preview.
+ */
+export type ClusterArgs = Extras &
+  (InputsOf<ClusterConfig & { env: EnvironmentConfig | string }> | { spec: Spec });
 
 interface Built {
   plan: Plan;
   resources: ClusterResources;
   outputs: Pending<ClusterOutputs>;
+  principal: string;
 }
 
 type Outputs = { readonly [Key in keyof ClusterOutputs]: pulumi.Output<ClusterOutputs[Key]> };
 
 /** A Kubernetes cluster on vSphere. Its children appear once it has read the previous roster. */
 export class Cluster extends pulumi.ComponentResource<Built> {
+  /** All that a stack of drover's own program exports. */
   readonly outputs: Outputs;
+  /** The masters' FQDNs. */
+  readonly masters: pulumi.Output<string[]>;
+  /** The workers' FQDNs. */
+  readonly workers: pulumi.Output<string[]>;
+  /** The API server's URL. */
+  readonly endpoint: pulumi.Output<string>;
   /** What this run does to which node, and why. */
   readonly plan: Promise<Plan>;
   readonly resources: Promise<ClusterResources>;
   readonly #name: string;
   readonly #args: ClusterArgs;
+  readonly #opts: pulumi.ComponentResourceOptions;
+  #provider?: k8s.Provider;
 
   constructor(name: string, args: ClusterArgs, opts: pulumi.ComponentResourceOptions = {}) {
-    super(CLUSTER_TYPE, name, {}, opts);
+    super(CLUSTER_TYPE, name, {}, componentOptions(opts, args));
     this.#name = name;
     this.#args = args;
+    this.#opts = opts;
     const built = this.getData();
     this.plan = built.then(({ plan }) => plan);
     this.resources = built.then(({ resources }) => resources);
@@ -75,6 +103,30 @@ export class Cluster extends pulumi.ComponentResource<Built> {
       inventory: output("inventory"),
       roster: output("roster"),
     };
+    this.masters = this.outputs.masters;
+    this.workers = this.outputs.workers;
+    this.endpoint = this.outputs.endpoint;
+  }
+
+  /** The administrator's, a secret. It resolves once every node is Ready and the add-ons are applied. */
+  get kubeconfig(): pulumi.Output<string> {
+    return this.outputs.kubeconfig.apply((text) => {
+      // A provider with no kubeconfig would act on whichever cluster the caller's KUBECONFIG names.
+      if (text === undefined) throw runError(`${this.#name} has no kubeconfig, as it has bootstrap: none.`);
+      return text;
+    });
+  }
+
+  /** For your own Kubernetes resources, which then wait for the cluster. It is made when it is first asked for. */
+  get provider(): k8s.Provider {
+    // With an identifier, a renewed kubeconfig does not replace what the provider manages.
+    const clusterIdentifier = this.getData().then(({ principal }) => principal);
+    this.#provider ??= new k8s.Provider(
+      `${this.#name}-workloads`,
+      { kubeconfig: this.kubeconfig, clusterIdentifier },
+      { parent: this },
+    );
+    return this.#provider;
   }
 
   /** The SDK waits for this, so `dependsOn: [cluster]` covers all the children. */
@@ -84,27 +136,50 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     const asked = this.#name === DEFAULT_NAME ? process.env.DROVER_RESTORE || undefined : undefined;
     const { transform, restore = asked, ...given } = this.#args;
     let spec: Spec | undefined;
+    let awaited: PlainArguments | undefined;
     try {
       refuseUnknownTransforms(transform);
-      spec = specOf(given);
       if (restore !== undefined && !existsSync(restore)) {
         const remedy =
           "Use `drover restore`, which opens and verifies a backup. Otherwise unset DROVER_RESTORE.";
         throw new InputError([{ file: restore, message: "there is no such backup to restore", remedy }]);
       }
-      return await this.#build(spec, { transform, restore });
+      const [stored, urn] = await Promise.all([
+        readOwnStack(),
+        new Promise<string>((resolve) => this.urn.apply(resolve)),
+      ]);
+      const protection = isProtected(this.#opts) && { protect: true };
+      if ("spec" in given) spec = protection ? { ...given.spec, ...protection } : given.spec;
+      else {
+        const { env, ...cluster } = given;
+        awaited = await awaitArguments(
+          { env, cluster: { ...cluster, ...protection } },
+          await lastArguments(this, stored),
+        );
+        spec = resolveSpec(
+          { env: undefined, ...awaited.values },
+          { ...stackOptions(), secret: awaited.secret },
+        );
+      }
+      const previous = readPrevious(stored, { urn, principal: principalFor(spec) });
+      await refuseMove(this, previous.component?.urn);
+      return await this.#build(spec, previous, awaited, { transform, restore });
     } catch (error) {
-      throw refusal(this.#name, spec ? locateError(spec, error) : error);
+      throw refusal(
+        this.#name,
+        withUnknownNamed(spec ? locateError(spec, error) : error, awaited?.unknown ?? []),
+      );
     }
   }
 
-  async #build(given: Spec, extras: Extras): Promise<Built> {
-    const [stored, urn] = await Promise.all([
-      readOwnStack(),
-      new Promise<string>((resolve) => this.urn.apply(resolve)),
-    ]);
-    sweepStoredCopies(stored, this.#name);
-    const previous = readPrevious(stored, { urn, principal: principalFor(given) });
+  async #build(
+    given: Spec,
+    previous: Previous,
+    awaited: PlainArguments | undefined,
+    extras: Extras,
+  ): Promise<Built> {
+    // A refresh starts the provider before the program, which may then stop before it gets to the kubeconfig.
+    if (previous.kubeconfig) sweepCopiesOf(previous.kubeconfig);
     const isDefault = this.#name === DEFAULT_NAME;
     const fromWatch = isDefault ? watchRequestOfCaller() : undefined;
     const watchRequest = fromWatch && withUndoneRequest(fromWatch, previous);
@@ -116,14 +191,19 @@ export class Cluster extends pulumi.ComponentResource<Built> {
       watchRequest,
     });
     const { plan } = found;
+    const isIncomplete = awaited !== undefined && awaited.unknown.length > 0;
+    if (isIncomplete) plan.warnings.push(incompleteWarning(awaited.unknown));
     if (isDefault) refuseExcess(plan, extras.restore !== undefined);
     await refuseLossOfLocalVolumes(found);
     tellCaller(this.#name, plan);
     this.#announce(plan);
 
     const { applied, ...outputs } = clusterOutputsOf(found, watchRequest);
+    const prefix = previous.component?.prefix ?? childName(this.#name, "");
     this.registerOutputs({
       ...outputs,
+      prefix,
+      ...(awaited && { given: pulumi.secret(awaited.values) }),
       spec: pulumi.secret(spec),
       ...(applied && { applied: pulumi.secret(applied) }),
       principal: principalFor(spec),
@@ -132,8 +212,15 @@ export class Cluster extends pulumi.ComponentResource<Built> {
       ...(Object.keys(found.sources).length > 0 && { sources: pulumi.secret(found.sources) }),
       unlisted: found.unlisted,
     });
-    const resources = assemble(createContext(found, { name: this.#name, parent: this, ...extras }), site);
-    return { plan, resources, outputs: outputsOf(found, resources) };
+    const retains = this.#opts.retainOnDelete;
+    const resources = assemble(createContext(found, { prefix, parent: this, retains, ...extras }), site);
+    const unsure = isIncomplete && { endpoint: UNKNOWN, dnsRecords: UNKNOWN, roster: UNKNOWN };
+    return {
+      plan,
+      resources,
+      outputs: { ...outputsOf(found, resources), ...unsure },
+      principal: principalFor(spec),
+    };
   }
 
   /** The engine shows a reboot as a plain update, so the program says what each one means. */
@@ -168,8 +255,11 @@ function principalFor({ name, environment }: Spec): string {
   return principalOf({ name, domain: environment.domain });
 }
 
-function specOf(given: Omit<ClusterArgs, keyof Extras>): Spec {
-  if ("spec" in given) return given.spec as Spec;
-  const { env, ...cluster } = given as { env: unknown };
-  return resolveSpec({ env, cluster }, stackOptions());
+/** What this Cluster was given in its last run, under its present name or a former one. */
+async function lastArguments(cluster: Cluster, stored: StoredResource[]): Promise<Arguments | undefined> {
+  const urns = await formerUrns(cluster);
+  const last = stored.find(({ urn, outputs }) => urns.includes(urn) && outputs?.record)?.outputs;
+  // A release that stored no arguments took no Outputs, but an endpoint may since have become one.
+  const { endpoint, externalEndpoint } = (last?.spec ?? {}) as Partial<Spec>;
+  return last && ((last.given as Arguments | undefined) ?? { cluster: { endpoint, externalEndpoint } });
 }

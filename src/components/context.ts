@@ -4,7 +4,6 @@ import type { Contact } from "../model/steps.js";
 import { type Briefing, writeBriefing } from "../registration/briefing.js";
 import { contactOf } from "../registration/contact.js";
 import { derive } from "../render/first-contact.js";
-import { childName } from "../state/names.js";
 import { briefingOf } from "./briefing.js";
 import { Lifetime, Protection } from "./markers.js";
 import { type Turns, turnsOf } from "./order.js";
@@ -19,6 +18,8 @@ export interface Context extends Survey {
   nameOf(child: string): string;
   transform: ClusterTransforms;
   lifetime: Lifetime;
+  /** The `deletedWith` of what a destroy would take out of vCenter, or guard there: `lifetime`, if the cluster is retained. */
+  retainedWith?: Lifetime;
   /** The stack's one lasting secret, from which first-contact keys are derived. */
   secret: pulumi.Output<string>;
   /** Names the briefing, and resolves once that is written. */
@@ -31,17 +32,20 @@ export interface Context extends Survey {
 }
 
 export interface ContextArgs {
-  name: string;
+  /** What the children's names start with. */
+  prefix: string;
   parent: pulumi.Resource;
+  /** Deleting the whole cluster leaves its VMs and rules in vCenter. */
+  retains?: boolean;
   transform?: ClusterTransforms;
   restore?: string;
 }
 
 export function createContext(
   survey: Survey,
-  { name, parent, transform = {}, restore }: ContextArgs,
+  { prefix, parent, retains, transform = {}, restore }: ContextArgs,
 ): Context {
-  const nameOf = (child: string): string => childName(name, child);
+  const nameOf = (child: string): string => `${prefix}${child}`;
   const { spec, plan } = survey;
   const deletedWith = spec.protect ? undefined : new Protection(nameOf("protection"), { parent });
   const lifetime = new Lifetime(nameOf("lifetime"), { parent, deletedWith });
@@ -63,6 +67,7 @@ export function createContext(
     nameOf,
     transform,
     lifetime,
+    retainedWith: retains ? lifetime : undefined,
     secret,
     run,
     briefing,

@@ -151,6 +151,7 @@ export class Node extends pulumi.ComponentResource {
       {
         parent: this,
         dependsOn: edgesAfter(wait, [this.drain]),
+        deletedWith: this.#context.retainedWith,
         // A VM reboots only when the plan says so. Drift that this run's own refresh finds waits for the next.
         ignoreChanges: this.#work.vm === "resize" ? [] : ["numCpus", "memory"],
       },

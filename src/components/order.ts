@@ -7,10 +7,14 @@ interface Settling {
   isKnown: Promise<boolean>;
 }
 
+export function isKnown(output: pulumi.OutputInstance<unknown>): Promise<boolean> {
+  return (output as unknown as Settling).isKnown;
+}
+
 /** Under `--continue-on-error` a failed resource resolves too. A failed update even keeps its id, but no output. */
 export async function succeeded(resources: pulumi.CustomResource[]): Promise<boolean> {
   const outputs = resources.flatMap((resource) => Object.values(resource).filter(pulumi.Output.isInstance));
-  return (await Promise.all(outputs.map((output) => (output as unknown as Settling).isKnown))).every(Boolean);
+  return (await Promise.all(outputs.map(isKnown))).every(Boolean);
 }
 
 export type Wait = Promise<pulumi.Resource[]>;

@@ -42,6 +42,6 @@ export function createRules(
       existing: previous.rules,
       transform: transform.antiAffinityRule,
     },
-    { parent },
+    { parent, deletedWith: context.retainedWith },
   );
 }

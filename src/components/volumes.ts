@@ -32,7 +32,7 @@ export async function refuseLossOfLocalVolumes(survey: Survey): Promise<void> {
  * A third goes with `cloudProvider`, whose driver must not be taken out while it has volumes attached.
  */
 export function createVolumeGuards(
-  { spec, parent, run, nameOf }: Context,
+  { spec, parent, run, nameOf, retainedWith }: Context,
   kubeconfig: Command,
   cluster: pulumi.CustomResource[],
   addons: pulumi.CustomResource[],
@@ -49,7 +49,12 @@ export function createVolumeGuards(
         delete: RUN_STEP,
         environment: { [ENV.kubeconfig]: kubeconfig.stdout },
       },
-      { parent, dependsOn: edgesAfter(after(guarded), guarded), additionalSecretOutputs: ["environment"] },
+      {
+        parent,
+        deletedWith: retainedWith,
+        dependsOn: edgesAfter(after(guarded), guarded),
+        additionalSecretOutputs: ["environment"],
+      },
     );
   const names = spec.cloudProvider ? [VOLUME_GUARD, `driver-${VOLUME_GUARD}`] : [VOLUME_GUARD];
   const first = names.map((name) => guard(name, cluster));

@@ -46,18 +46,20 @@ export interface ResolveOptions {
   file?: string;
   /** The stack that the program runs in. It tells which values are secrets. */
   stack?: RunningStack;
+  /** The paths of further values that are secrets, such as `["cluster", "cloudProvider", "password"]`. */
+  secret?: string[][];
 }
 
 /** Validates a cluster and its site. Throws one InputError with every problem. */
 export function resolveSpec(
   values: ConfigValues,
-  { directory = ".", file, stack }: ResolveOptions = {},
+  { directory = ".", file, stack, secret }: ResolveOptions = {},
 ): Spec {
   refuseOutputs(values);
   const roots = file ? rootsIfReadable(file) : {};
   if (values.cluster === undefined && roots.cluster)
     refuseForeignPrefix(roots.cluster.source, roots.cluster.path[1] ?? "");
-  const secrecy = secrecyOf(stack, file !== undefined);
+  const secrecy = { ...secrecyOf(stack, file !== undefined), outputs: secret };
   const { known, possible, unpublished } = maskSecrets(parsedValues(values), secrecy) as Record<
     keyof Masked,
     ConfigValues

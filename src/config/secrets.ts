@@ -40,7 +40,7 @@ function leavesOf(tree: unknown, root: string[] = []): [unknown, string[]][] {
   return leaves;
 }
 
-function valueAt(tree: unknown, path: string[]): unknown {
+export function valueAt(tree: unknown, path: string[]): unknown {
   return path.reduce((value, step) => (value as Record<string, unknown> | null | undefined)?.[step], tree);
 }
 
@@ -77,8 +77,8 @@ export function refuseOutputs(values: unknown): void {
     .filter(([leaf]) => isOutput(leaf))
     .map(([, path]) => ({
       key: path.join("."),
-      message: "is an Output, and a cluster's arguments are plain values",
-      remedy: "Give the value itself. At a key that takes a secret, drover keeps it as one.",
+      message: "is an Output, and a spec is made of plain values",
+      remedy: "Give the keys to the Cluster itself, which takes Outputs.",
     }));
   if (problems.length > 0) throw new InputError(problems);
 }
@@ -91,6 +91,8 @@ export interface Secrecy {
   flagged: string[];
   /** The secrets of the project's other config, which a program may have copied into its arguments. */
   others: string[];
+  /** The keys that a program gave as secret Outputs. */
+  outputs?: string[][];
 }
 
 export interface Masked {
@@ -112,13 +114,14 @@ function isPlainlyPublic(text: string, path: string[]): boolean {
   );
 }
 
-export function maskSecrets(values: unknown, { written, flagged, others }: Secrecy): Masked {
+export function maskSecrets(values: unknown, { written, flagged, others, outputs = [] }: Secrecy): Masked {
   const sought = others.filter(({ length }) => length >= SHORTEST_SOUGHT);
   const isUnseen = (leaf: unknown, path: string[]): leaf is string =>
     typeof leaf === "string" && leaf !== "" && !isGoTime(leaf) && String(valueAt(written, path)) !== leaf;
   const known = mapLeaves(values, [], (leaf, path) => {
     const isCopied = isUnseen(leaf, path) && sought.some((secret) => leaf.includes(secret));
-    return isCopied || isEncrypted(valueAt(written, path)) ? SEALED : leaf;
+    const isInSecret = outputs.some((key) => key.every((step, place) => path[place] === step));
+    return isCopied || isInSecret || isEncrypted(valueAt(written, path)) ? SEALED : leaf;
   });
   const mayBeSecret = (leaf: string, path: string[]): boolean =>
     takesSecret(path) &&

@@ -9,19 +9,11 @@ import type { RegistrationOutput } from "../model/steps.js";
 import { runsOf, spellRuns } from "../plan/addresses.js";
 import { dataPlaceOf } from "../plan/data-place.js";
 import { type AppliedAddons, type Origins, readAppliedAddons, type Sources } from "./addons.js";
+import { childrenOfCluster, clustersIn, prefixOf } from "./children.js";
 import { doneCluster, type LastRun, runningVersion } from "./cluster.js";
 import { type FormatOneOutputs, readFormatOne, recordOfFormatOne } from "./format-1.js";
 import { NOTHING_UNLISTED, type Unlisted } from "./machine.js";
-import {
-  CLUSTER_TYPE,
-  COMMAND_TYPE,
-  childName,
-  LIFETIME_TYPE,
-  MACHINE_TYPE,
-  NODE_TYPE,
-  RULE_RELEASE,
-  RULE_TYPE,
-} from "./names.js";
+import { COMMAND_TYPE, LIFETIME_TYPE, MACHINE_TYPE, NODE_TYPE, RULE_RELEASE, RULE_TYPE } from "./names.js";
 import { type NodeState, type PreviousNode, reachOf, readNode, wasCloned } from "./node.js";
 import type { Attempt, StoredClusterOutputs } from "./outputs.js";
 import {
@@ -32,7 +24,6 @@ import {
   type StoredMachine,
   type StoredObject,
   type StoredResource,
-  splitUrn,
   storedMachine,
   textOf,
 } from "./resources.js";
@@ -40,6 +31,8 @@ import { parseRoster } from "./roster.js";
 
 /** What the earlier runs left of one cluster. */
 export interface Previous extends History {
+  /** The Cluster's URN, and what its children's names start with. */
+  component?: { urn: string; prefix: string };
   nodes: Map<string, PreviousNode>;
   /** The digests that the roster names only by their place in this list. */
   ledger?: string[];
@@ -69,7 +62,7 @@ export interface Previous extends History {
   unlisted: Unlisted;
 }
 
-/** The Cluster to read: by URN, or by SSH principal if an alias has changed the URN. Neither: the stack's first. */
+/** The Cluster to read: by URN, or by SSH principal if it has been renamed. Neither: the stack's first. */
 export interface Which {
   urn?: string;
   principal?: string;
@@ -106,7 +99,7 @@ function noCluster(): Previous {
 }
 
 export function readPrevious(resources: StoredResource[], which: Which = {}): Previous {
-  const clusters = resources.filter(({ type, outputs }) => type === CLUSTER_TYPE && outputs?.record);
+  const clusters = clustersIn(resources);
   const cluster = which.urn
     ? (clusters.find(({ urn }) => urn === which.urn) ??
       clusters.find(({ outputs }) => outputs?.principal === which.principal))
@@ -122,11 +115,8 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
   }
 
   const outputs = cluster.outputs as ClusterOutputs;
-  const own = splitUrn(cluster.urn);
-  const prefix = childName(own.name, "");
-  const children = resources
-    .filter(({ urn, type }) => splitUrn(urn).chain === `${own.chain}$${type}`)
-    .map((resource) => ({ ...resource, name: splitUrn(resource.urn).name.slice(prefix.length) }));
+  const prefix = prefixOf(cluster);
+  const children = childrenOfCluster(cluster, clusters, resources);
   const child = (type: string, name: string): StoredResource | undefined =>
     children.find((each) => each.type === type && each.name === name);
   const [prepare, members] = [child(COMMAND_TYPE, "prepare"), child(COMMAND_TYPE, "members")];
@@ -135,6 +125,7 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
   const spec = outputs.spec && withDefaults(outputs.spec);
   return {
     ...readNodes(outputs, components, resources, { finished, isPrepared }),
+    component: { urn: cluster.urn, prefix },
     spec,
     applied: !finished && outputs.applied ? withDefaults(outputs.applied) : spec,
     finished,

@@ -107,6 +107,6 @@ describeUnless(await missingPrograms("pulumi"), "a stack's config under the engi
       expect(JSON.stringify(await project.resources())).not.toContain("hunter2");
     }
     foreign.variables.AS_OUTPUT = "1";
-    expect((await foreign.failingUp()).output).toContain("annotations.token: is an Output");
+    expect((await foreign.failingUp()).output).toContain("annotations.token: is an encrypted value");
   });
 });
