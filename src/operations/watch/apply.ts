@@ -1,12 +1,12 @@
 import { OVERTAKEN } from "../../components/watch-request.js";
 import { InputError } from "../../model/errors.js";
-import type { WatchRequest } from "../../model/plan.js";
+import { RISKS, type WatchRequest } from "../../model/plan.js";
 import type { NodeRecord } from "../../model/roster.js";
 import type { Spec } from "../../model/spec.js";
 import { Engine } from "../engine/engine.js";
 import { LockedError, RefusedError } from "../errors.js";
 import { holdingAddons } from "../held-addons.js";
-import { runHook } from "../hooks.js";
+import { type HookRun, runHook } from "../hooks.js";
 import { readyState } from "../recovery/recover.js";
 import { type NodeChange, reviewPlan } from "../review/review.js";
 import { isOurs, type Step } from "../review/steps.js";
@@ -111,10 +111,12 @@ export async function applyRequest(
   if (state?.digest !== seen.digest) throw new RefusedError(OVERTAKEN, "It is decided again.");
   const spec = withHooks(session, situation.spec);
   const changes = await refuseStrays(session, seen, watchRequest, situation);
-  await runHook(session, spec, "beforeUp");
+  const risk = RISKS.findLast((each) => changes.some((change) => change.risk === each)) ?? "none";
+  const run: HookRun = { spec, risk, startedBy: "watch" };
+  await runHook(session, run, "beforeUp");
   await begin();
-  await withNodeHooks(session, spec, state, () =>
+  await withNodeHooks(session, run, state, () =>
     engineWith(session, seen, watchRequest).up(limitedTo(session, changes)),
   );
-  await runHook(session, spec, "afterUp");
+  await runHook(session, run, "afterUp");
 }

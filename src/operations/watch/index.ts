@@ -93,7 +93,7 @@ export async function watch(
   const stacks = await watchedOf(target);
   // These modules are loaded only here, so that the other operations do not pay for loading their libraries.
   const [{ Monitor }, { Watcher }] = await Promise.all([import("./monitor.js"), import("./watcher.js")]);
-  const monitor = new Monitor();
+  const monitor = new Monitor(stacks.map(({ name }) => name));
   const server = listen === undefined ? undefined : await monitor.serve(listen);
   logFor()("info", "watching", { stacks: stacks.map(({ name }) => name), dryRun, listen: server?.address });
 

@@ -3,6 +3,12 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { InputError, messageOf } from "../../model/errors.js";
+import type { Decision } from "./situation.js";
+
+const STATUSES = ["succeeded", "failed", "refused", "yielded", "cancelled"] as const;
+const ACTIONS: Decision["action"][] = ["scale", "repair", "renew", "resume"];
+
+export type RunStatus = (typeof STATUSES)[number];
 
 /** What watch tells those who watch it: `/metrics` and `/healthz`. */
 export class Monitor {
@@ -27,6 +33,21 @@ export class Monitor {
   readonly lastRound = new Gauge(
     this.metric("last_round_timestamp_seconds", "When the stack's state was last read."),
   );
+
+  readonly pending = new Gauge(this.metric("pending_pods", "Pods that the scheduler has found no node for."));
+  readonly atMax = new Gauge(this.metric("at_max", "1 if an autoscaled group can't grow.", "group"));
+  readonly paused = new Gauge(this.metric("paused", "1 while watch waits for someone else's run."));
+  readonly expiry = new Gauge(
+    this.metric("certificate_expiry_timestamp_seconds", "When the first certificate of a kind ends.", "kind"),
+  );
+
+  /** A counter that first appears with the value 1 shows no increase. */
+  constructor(stacks: string[]) {
+    for (const stack of stacks) {
+      for (const status of STATUSES) this.runs.inc({ stack, status }, 0);
+      for (const action of ACTIONS) this.decisions.inc({ stack, action }, 0);
+    }
+  }
 
   private metric(
     name: string,

@@ -1,11 +1,13 @@
 import type { NodeRecord } from "../../model/roster.js";
+import { pickSurplus } from "../../plan/placement.js";
 import { prospectsOf } from "../../plan/scaling.js";
 import { blankHost, canVacate, fits, seat } from "./fit.js";
 import { holdOnRemoval } from "./holds.js";
 import { shrinkByRules, takeBack } from "./shrink.js";
 import type { Decision, Stopwatch, Verdict, WatchSituation } from "./situation.js";
-import type { Pod, SchedulerHost } from "./snapshot.js";
+import type { Pod, Resources, SchedulerHost } from "./snapshot.js";
 import { type Standing, scale, standingOf } from "./standing.js";
+import { whyPodsWait } from "./waiting.js";
 
 /** The cluster with its pending pods seated wherever there is room. */
 interface Room {
@@ -25,7 +27,22 @@ function roomOf({ snapshot, roster, underway }: WatchSituation): Room | undefine
       modelOf(roster.nodes.filter(({ group }) => group === record.group)),
       modelOf(roster.nodes.toReversed()),
     );
-  const hosts = snapshot.hosts.map((host) => ({ ...host, pods: [...host.pods] }));
+  // A node is Ready before its device plugin reports. It is taken to get the devices that its group's oldest node has.
+  const devicesDue = (host: SchedulerHost): Resources => {
+    const group = roster.nodes.find(({ name }) => name === host.name)?.group;
+    const oldest = modelOf(
+      roster.nodes.filter((node) => node.group === group).sort((a, b) => a.serial - b.serial),
+    );
+    const lacking = Object.entries(oldest?.allocatable ?? {}).filter(
+      ([name]) => name.includes("/") && !host.allocatable[name],
+    );
+    return Object.fromEntries(lacking);
+  };
+  const hosts = snapshot.hosts.map((host) => ({
+    ...host,
+    allocatable: { ...host.allocatable, ...devicesDue(host) },
+    pods: [...host.pods],
+  }));
   // A pending pod that fits a node already there waits for something that a new node would not give it.
   const coming = roster.nodes.filter(({ name }) => underway.includes(name) && !ready.has(name)).map(blank);
   return { hosts, homeless: seat(snapshot.pending, [...hosts, ...coming]), blank };
@@ -69,9 +86,14 @@ function spareNodes(
     const host = room.hosts.find(({ name }) => name === node.name);
     if (!host?.ready || holdOnRemoval(situation, node) || !canVacate(host, room.hosts)) return [];
     const due = watch.seconds("spare", node) >= autoscale.idle || named.includes(node);
-    return due ? [{ node, cost: named.includes(node) ? -1 : host.pods.length }] : [];
+    return due ? [{ node, pods: host.pods.length }] : [];
   });
-  return spare.sort((a, b) => a.cost - b.cost || b.node.serial - a.node.serial).map(({ node }) => node);
+  // A rule's choice comes first, then the pool that is furthest above its weight, then the node with the fewest pods.
+  const pools = pickSurplus(situation.spec, { ...standing.group, count: 0 }, members).map(({ pool }) => pool);
+  const rank = (node: NodeRecord): number => (named.includes(node) ? -1 : pools.indexOf(node.pool));
+  return spare
+    .sort((a, b) => rank(a.node) - rank(b.node) || a.pods - b.pods || b.node.serial - a.node.serial)
+    .map(({ node }) => node);
 }
 
 /** With `busy`, another decision is about to move pods. */
@@ -108,7 +130,6 @@ export function decideScaling(situation: WatchSituation, watch: Stopwatch, busy:
   }
   // Each vacancy counts on the room of all other nodes, so one goes at a time, and only when nothing else moves.
   if (!busy && !growing && decisions.length === 0) decisions.push(...vacancies.slice(0, 1));
-  const homeless = room?.homeless.length && situation.spec.groups.some(({ autoscale }) => autoscale?.pods);
-  if (homeless) notes.push(`${room?.homeless.length} pending pod(s) fit no node that autoscaling may add`);
+  if (room) notes.push(...whyPodsWait(situation, room.homeless, room.blank));
   return { decisions, notes };
 }

@@ -4,6 +4,7 @@ import { CancelledError, throwIfCancelled } from "../errors.js";
 import type { RunOptions } from "../events.js";
 import { backoffSeconds } from "../fleet/runner.js";
 import { status } from "../live/status.js";
+import { locksOf } from "../locks.js";
 import { Session } from "../session.js";
 import type { StackTarget } from "../source.js";
 import { type ClusterState, requireCluster, requireStack, type StackState } from "../state.js";
@@ -11,7 +12,7 @@ import { applyRequest, isOvertaken } from "./apply.js";
 import { decide, describeDecision, watchRequestOf } from "./decide.js";
 import { unappliedEdits } from "./edits.js";
 import { ClusterApi } from "./kubernetes.js";
-import type { Monitor } from "./monitor.js";
+import type { Monitor, RunStatus } from "./monitor.js";
 import { earliestExpiry, lastRunOf, observe, wantedOf } from "./observe.js";
 import type { Decision, Memory, WatchSituation } from "./situation.js";
 import { marginsOf } from "./upkeep.js";
@@ -26,6 +27,17 @@ export interface Watched {
 }
 
 const seconds = (): number => Date.now() / 1000;
+
+/** A run holds the stack's lock for as long as it goes on. */
+async function whyPaused(session: Session): Promise<string> {
+  const locks = await locksOf(session);
+  if (!locks)
+    return "a run that is not watch's is going on or has failed; watch waits for a `drover up` that ends well";
+  const holders = locks.map(({ user, host }) => `${user}@${host}`).join(" and ");
+  return holders
+    ? `a run by ${holders} is going on, or was killed and has left its lock; watch waits for its end`
+    : "a run that is not watch's has failed; watch waits for a `drover up` that ends well";
+}
 
 /** The rounds of one stack. They never overlap, so there is one run at a time. */
 export class Watcher {
@@ -81,10 +93,8 @@ export class Watcher {
     this.measure(state, cluster, situation);
     const verdict = decide(situation, this.memory, unfinished === "watch");
     this.memory = verdict.memory;
-    if (unfinished === "other")
-      notes.push(
-        "a run that is not watch's is going on or has failed; watch waits for a `drover up` that ends well",
-      );
+    this.monitor.paused.set({ stack: name }, Number(unfinished === "other"));
+    if (unfinished === "other") notes.push(await whyPaused(session));
     const decisions = unfinished === "other" ? [] : verdict.decisions;
     const tried = this.options.dryRun
       ? decisions.map((decision) => `dry run: ${describeDecision(decision)}`)
@@ -106,7 +116,7 @@ export class Watcher {
       const told = decisions.map((decision) => api?.announce(decision, failure));
       await Promise.all(told).catch((error) => this.log("warn", `no Event was written: ${messageOf(error)}`));
     };
-    const end = (status: string, level: Parameters<Log>[0], message: string): void => {
+    const end = (status: RunStatus, level: Parameters<Log>[0], message: string): void => {
       this.monitor.runs.inc({ stack, status });
       this.monitor.durations.observe({ stack, status }, seconds() - started);
       this.log(level, message, { status, seconds: Math.round(seconds() - started) });
@@ -177,14 +187,24 @@ export class Watcher {
     }
   }
 
-  private measure({ living }: StackState, cluster: ClusterState, { snapshot, now }: WatchSituation): void {
-    const { wanted, actual, ready, lastRound } = this.monitor;
+  private measure(
+    { living }: StackState,
+    cluster: ClusterState,
+    { snapshot, now, expiry }: WatchSituation,
+  ): void {
+    const { wanted, actual, ready, lastRound, pending, atMax } = this.monitor;
     const stack = this.watched.name;
     lastRound.set({ stack }, now);
+    if (snapshot) pending.set({ stack }, snapshot.pending.length);
+    else pending.remove({ stack });
+    for (const [kind, end] of Object.entries(expiry ?? {})) {
+      if (end) this.monitor.expiry.set({ stack, kind }, Date.parse(end) / 1000);
+    }
     for (const group of cluster.spec.groups) {
       const labels = { stack, group: group.name };
       const names = new Set(living.filter((node) => node.group === group.name).map(({ name }) => name));
       wanted.set(labels, wantedOf(cluster, group));
+      if (group.autoscale) atMax.set(labels, Number(wantedOf(cluster, group) >= (group.max ?? 0)));
       actual.set(labels, names.size);
       if (snapshot)
         ready.set(labels, snapshot.hosts.filter((host) => host.ready && names.has(host.name)).length);

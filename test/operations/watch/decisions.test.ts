@@ -36,7 +36,37 @@ describe("scaling", () => {
     const world = scaled();
     world.pods = [pod("huge", 5000), pod("picky", 1, { nodeSelector: { gpu: "yes" } })];
     expect(said(world, 5)).toEqual([]);
-    expect(world.notes).toEqual(["2 pending pod(s) fit no node that autoscaling may add"]);
+    expect(world.notes).toEqual(
+      ["huge", "picky"].map(
+        (name) => `the pod default/${name} waits, as it fits no node that autoscaling may add`,
+      ),
+    );
+  });
+
+  test("names the max that holds a pod back, and a pod that waits though there is room", () => {
+    const world = scaled({}, 6);
+    world.pods = Array.from({ length: 7 }, (_, at) => pod(`p${at}`, 3000));
+    world.round();
+    expect(world.notes).toEqual([expect.stringMatching(/default\/p6 waits, .* its max is 6/)]);
+    const { now, spec, roster } = world;
+    const snapshot = { hosts: world.schedule().hosts, pending: [pod("spread", 100)] };
+    const { notes } = decide({ now, spec, roster, underway: [], answers: {}, snapshot }, new Map(), false);
+    expect(notes).toEqual([expect.stringMatching(/default\/spread waits, .*topology spread/)]);
+  });
+
+  test("adds one node for a pod that wants a device, though that node is Ready before it reports one", () => {
+    const world = scaled();
+    const allocatable = { cpu: 4000, pods: 110_000, "example.com/gpu": 1000 };
+    world.edits = { "prod-w01": { allocatable }, "prod-w02": { allocatable } };
+    world.pods = ["a", "b", "c"].map((name) => pod(name, 1, { requests: { "example.com/gpu": 1000 } }));
+    expect(said(world, 60)).toEqual(["scale worker from 2 to 3: 1 pending pod(s) would fit"]);
+  });
+
+  test("keeps the pools' weights as it shrinks, though the only node of a pool has the fewest pods", () => {
+    const world = scaled({}, 3);
+    world.pods = [pod("a", 1), pod("b", 1)];
+    world.seats.set("a", "prod-w01").set("b", "prod-w03");
+    expect(world.minutes(15)[0]).toMatchObject({ drop: ["prod-w03"] });
   });
 
   test("adds nothing for a pending pod that has room already, nor for one whose node is on its way", () => {

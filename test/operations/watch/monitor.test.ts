@@ -1,0 +1,40 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, onTestFinished, test } from "vitest";
+import { CHECKOUT } from "../../../src/lab/shell.js";
+import { obtain } from "../../../src/lab/supply/obtain.js";
+import { messageOf } from "../../../src/model/errors.js";
+import { Monitor } from "../../../src/operations/watch/monitor.js";
+import { describeUnless } from "../../support/needs.js";
+
+const RULES = join(CHECKOUT, "examples/watch-alerts.yaml");
+const PROMTOOL = {
+  name: "promtool",
+  registries: { conda: { packages: ["prometheus=2.34.0"], programs: ["promtool"] } },
+};
+
+async function metrics(): Promise<string> {
+  const { address, close } = await new Monitor(["prod"]).serve("127.0.0.1:0");
+  onTestFinished(close);
+  return (await fetch(`http://${address}/metrics`)).text();
+}
+
+test("counters start at zero, so that the first failure shows as an increase", async () => {
+  expect(await metrics()).toMatch(
+    /runs_total\{stack="prod",status="failed"\} 0.*decisions_total\{stack="prod",action="repair"\} 0/s,
+  );
+});
+
+test("the example alerts use only metrics that watch has", async () => {
+  const [text, used] = [await metrics(), readFileSync(RULES, "utf8").match(/drover_watch_\w+/g) ?? []];
+  expect(used.length).toBeGreaterThan(4);
+  expect(used.filter((name) => !text.includes(`# TYPE ${name} `))).toEqual([]);
+});
+
+describeUnless(await obtain(PROMTOOL).then(() => undefined, messageOf), "promtool", () => {
+  test("takes the example alerts", async () => {
+    const { stdout } = await execa(join(await obtain(PROMTOOL), "promtool"), ["check", "rules", RULES]);
+    expect(stdout).toContain("SUCCESS: 5 rules found");
+  });
+});
