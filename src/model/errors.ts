@@ -8,9 +8,24 @@ export interface Problem {
   line?: number;
 }
 
+/** What a script can tell errors apart by. Messages may change with a release, and these do not. */
+export type ErrorCode =
+  | "invalid"
+  | "refused"
+  | "no-such-stack"
+  | "no-cluster"
+  | "not-confirmed"
+  | "too-risky"
+  | "protected"
+  | "locked"
+  | "failed"
+  | "engine-failed"
+  | "cancelled";
+
 /** An error whose message is written for the user. Anything else that is thrown is a bug. */
 export class DroverError extends Error {
   readonly exitCode: number = 1;
+  readonly code: ErrorCode = "failed";
 
   constructor(message: string, options?: ErrorOptions) {
     super(message, options);
@@ -21,6 +36,7 @@ export class DroverError extends Error {
 /** Bad input or a refused change. Nothing has been touched. */
 export class InputError extends DroverError {
   override readonly exitCode: number = 2;
+  override readonly code: ErrorCode = "invalid";
 
   constructor(readonly problems: Problem[]) {
     super(problems.map(describeProblem).join("\n"));

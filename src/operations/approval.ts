@@ -34,11 +34,12 @@ export async function approve(review: Review, options: ApplyOptions): Promise<bo
     throw new RefusedError(
       `the risk is ${review.risk}, and at most ${maxRisk} is allowed`,
       "Make a smaller change, or raise --max-risk.",
+      "too-risky",
     );
   }
   if (dryRun) return false;
   const agreed = review.risk === "none" || !confirm || (await confirm(review));
   throwIfCancelled(signal);
-  if (!agreed) throw new RefusedError("not confirmed", "Nothing was changed.");
+  if (!agreed) throw new RefusedError("not confirmed", "Nothing was changed.", "not-confirmed");
   return true;
 }

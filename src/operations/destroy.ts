@@ -26,6 +26,7 @@ export async function destroyIn(session: Session, options: ApplyOptions): Promis
     throw new RefusedError(
       `the cluster ${cluster} is protected`,
       "Set `protect: false`, apply that with `drover up`, then destroy it.",
+      "protected",
     );
   }
 
@@ -34,7 +35,8 @@ export async function destroyIn(session: Session, options: ApplyOptions): Promis
   const review = reviewDestroy(cluster, state.roster, (await session.engine.previewDestroy()).steps);
   if (!(await approve(review, options))) return { applied: false, review };
 
-  if (spec) await runHook(session, spec, "beforeDestroy");
+  const run = spec && { spec, risk: review.risk };
+  if (run) await runHook(session, run, "beforeDestroy");
   if (options.confirm) {
     const now = await session.readState();
     refuseIfMoved({ state: state.digest }, { state: now?.digest });
@@ -43,9 +45,9 @@ export async function destroyIn(session: Session, options: ApplyOptions): Promis
   // a VM.
   const knowsDisks = await forgetVanished(session, state, state.living);
   session.announce("Destroying");
-  await withNodeHooks(session, spec, state, () =>
+  await withNodeHooks(session, run, state, () =>
     session.engine.destroy(knowsDisks ? { [DISKS_REFRESHED]: "1" } : {}),
   );
-  if (spec) await runHook(session, spec, "afterDestroy");
+  if (run) await runHook(session, run, "afterDestroy");
   return { applied: true, review };
 }

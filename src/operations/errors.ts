@@ -1,14 +1,28 @@
-import { InputError, OperationError } from "../model/errors.js";
+import { type ErrorCode, InputError, OperationError } from "../model/errors.js";
 import type { Lock } from "../model/lock.js";
+import type { StackConfig } from "./document.js";
+
+declare module "../model/errors.js" {
+  interface OperationError {
+    /** Of a run on a config object: that config with the run's edit. Give it to `up` to go on. */
+    readonly config?: StackConfig;
+  }
+}
 
 /** The request is well formed, but drover will not carry it out. Nothing has been touched. */
 export class RefusedError extends InputError {
-  constructor(message: string, remedy: string) {
+  constructor(
+    message: string,
+    remedy: string,
+    override readonly code: ErrorCode = "refused",
+  ) {
     super([{ message, remedy }]);
   }
 }
 
 export class CancelledError extends OperationError {
+  override readonly code = "cancelled";
+
   constructor() {
     super("Stopped on request. What was finished is recorded: run the command again to go on.");
   }
@@ -22,6 +36,8 @@ export interface Failure {
 
 /** The Pulumi engine failed. */
 export class EngineError extends OperationError {
+  override readonly code = "engine-failed";
+
   constructor(
     verb: string,
     readonly failures: Failure[],
@@ -53,6 +69,7 @@ export class LockedError extends RefusedError {
     super(
       `stack ${stack} is locked by ${describeLocks(locks)}`,
       `Wait for that run to end. If it is dead, run \`drover unlock -s ${stack}\`.`,
+      "locked",
     );
   }
 }

@@ -1,11 +1,31 @@
+import { writeFileSync } from "node:fs";
+import { hostname, userInfo } from "node:os";
+import { join } from "node:path";
 import { execa } from "execa";
 import { OperationError } from "../model/errors.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
+import { readPrevious } from "../state/previous.js";
 import { throwIfCancelled } from "./errors.js";
+import type { Review } from "./review/review.js";
 import type { Session } from "./session.js";
 
 type HookName = keyof Spec["hooks"];
+
+/** The run that hooks are called for. */
+export interface HookRun {
+  spec: Spec;
+  risk: Review["risk"];
+  /** Left out: this machine's user. */
+  startedBy?: "watch";
+}
+
+/** The caller's own KUBECONFIG may be another cluster's. While this one has none, the file is empty. */
+function kubeconfigFor({ scratch, lastState }: Session): string {
+  const file = join(scratch, "hook.kubeconfig");
+  writeFileSync(file, readPrevious(lastState?.resources ?? []).kubeconfig ?? "", { mode: 0o600 });
+  return file;
+}
 
 /** Values reach a hook in its environment, never in its text. */
 function variablesOf(node: NodeRecord): Record<string, string> {
@@ -22,10 +42,11 @@ function variablesOf(node: NodeRecord): Record<string, string> {
 /** Runs one hook's commands in order, in the project's folder, up to the first that fails. */
 export async function runHook(
   session: Session,
-  spec: Spec,
+  { spec, risk, startedBy }: HookRun,
   name: HookName,
   node?: NodeRecord,
 ): Promise<void> {
+  if (spec.hooks[name].length === 0) return;
   const { options, source } = session;
   const label = node ? `${name} (${node.name})` : name;
   const env = {
@@ -33,6 +54,10 @@ export async function runHook(
     DROVER_HOOK: name,
     DROVER_STACK: source.stack,
     DROVER_CLUSTER: spec.name,
+    DROVER_RISK: risk,
+    DROVER_STARTED_BY: startedBy ?? `${userInfo().username}@${hostname()}`,
+    DROVER_CALLER_KUBECONFIG: source.envVars.KUBECONFIG ?? process.env.KUBECONFIG ?? "",
+    KUBECONFIG: kubeconfigFor(session),
     ...(node && variablesOf(node)),
   };
   // A node's hook runs even after a first Ctrl-C, because it reports something that has already happened.
@@ -66,7 +91,7 @@ export async function runHook(
 /** Tells the hooks which nodes really came and went. One failure does not hold back the other nodes. */
 export async function runNodeHooks(
   session: Session,
-  spec: Spec,
+  run: HookRun,
   before: NodeRecord[],
   after: NodeRecord[],
 ): Promise<void> {
@@ -80,7 +105,7 @@ export async function runNodeHooks(
   ];
   const failures: string[] = [];
   for (const [name, node] of calls) {
-    await runHook(session, spec, name, node).catch((error: Error) => failures.push(error.message));
+    await runHook(session, run, name, node).catch((error: Error) => failures.push(error.message));
   }
   if (failures.length > 0) throw new OperationError(failures.join("\n"));
 }

@@ -1,6 +1,6 @@
 export type { BackupKey } from "../clients/backup/index.js";
 export type { ClusterOutputs } from "../components/outputs.js";
-export { DroverError, InputError, OperationError, type Problem } from "../model/errors.js";
+export { DroverError, type ErrorCode, InputError, OperationError, type Problem } from "../model/errors.js";
 export type { Lock } from "../model/lock.js";
 export type { ApplyOptions, ApplyResult } from "./approval.js";
 export { type ArtifactOptions, type Artifacts, artifacts } from "./artifacts.js";

@@ -29,6 +29,8 @@ function writeProject(folder: string, { project: name, dir }: Source): string {
 
 /** One operation's hold on a stack: its source, its engine, and a private folder that ends with it. */
 export class Session {
+  /** What `readState` last found. */
+  lastState?: StackState;
   private readonly endings: (() => void)[] = [];
 
   private constructor(
@@ -91,11 +93,12 @@ export class Session {
   /** Undefined where the backend has no such stack. */
   async readState(): Promise<StackState | undefined> {
     try {
-      return stateOf(
+      this.lastState = stateOf(
         JSON.parse(
           await this.engine.command("stack", "export", "--show-secrets", "--stack", this.source.stack),
         ),
       );
+      return this.lastState;
     } catch (error) {
       if (error instanceof CommandFailure && NO_SUCH_STACK.test(error.message)) return undefined;
       await (await StateFiles.of(this).catch(() => undefined))?.requireWhole();

@@ -10,6 +10,8 @@ export interface ExportedResource {
   type: string;
   custom?: boolean;
   id?: string;
+  /** When Pulumi made it. */
+  created?: string;
   parent?: string;
   provider?: string;
   deletedWith?: string;
@@ -103,11 +105,12 @@ export function requireStack(state: StackState | undefined, stack: string): Stac
   throw new RefusedError(
     `the backend has no stack ${stack}`,
     "Check the name, the project and `pulumi whoami -v`. `drover up` makes a new one.",
+    "no-such-stack",
   );
 }
 
 export function requireCluster(state: StackState | undefined, stack: string): ClusterState {
   const { roster, spec, hostKeys, dataId, outputs } = requireStack(state, stack);
   if (roster?.nodes.length && spec) return { roster, spec, hostKeys, dataId, outputs };
-  throw new RefusedError(`the stack ${stack} holds no cluster`, "Run `drover up` first.");
+  throw new RefusedError(`the stack ${stack} holds no cluster`, "Run `drover up` first.", "no-cluster");
 }

@@ -1,14 +1,13 @@
 import { Glance } from "../health/glance.js";
 import { sentenceOf } from "../health/sight.js";
-import { InputError, messageOf } from "../model/errors.js";
-import type { Spec } from "../model/spec.js";
+import { InputError, messageOf, OperationError } from "../model/errors.js";
 import { REVIEWED_FILES } from "../state/names.js";
 import { readPrevious } from "../state/previous.js";
 import { type ApplyOptions, type ApplyResult, approve } from "./approval.js";
 import { forgetChartErrors, holdsChartErrors } from "./chart-errors.js";
 import type { StackDocument } from "./document.js";
 import { holdingAddons } from "./held-addons.js";
-import { runHook, runNodeHooks } from "./hooks.js";
+import { type HookRun, runHook, runNodeHooks } from "./hooks.js";
 import { reviewUp } from "./preview.js";
 import { readyState } from "./recovery/recover.js";
 import { spareDeletedRules } from "./recovery/rules.js";
@@ -80,11 +79,12 @@ export async function carryOut(
   options: ApplyOptions & { env?: Record<string, string>; prepare?: () => Promise<unknown> },
 ): Promise<ApplyResult> {
   const spec = document.spec();
-  await runHook(session, spec, "beforeUp");
+  const run = { spec, risk: review.risk };
+  await runHook(session, run, "beforeUp");
   // A person or a hook may have taken long.
   const current = options.confirm || spec.hooks.beforeUp.length > 0 ? await session.readState() : state;
   refuseIfMoved(review.fingerprint, { config: document.digest(), state: current?.digest ?? "none" });
-  const after = await withNodeHooks(session, spec, state, async () => {
+  const after = await withNodeHooks(session, run, state, async () => {
     const undo = document.save();
     if (!state) await session.createStack();
     await spareDeletedRules(session, state);
@@ -99,16 +99,25 @@ export async function carryOut(
       else await forgetChartErrors(session, state).catch((second) => session.warn(messageOf(second)));
       throw error;
     });
-  });
+  }).catch(withConfigOf(document));
   // A plain `pulumi up` may have left one.
   if (holdsChartErrors(state)) await forgetChartErrors(session, state);
-  await runHook(session, spec, "afterUp");
+  await runHook(session, run, "afterUp").catch(withConfigOf(document));
   return {
     applied: true,
     review,
     problems: await problemsAfter(after),
     outputs: after?.outputs,
     ...(document.config && { config: document.config }),
+  };
+}
+
+/** An edit of an object is saved nowhere, so the error of its run carries it. Without it, the next `up` would take the edit back. */
+function withConfigOf({ config }: StackDocument): (error: unknown) => never {
+  return (error) => {
+    // It may hold secrets, and errors get logged.
+    if (config && error instanceof OperationError) Object.defineProperty(error, "config", { value: config });
+    throw error;
   };
 }
 
@@ -128,19 +137,19 @@ async function refreshState(session: Session): Promise<{ state?: StackState; dri
 /** Runs the engine, then the hooks for the nodes that came and went, even if it failed halfway. */
 export async function withNodeHooks(
   session: Session,
-  spec: Spec | undefined,
+  hooks: HookRun | undefined,
   before: StackState | undefined,
   run: () => Promise<unknown>,
 ): Promise<StackState | undefined> {
   const settle = async (): Promise<StackState | undefined> => {
     const after = await session.readState();
-    if (spec) await runNodeHooks(session, spec, before?.roster?.nodes ?? [], after?.roster?.nodes ?? []);
+    if (hooks) await runNodeHooks(session, hooks, before?.roster?.nodes ?? [], after?.roster?.nodes ?? []);
     return after;
   };
   try {
     await run();
   } catch (error) {
-    const wanted = spec && spec.hooks.nodeAdded.length + spec.hooks.nodeRemoved.length > 0;
+    const wanted = hooks && hooks.spec.hooks.nodeAdded.length + hooks.spec.hooks.nodeRemoved.length > 0;
     if (wanted && !(error instanceof InputError))
       await settle().catch((second) => session.warn(messageOf(second)));
     throw error;

@@ -55,6 +55,25 @@ describeUnless(await missingPrograms("pulumi"), "the examples", () => {
     expect(doneOf(project.vcenter.journal()).join()).not.toContain("delete");
   });
 
+  test("a script whose scale is stopped goes on from the error alone", async () => {
+    const project = await projectWithSite();
+    writeFileSync(
+      join(project.folder, "resume.mjs"),
+      `import { outputs, scale, up } from "drover/automation";
+      const target = { stack: "job", config: { env: "main", cluster: { name: "job", masters: 1, nodes: 3 } } };
+      console.log(await outputs(target).catch(({ code }) => code));
+      await up(target);
+      const stop = new AbortController();
+      const onEvent = ({ phase }) => phase === "cloning" && stop.abort();
+      const error = await scale(target, "worker", 3, { onEvent, signal: stop.signal }).catch((error) => error);
+      console.log(error.code, (await up({ ...target, config: error.config })).review.risk !== "high");`,
+    );
+    const run = await start(project, [process.execPath, "resume.mjs"]);
+    expect(run.stdout, run.all).toBe("no-such-stack\ncancelled true");
+    const done = doneOf(project.vcenter.journal());
+    expect([done.includes("registration job-w03"), done.join().includes("delete")]).toEqual([true, false]);
+  });
+
   test("a program of one's own deploys its workload once the cluster is whole", async () => {
     const project = await projectWithSite({
       program: readFileSync(join(EXAMPLES, "own-program/index.js"), "utf8"),

@@ -114,7 +114,7 @@ export function register(program: Command): void {
   )
     .option("--refresh", "run unchanged stacks too, each after a refresh")
     .addOption(
-      new Option("--max-risk <risk>", "refuse a cluster whose change has a higher risk").choices([
+      new Option("--max-risk <risk>", "refuse a change to a cluster, or a prune, of a higher risk").choices([
         "low",
         "medium",
         "high",

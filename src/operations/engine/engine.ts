@@ -85,6 +85,11 @@ export class Engine {
     return this.operate("refresh", (stack, run) => stack.refresh({ ...run, target }));
   }
 
+  /** Refreshes with the providers that the program has now. Those in the state may hold a login that has ended. */
+  refreshByProgram(): Promise<Transcript> {
+    return this.operate("refresh", (stack, run) => stack.refresh({ ...run, runProgram: true }));
+  }
+
   async clearLock(): Promise<void> {
     await this.command("cancel", "--yes", "--stack", this.setup.stack);
   }

@@ -63,7 +63,7 @@ export function fleetDestroy(target: FleetTarget = {}, options: FleetOptions = {
     await refuseDependents(runner, toDestroy, stacksToDestroy(fleet, fleet.members, dropped));
     const asked = { apply: [], destroy: toDestroy.map(({ id }) => id) };
     if (options.confirm && !(await options.confirm(asked)))
-      throw new RefusedError("not confirmed", "Nothing was changed.");
+      throw new RefusedError("not confirmed", "Nothing was changed.", "not-confirmed");
     await destroyStacks(runner, toDestroy);
     if (options.prune) return;
     for (const [id, { name }] of dropped)

@@ -1,5 +1,5 @@
 import { createHash, scrypt } from "node:crypto";
-import { readdir, readFile, stat } from "node:fs/promises";
+import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import { execa } from "execa";
@@ -42,23 +42,30 @@ async function filesBelow(root: string): Promise<string[]> {
     : walk(root);
 }
 
-async function programDigest(sources: string[], fleetFile: string): Promise<string> {
+/** Each file's path and digest. `above` are the real folders that links have led through, so that a loop ends. */
+async function hashesBelow(root: string, fleetFile: string, above: string[]): Promise<string[]> {
+  const real = await realpath(root);
+  if (above.includes(real)) return [];
   const hashes: string[] = [];
-  for (const root of sources) {
-    for (const path of (await filesBelow(root)).sort()) {
-      const file = join(root, path);
-      if (file === fleetFile || STACK_FILE.test(basename(file))) continue;
-      // Git also lists deleted files, submodules and links to folders.
-      if (!(await stat(file).catch(() => undefined))?.isFile()) continue;
+  for (const path of (await filesBelow(root)).sort()) {
+    const file = join(root, path);
+    if (file === fleetFile || STACK_FILE.test(basename(file))) continue;
+    // Git also lists deleted files. It lists a submodule, or a link to a folder, as one entry.
+    const found = await stat(file).catch(() => undefined);
+    if (found?.isDirectory()) hashes.push(path, ...(await hashesBelow(file, fleetFile, [...above, real])));
+    if (found?.isFile())
       hashes.push(
         path,
         createHash("sha256")
           .update(await readFile(file))
           .digest("hex"),
       );
-    }
   }
-  return digestOf(hashes);
+  return hashes;
+}
+
+async function programDigest(sources: string[], fleetFile: string): Promise<string> {
+  return digestOf((await Promise.all(sources.map((root) => hashesBelow(root, fleetFile, [])))).flat());
 }
 
 /** `stackFile` counts by its settings alone: Pulumi adds a salt to it when it makes the stack. */

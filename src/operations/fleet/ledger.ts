@@ -29,6 +29,8 @@ const recordSchema = z.object({
   finishedAt: z.string().optional(),
   /** The fingerprint of the last completed run. It is present only while the stack is as that run left it. */
   applied: z.object({ program: z.string(), config: z.string(), inputs: z.string() }).optional(),
+  /** What `foundationsOf` gave for the last completed run. */
+  foundations: z.record(z.string(), z.string()).optional(),
 });
 
 const claimSchema = z.object({ host: z.string(), pid: z.int(), at: z.number() });

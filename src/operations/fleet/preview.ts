@@ -4,6 +4,7 @@ import { configure, isCluster, stackFileOf } from "./configure.js";
 import { opened } from "./encryption.js";
 import { type FleetMember, select, withDependencies } from "./file.js";
 import { fingerprintOf, reasonToRun } from "./fingerprint.js";
+import { foundationsOf, reasonToRefresh } from "./foundations.js";
 import { inOrder } from "./order.js";
 import { droppedMessage, droppedOf, refuseNamesake } from "./records.js";
 import { referencesIn } from "./references.js";
@@ -11,7 +12,6 @@ import {
   type FleetOptions,
   type FleetTarget,
   inputsOf,
-  outputsOf,
   Runner,
   type StackOutcome,
   type StackResult,
@@ -44,7 +44,7 @@ function previewMember(runner: Runner, member: FleetMember): Promise<StackOutcom
   );
   return runner.session(member, async (session) => {
     const state = await session.readState();
-    outputs.set(member.name, outputsOf(state));
+    runner.handOn(member, state);
     const unknown = taken.find(
       ({ fromStack, output }) => outputs.get(fromStack)?.values[output] === undefined,
     );
@@ -56,8 +56,13 @@ function previewMember(runner: Runner, member: FleetMember): Promise<StackOutcom
 
     const inputs = await inputsOf(fleet, member, envVars, outputs);
     const now = await fingerprintOf(member, fleet.file, stackFileOf(session.source), inputs);
+    const record = await ledger.read(member.id);
+    const stale = state?.resources.length
+      ? reasonToRefresh(record, foundationsOf(fleet, member, runner.lives))
+      : undefined;
     const reason =
-      reasonToRun(await opened(session, (await ledger.read(member.id))?.applied), now) ??
+      (stale && `${stale}, so a refresh comes first, and may find more to do`) ??
+      reasonToRun(await opened(session, record?.applied), now) ??
       (state?.resources.length ? undefined : "it is empty") ??
       (options.refresh ? "a refresh is asked for" : undefined);
     if (!reason) {

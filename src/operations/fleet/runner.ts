@@ -13,6 +13,7 @@ import { Session } from "../session.js";
 import type { StackTarget } from "../source.js";
 import type { StackState } from "../state.js";
 import { type Fleet, type FleetMember, loadFleet } from "./file.js";
+import { lifeOf } from "./foundations.js";
 import { Ledger } from "./ledger.js";
 import { type Inputs, type Outputs, resolveInputs } from "./references.js";
 
@@ -35,7 +36,7 @@ export interface FleetOptions extends Pick<RunOptions, "signal" | "forceSignal">
   refresh?: boolean;
   /** Destroys the stacks that have been dropped from the file. */
   prune?: boolean;
-  /** For drover's clusters. @default "high" */
+  /** For drover's clusters, and for `prune`, which is of high risk. @default "high" */
   maxRisk?: Risk;
   /** Asked once, before anything changes. @default yes */
   confirm?: (stacks: { apply: string[]; destroy: string[] }) => boolean | Promise<boolean>;
@@ -68,7 +69,7 @@ export function variablesOf({ backend, envVars }: FleetTarget): Record<string, s
   return { ...envVars, ...(backend && { PULUMI_BACKEND_URL: backend }) };
 }
 
-export function outputsOf(state: StackState | undefined): Outputs {
+function outputsOf(state: StackState | undefined): Outputs {
   return { values: (state?.outputs ?? {}) as JsonObject, secrets: state?.secretOutputs ?? [] };
 }
 
@@ -96,6 +97,8 @@ export class Runner {
   readonly results: StackResult[] = [];
   /** The outputs of the stacks that have had their turn, by name. */
   readonly outputs = new Map<string, Outputs>();
+  /** What `lifeOf` gives for those stacks, by id. */
+  readonly lives = new Map<string, string>();
   readonly slot: <T>(work: () => Promise<T>) => Promise<T>;
 
   private constructor(
@@ -120,6 +123,12 @@ export class Runner {
       throwIfCancelled(options.signal);
       return runner.results;
     });
+  }
+
+  /** Keeps what the stacks that depend on this one need of it. */
+  handOn({ name, id }: Named, state: StackState | undefined): void {
+    this.outputs.set(name, outputsOf(state));
+    this.lives.set(id, lifeOf(state));
   }
 
   say(name: string, title: string): void {

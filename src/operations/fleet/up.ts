@@ -10,6 +10,7 @@ import { destroyStacks, stacksToDestroy } from "./destroy.js";
 import { isSealed, opened, sealed } from "./encryption.js";
 import { type FleetMember, select, withDependencies } from "./file.js";
 import { fingerprintOf, reasonToRun } from "./fingerprint.js";
+import { foundationsOf, reasonToRefresh } from "./foundations.js";
 import type { StackRecord } from "./ledger.js";
 import { type Graph, inOrder } from "./order.js";
 import { blankRecord, droppedMessage, droppedOf, idsOf, recorded, refuseNamesake } from "./records.js";
@@ -18,7 +19,6 @@ import {
   type FleetOptions,
   type FleetTarget,
   inputsOf,
-  outputsOf,
   Runner,
   type StackOutcome,
   type StackResult,
@@ -49,8 +49,15 @@ export function fleetUp(target: FleetTarget = {}, options: FleetOptions = {}): P
       apply: members.map(({ name }) => name),
       destroy: options.prune ? [...dropped.keys()] : [],
     };
+    if (asked.destroy.length > 0 && (options.maxRisk ?? "high") !== "high") {
+      throw new RefusedError(
+        `pruning destroys ${asked.destroy.join(", ")}, which is of high risk, and at most ${options.maxRisk} is allowed`,
+        "Leave --prune out, or raise --max-risk.",
+        "too-risky",
+      );
+    }
     if (options.confirm && !(await options.confirm(asked)))
-      throw new RefusedError("not confirmed", "Nothing was changed.");
+      throw new RefusedError("not confirmed", "Nothing was changed.", "not-confirmed");
 
     await inOrder(graphOf(members), (name, unmet) => {
       const member = members.find((each) => each.name === name) as FleetMember;
@@ -105,7 +112,12 @@ function takeTurn(runner: Runner, member: FleetMember, seen: StackRecord | undef
     const record = { ...((await ledger.read(id)) ?? blankRecord(member)), name };
     const dependsOn = idsOf(fleet, member.dependsOn);
     const ranMeanwhile = record.generation > (seen?.generation ?? 0);
+    const foundations = foundationsOf(fleet, member, runner.lives);
+    const stale = state?.resources.length ? reasonToRefresh(record, foundations) : undefined;
+    // Where the record does not say what the stack rested on, as after a first run that failed, that may have changed.
+    const inDoubt = Boolean(state?.resources.length) && !record.foundations && dependsOn.length > 0;
     const reason =
+      stale ??
       reasonToRun(await opened(session, record.applied), now) ??
       (state?.resources.length ? undefined : "it is empty") ??
       (options.refresh && !ranMeanwhile ? "a refresh is asked for" : undefined);
@@ -114,8 +126,8 @@ function takeTurn(runner: Runner, member: FleetMember, seen: StackRecord | undef
     if (!reason) {
       const applied = record.applied && isSealed(record.applied) ? record.applied : await forRecord();
       const message = record.status === "completed" ? record.message : "up to date";
-      await ledger.write(id, { ...record, dependsOn, status: "completed", message, applied });
-      outputs.set(name, outputsOf(state));
+      await ledger.write(id, { ...record, dependsOn, foundations, status: "completed", message, applied });
+      runner.handOn(member, state);
       return { outcome: "unchanged", message: `generation ${record.generation} is up to date` };
     }
 
@@ -132,20 +144,25 @@ function takeTurn(runner: Runner, member: FleetMember, seen: StackRecord | undef
       runner.retrying(name, async () => {
         if (!exists) await session.createStack();
         exists = true;
-        const message = await apply(runner, session, inputs);
-        outputs.set(name, outputsOf(await session.readState()));
-        return { status: "completed", message, dependsOn, applied: await forRecord() };
+        const message = await apply(runner, session, inputs, Boolean(options.refresh || stale || inDoubt));
+        runner.handOn(member, await session.readState());
+        return { status: "completed", message, dependsOn, foundations, applied: await forRecord() };
       }),
     );
     return { outcome: "applied", message };
   });
 }
 
-async function apply({ options, fleet }: Runner, session: Session, inputs: Inputs): Promise<string> {
-  const { refresh, maxRisk } = options;
+async function apply(
+  { options, fleet }: Runner,
+  session: Session,
+  inputs: Inputs,
+  refresh: boolean,
+): Promise<string> {
+  const { maxRisk } = options;
   const document = await configure(session, inputs);
   if (!isCluster(session.source, inputs.config)) {
-    if (refresh) await session.engine.refresh();
+    if (refresh) await session.engine.refreshByProgram();
     return describeSteps((await session.engine.up()).steps);
   }
   try {

@@ -77,8 +77,24 @@ describeUnless(await missingPrograms("pulumi"), "drover fleet", () => {
     });
     expect(runs()).toEqual([]);
     expect(readFileSync(recordFile, "utf8")).not.toContain(inputs);
+    expect(await fleet("up", "--yes", "--prune", "--max-risk=low")).toMatchObject({
+      exitCode: 2,
+      output: expect.stringContaining("pruning destroys light/side"),
+    });
     const pruned = await fleet("up", "base", "--yes", "--prune", "--refresh");
     expect(byName(pruned.stdout, "outcome")).toEqual({ base: "applied", side: "deleted" });
+
+    // The outputs are as before, so only the new life of `base` can make `top` run.
+    runs();
+    await project.pulumi("destroy", "--yes", "--skip-preview", "--stack", "organization/light/base");
+    const rebuilt = await fleet("up", "--yes");
+    expect(rebuilt.output).toContain("light/base was made anew or restored");
+    // The program runs for the refresh, and again for the update.
+    expect(runs().map(({ stack }) => stack)).toEqual(["base", "top", "top"]);
+    expect(byName((await fleet("preview")).stdout, "outcome")).toEqual({
+      base: "unchanged",
+      top: "unchanged",
+    });
 
     expect(await fleet("destroy", "base", "--yes")).toMatchObject({
       exitCode: 2,

@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -202,6 +203,14 @@ test.each([false, true])(
     expect(await after({ "lib/x.js": "2" })).toBe("its program changed");
     expect(await after({ "app/Pulumi.a.yaml": "config: {a: 1}" })).toBe("its config changed");
     expect(await after({}, "t")).toBe("its inputs changed");
+    // A shared folder that is linked in, with a link back; and a repository within, as a submodule is.
+    writeFiles(folder, { "shared/site.yaml": "1", "app/vendor/a.js": "1" });
+    symlinkSync("../shared", join(folder, "app/environments"));
+    symlinkSync("../app", join(folder, "shared/back"));
+    await execa("git", ["init", "-q"], { cwd: join(folder, "app/vendor") });
+    await after({});
+    expect(await after({ "shared/site.yaml": "2" })).toBe("its program changed");
+    expect(await after({ "app/vendor/a.js": "2" })).toBe("its program changed");
   },
 );
 
