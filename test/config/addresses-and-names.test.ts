@@ -4,7 +4,7 @@ import { planStackFile } from "../../src/config/offline.js";
 import { plainVersion } from "../../src/model/sight.js";
 import { planCluster } from "../../src/plan/index.js";
 import { clusterConfiguration } from "../../src/render/kubeadm.js";
-import { mirrorFiles } from "../../src/render/system.js";
+import { mirrorFiles } from "../../src/render/mirrors.js";
 import { problemsOf } from "../support/problems.js";
 import { rosterWith, SITE, specWith } from "../support/specs.js";
 import { project } from "./project.js";

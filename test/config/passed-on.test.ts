@@ -27,7 +27,12 @@ function rendered(cluster) {
     kubeadm: clusterConfiguration(spec, "1.34.3"),
     logins: JSON.parse(apiServerDefaults(spec, "1.34.3").files[1].content),
     kubelet: JSON.parse(kubeletFiles(spec, record, 0)[0].content),
-    boot: parse(userdata({ environment: spec.environment, group: spec.groups[0], record }, trust)),
+    boot: parse(
+      userdata({ environment: spec.environment, group: spec.groups[0], record }, trust, {
+        network: "",
+        setClock: "",
+      }),
+    ),
   };
 }
 

@@ -1,6 +1,7 @@
 import { execaSync } from "execa";
 import { describe, expect, it } from "vitest";
 import { lastRunProblems } from "../../../src/health/last-run.js";
+import { DEFAULT_KUBERNETES_VERSION as VERSION } from "../../../src/model/releases.js";
 import { parseVitals } from "../../../src/operations/live/look.js";
 import { statusOf } from "../../../src/operations/live/status.js";
 import { earliestExpiry } from "../../../src/operations/watch/observe.js";
@@ -48,9 +49,9 @@ describe("status", () => {
     [null, /prod-w02 is missing.*`drover up`/],
     [{ hasRole: false }, /prod-w02 has a new Node.*`drover up`/],
     [{ cordoned: true, cordonedByDrover: true }, /prod-w02 is still cordoned.*`drover up`/],
-    [{ version: "1.33.5" }, /prod-w02 runs Kubernetes 1.33.5, not 1.34.3/],
+    [{ version: "1.33.5" }, new RegExp(`prod-w02 runs Kubernetes 1.33.5, not ${VERSION}`)],
   ])("names a Node that is %j", (change, problem) => {
-    const sight = sightWith({ "prod-w01": { version: "1.34.3+site.1" }, "prod-w02": change });
+    const sight = sightWith({ "prod-w01": { version: `${VERSION}+site.1` }, "prod-w02": change });
     expect(statusWith({ sight }).problems).toEqual([expect.stringMatching(problem)]);
   });
 

@@ -19,10 +19,11 @@ describe("scaling", () => {
     expect(said(world, 30)).toEqual(["scale worker from 2 to 4: 2 pending pod(s) would fit"]);
     world.pods = world.pods.filter(({ name }) => name === "d");
     expect(said(world, 10)).toEqual([]);
+    // The pools are weighted 2:1, and prod-w02 is the second one's only node.
     expect(world.minutes(60).map((each) => "drop" in each && each.drop)).toEqual([
       ["prod-w03"],
-      ["prod-w02"],
       ["prod-w01"],
+      ["prod-w02"],
     ]);
   });
 

@@ -2,17 +2,21 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
+import { cached } from "../../../src/lab/cache.js";
 import { CHECKOUT } from "../../../src/lab/shell.js";
-import { obtain } from "../../../src/lab/supply/obtain.js";
 import { messageOf } from "../../../src/model/errors.js";
 import { Monitor } from "../../../src/operations/watch/monitor.js";
 import { describeUnless } from "../../support/needs.js";
 
 const RULES = join(CHECKOUT, "examples/watch-alerts.yaml");
-const PROMTOOL = {
-  name: "promtool",
-  registries: { conda: { packages: ["prometheus=2.34.0"], programs: ["promtool"] } },
-};
+
+/** Debian's. It is only unpacked, because in some releases its package would also start a server. */
+function promtool(): Promise<string> {
+  const unpack = `apt-get download '~n^(prometheus|promtool)$'; for deb in *.deb; do dpkg -x "$deb" .; rm "$deb"; done`;
+  return cached({ name: "promtool", inputs: unpack }, (cwd) => execa("sh", ["-ec", unpack], { cwd })).then(
+    (folder) => join(folder, "usr/bin/promtool"),
+  );
+}
 
 async function metrics(): Promise<string> {
   const { address, close } = await new Monitor(["prod"]).serve("127.0.0.1:0");
@@ -32,9 +36,9 @@ test("the example alerts use only metrics that watch has", async () => {
   expect(used.filter((name) => !text.includes(`# TYPE ${name} `))).toEqual([]);
 });
 
-describeUnless(await obtain(PROMTOOL).then(() => undefined, messageOf), "promtool", () => {
+describeUnless(await promtool().then(() => undefined, messageOf), "promtool", () => {
   test("takes the example alerts", async () => {
-    const { stdout } = await execa(join(await obtain(PROMTOOL), "promtool"), ["check", "rules", RULES]);
+    const { stdout } = await execa(await promtool(), ["check", "rules", RULES]);
     expect(stdout).toContain("SUCCESS: 5 rules found");
   });
 });

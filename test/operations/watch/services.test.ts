@@ -89,7 +89,7 @@ describeUnless(await missingPrograms("vault"), "the login to a real Vault", () =
 });
 
 test("/healthz names the stacks that can't be watched, and a bad or busy address is refused", async () => {
-  const monitor = new Monitor();
+  const monitor = new Monitor([]);
   const { address, close } = await monitor.serve("127.0.0.1:0");
   onTestFinished(close);
   const health = () =>
