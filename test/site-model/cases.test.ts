@@ -212,6 +212,24 @@ describe.each(MOMENTS)("a failure %s a rare phase", (moment) => {
     },
   );
 
+  it("is mended by a retry: applyLogins of a master", async () => {
+    const oidc = { issuerUrl: "https://login.test", clientId: "kubernetes" };
+    const operator = await Operator.of(THREE);
+    const file = edited(THREE, { "cluster.oidc": oidc });
+    expect((await operator.up(file, { fail: failAt("prod-m02", "applyLogins", moment) })).fault).toBeDefined();
+    await operator.up(file);
+    await operator.expectConverged(file);
+  });
+
+  it("is mended by a retry: logInIfUp of a worker's trust, after a renewal that failed", async () => {
+    const operator = await Operator.of(THREE);
+    const file = edited(THREE, { "cluster.renew": 1 });
+    await operator.up(file, { fail: failAt("prod-w02", "signHostKey") });
+    expect((await operator.up(THREE, { fail: failIn("trust", "prod-w02", "logInIfUp") })).fault).toBeDefined();
+    await operator.up(THREE);
+    await operator.expectConverged(THREE);
+  });
+
   it("is mended by a retry: makeNode of a deleted Node", async () => {
     const operator = await Operator.of(THREE);
     operator.site.nodes.delete("prod-m02");
