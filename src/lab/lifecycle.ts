@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readlinkSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir, statfs, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { writeAtomically } from "../files/atomic.js";
 import { InputError, OperationError } from "../model/errors.js";
@@ -16,6 +16,9 @@ import { SERVICES, startMirror, startNetwork, startVault } from "./services/star
 import { run } from "./shell.js";
 import { buildTemplates, type Extras, GUEST_STAND_INS } from "./templates/build.js";
 import { debianRoots, etcdPrograms } from "./templates/debian.js";
+
+/** What the demo's six guests write. */
+const CLUSTER_GIB = 6;
 
 export function isUp(lab: LabFolder): boolean {
   return existsSync(lab.operatorTokenFile) && SERVICES.every((name) => livingPid(lab.path(`${name}.pid`)));
@@ -58,7 +61,18 @@ export async function labUp(lab: LabFolder, extras: Extras = {}): Promise<string
       throw error;
     }
   });
+  await warnOfEvictions(lab);
   return [...standIns, ...GUEST_STAND_INS];
+}
+
+/** Kubelets keep their images on this machine's disk, and evict every pod once less than 15% of that is free. */
+async function warnOfEvictions({ root }: LabFolder): Promise<void> {
+  const { bavail, blocks, bsize } = await statfs(root);
+  const spareGiB = ((bavail - 0.15 * blocks) * bsize) / 2 ** 30;
+  if (spareGiB >= CLUSTER_GIB) return;
+  say(
+    `the disk of ${root} is so full that kubelets may evict their pods. Free ${Math.ceil(CLUSTER_GIB - spareGiB)} GiB, as with \`go clean -cache\`.`,
+  );
 }
 
 async function extend(lab: LabFolder, extras: Extras): Promise<void> {
