@@ -13,6 +13,8 @@ export interface Begun {
   leaving?: boolean;
   /** Its leave was cut off, at a point that is not known. */
   mayHaveLeft?: boolean;
+  /** Its turn to be replaced never came. But if it was dead, another master's step has taken it out of etcd. */
+  mayBeDropped?: boolean;
 }
 
 /** All that one run does to one node. The plan decides it, the preview prints it, and the steps carry it out. */

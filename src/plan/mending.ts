@@ -19,6 +19,8 @@ export function undoneCauses(begun: Begun | undefined, next: NodeRecord, edited:
 
 export function mendingReason(begun: Begun | undefined): string {
   if (begun?.leaving) return "an earlier run had begun to take it out of the cluster, and that is taken back";
+  if (begun?.mayBeDropped)
+    return "if it was down, an earlier run has taken it out of etcd, and it joins again";
   return "an earlier run stopped at it";
 }
 

@@ -43,8 +43,11 @@ export function wasCloned({ attempt, machine, meant }: NodeState): boolean {
   return attempt !== undefined && getsNewVm(attempt.work) && isCurrent(machine?.state, meant);
 }
 
-/** Gives a function that says whether the last run got as far as a node. It errs towards yes. */
-export function reachOf(nodes: NodeState[], run: number, isPrepared: boolean): (node: NodeState) => boolean {
+/** How far the last run got: to a node, or only to another master, whose leave or join changes etcd's members. */
+export type Reach = "node" | "etcd" | "nothing";
+
+/** Gives a function that says how near the last run came to a node. It errs towards near. */
+export function reachOf(nodes: NodeState[], run: number, isPrepared: boolean): (node: NodeState) => Reach {
   const open = nodes.flatMap((node) => (node.attempt?.run === run && !isDone(node) ? [node] : []));
   // A node waits for every earlier one that takes turns. It waits for a new node only if that has its own role.
   const firstOpenWave = (role: NodeRecord["role"]): number =>
@@ -54,19 +57,29 @@ export function reachOf(nodes: NodeState[], run: number, isPrepared: boolean): (
       ),
     );
   const limits = { master: firstOpenWave("master"), worker: firstOpenWave("worker") };
-  return ({ attempt, meant }) =>
+  const wasReached = ({ attempt, meant }: NodeState): boolean =>
     attempt?.run !== run ||
     !attempt.work.takesTurn ||
     (isPrepared && attempt.work.wave <= limits[meant.role]);
+  const changedMembers = nodes.some(
+    (node) =>
+      node.meant.role === "master" &&
+      node.attempt?.run === run &&
+      (node.attempt.work.before === "leave" || node.attempt.work.joins) &&
+      wasReached(node),
+  );
+  return (node) =>
+    wasReached(node) ? "node" : changedMembers && node.meant.role === "master" ? "etcd" : "nothing";
 }
 
 /** What may have happened to a node whose work is not done. Nothing is applied before a planned drain has succeeded. */
-function begunOf(node: NodeState, { run, work }: Attempt, wasReached: boolean): Begun | undefined {
+function begunOf(node: NodeState, { run, work }: Attempt, reach: Reach): Begun | undefined {
   const earlier = work.begun;
   const isDrained = work.before !== undefined && revisionOf(node.drain) >= run;
   if (wasCloned(node)) return undefined;
-  if (!wasReached && !isDrained) return earlier;
   const checked: Begun = { ...earlier, parts: unionOf(earlier?.parts, ["membership"]) };
+  if (reach !== "node" && !isDrained)
+    return reach === "etcd" && work.vm === "replace" ? { ...checked, mayBeDropped: true } : earlier;
   // A drain that was cut off leaves its node cordoned, and a leave may have got as far as etcd.
   if (work.before === "leave" && !isDrained) return { ...checked, mayHaveLeft: true };
   if (work.before !== undefined && !isDrained) return checked;
@@ -111,7 +124,7 @@ function stagesOf(node: NodeState, registers: boolean): Pick<NodeHistory, "stage
 }
 
 /** `registers` is false with `bootstrap: none`. */
-export function readNode(node: NodeState, wasReached: boolean, registers: boolean): PreviousNode {
+export function readNode(node: NodeState, reach: Reach, registers: boolean): PreviousNode {
   const { meant, attempt, machine, drain, trust, registration } = node;
   const open = isDone(node) ? undefined : attempt;
   const isNew = wasCloned(node);
@@ -119,7 +132,7 @@ export function readNode(node: NodeState, wasReached: boolean, registers: boolea
   const halfMade = stages.stage !== "member" && (isNew || (open?.halfMade ?? false));
   const trusted = jsonOf<TrustOutput>(trust, "stdout");
   const reported = jsonOf<RegistrationOutput>(registration, "stdout");
-  const begun = open && begunOf(node, open, wasReached);
+  const begun = open && begunOf(node, open, reach);
   return {
     record: withMachine((!isNew && open?.before) || meant, meant, machine?.state),
     machine,

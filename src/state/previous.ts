@@ -170,10 +170,10 @@ function readNodes(
   { finished, isPrepared }: { finished: boolean; isPrepared: boolean },
 ): Pick<Previous, "roster" | "nodes" | "runs" | "restoredIn" | "dataId" | "unfinished" | "warnings"> {
   const { meant, states } = meantOf(outputs, components, resources);
-  const wasReached = reachOf(states, Number(outputs.runs), isPrepared);
+  const reach = reachOf(states, Number(outputs.runs), isPrepared);
   const warnings: string[] = [];
   const read = states.map((state) => {
-    const node = readNode(state, wasReached(state), meant.fixed.bootstrap !== "none");
+    const node = readNode(state, reach(state), meant.fixed.bootstrap !== "none");
     if (!state.formatOne) return node;
     const migrated = readFormatOne(node, state, state.formatOne, { ...meant, finished }, states);
     warnings.push(...migrated.warnings);

@@ -119,6 +119,19 @@ describe("a roll of the masters with an edit of the control plane, while one of 
   });
 });
 
+describe("a dead master that was dropped from etcd, before its turn to be replaced", () => {
+  it("joins again when it comes back and the roll is taken back", async () => {
+    const operator = await Operator.of(THREE);
+    const vm = operator.site.vms.get("prod-m02");
+    vm.isUp = false;
+    const file = edited(THREE, { "cluster.roll.master": 1, "cluster.master.template": "next" });
+    expect((await operator.up(file, { fail: failAt("prod-m01", "signHostKey") })).fault).toBeDefined();
+    vm.isUp = true;
+    await operator.up(THREE, { withdraws: true });
+    await operator.expectConverged(THREE);
+  });
+});
+
 describe("a master whose leave was cut off, after the others had taken an edit", () => {
   it("is announced to restart when the old file has it join again", async () => {
     const operator = await Operator.of(THREE);
@@ -216,7 +229,9 @@ describe.each(MOMENTS)("a failure %s a rare phase", (moment) => {
     const oidc = { issuerUrl: "https://login.test", clientId: "kubernetes" };
     const operator = await Operator.of(THREE);
     const file = edited(THREE, { "cluster.oidc": oidc });
-    expect((await operator.up(file, { fail: failAt("prod-m02", "applyLogins", moment) })).fault).toBeDefined();
+    expect(
+      (await operator.up(file, { fail: failAt("prod-m02", "applyLogins", moment) })).fault,
+    ).toBeDefined();
     await operator.up(file);
     await operator.expectConverged(file);
   });
@@ -225,7 +240,9 @@ describe.each(MOMENTS)("a failure %s a rare phase", (moment) => {
     const operator = await Operator.of(THREE);
     const file = edited(THREE, { "cluster.renew": 1 });
     await operator.up(file, { fail: failAt("prod-w02", "signHostKey") });
-    expect((await operator.up(THREE, { fail: failIn("trust", "prod-w02", "logInIfUp") })).fault).toBeDefined();
+    expect(
+      (await operator.up(THREE, { fail: failIn("trust", "prod-w02", "logInIfUp") })).fault,
+    ).toBeDefined();
     await operator.up(THREE);
     await operator.expectConverged(THREE);
   });

@@ -45,7 +45,10 @@ describe("stories of edits, failures and the old file", () => {
           ...life.CHECK_ADDRESS,
           ...life.BEFORE_VM.filter(({ run }) => run !== "remakeNode"),
         ]),
-        ...phasesOf("trust", life.SET_UP.filter(({ run }) => run !== "logInIfUp")),
+        ...phasesOf(
+          "trust",
+          life.SET_UP.filter(({ run }) => run !== "logInIfUp"),
+        ),
         // Few runs have these phases in a registration, a login in a trust, a deleted Node to drain, or a stored delete, so cases.test.ts fails each of them.
         ...phasesOf(
           "registration",
