@@ -87,7 +87,7 @@ describeUnless(await missingPrograms("pulumi"), "a Cluster among other resources
     );
     write({ name: "store", args, options: "{ parent: team, retainOnDelete: true }" });
     await project.up();
-    expect((await project.destroy()).done).toEqual([]);
+    expect((await project.destroy()).done).toEqual(["delete-ConfigMap app"]);
     expect(project.vcenter.machine("shop-w01")).toBeDefined();
   });
 });

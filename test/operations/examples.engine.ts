@@ -71,7 +71,9 @@ describeUnless(await missingPrograms("pulumi"), "the examples", () => {
     const run = await start(project, [process.execPath, "resume.mjs"]);
     expect(run.stdout, run.all).toBe("no-such-stack\ncancelled true");
     const done = doneOf(project.vcenter.journal());
-    expect([done.includes("registration job-w03"), done.join().includes("delete")]).toEqual([true, false]);
+    // A clone that was never trusted is made again. No other node is deleted, and this one ends as a member.
+    expect(done.filter((line) => line.startsWith("delete") && line !== "delete job-w03")).toEqual([]);
+    expect(done.findLast((line) => line.endsWith(" job-w03"))).toBe("registration job-w03");
   });
 
   test("a program of one's own deploys its workload once the cluster is whole", async () => {

@@ -86,7 +86,7 @@ describeUnless(await missingPrograms("pulumi"), "drover fleet", () => {
 
     // The outputs are as before, so only the new life of `base` can make `top` run.
     runs();
-    await project.pulumi("destroy", "--yes", "--skip-preview", "--stack", "organization/light/base");
+    expect((await project.pulumi("destroy", "--yes", "--cwd=light", "--stack=base")).exitCode).toBe(0);
     const rebuilt = await fleet("up", "--yes");
     expect(rebuilt.output).toContain("light/base was made anew or restored");
     // The program runs for the refresh, and again for the update.
