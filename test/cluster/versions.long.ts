@@ -12,6 +12,8 @@ const STEPS = [
   { version: "1.36.8", etcd: "3.6" },
   { version: "1.37.3", etcd: "3.7" },
 ];
+/** Kubernetes 1.34 has etcd 3.6. The lab's stand-in for it is 3.5.16, whose promoted members 3.6 would take for learners. */
+const REAL_ETCD = { etcd: { local: { imageTag: "3.6.6-0" } } };
 const NODES = ["m01", "m02", "m03", "w01", "w02"];
 const extras = { kubernetes: STEPS.map(({ version }) => version) };
 
@@ -43,7 +45,7 @@ describeUnless(
       vi.stubEnv("DROVER_BACKUP_PASSPHRASE", "a passphrase for this test alone");
       lab = await TestLab.up(extras);
       await buildRelease(FORMAT_1, lab.folder.path("release"));
-      project = await lab.project({ cluster: { nodes: NODES.length } });
+      project = await lab.project({ cluster: { nodes: NODES.length, kubeadm: REAL_ETCD } });
       installIn(project.folder, lab.folder.path("release"));
       await project.up();
       installIn(project.folder);
@@ -57,12 +59,12 @@ describeUnless(
 
     test("starts on its template's containerd 1, which shows as behind", async () => {
       expect(await versions()).toEqual([expect.stringMatching(/^v1\.34\.3 containerd:\/\/1\.6\./)]);
-      expect(await etcdVersion()).toBe("3.5.0");
+      expect(await etcdVersion()).toBe("3.6.0");
       expect((await project.preview()).output).toMatch(/dev-w01 is behind until it restarts: runtime/);
     });
 
     test.for(STEPS)("is upgraded to $version", async ({ version, etcd }) => {
-      project.configure({ cluster: ANY_CGROUPS });
+      project.configure({ cluster: { ...ANY_CGROUPS, kubeadm: undefined } });
       const upgrade = async () => console.error((await drover(project, "upgrade", version, "--yes")).output);
       await expectNoHarm(client, version, upgrade, () => expectSettled(lab, project, ...NODES));
       expect(await versions()).toEqual([`v${version} containerd://${runtimeFor(version).containerd}`]);
