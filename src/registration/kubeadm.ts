@@ -2,8 +2,9 @@ import type { Spec } from "../model/spec.js";
 import { type Host, redact, type Variables } from "./host.js";
 import { report } from "./progress.js";
 
-/** Every join says these. The first follows from the limit on anonymous callers, and the second is about kubeadm's own default. */
-const ROUTINE = /Could not access the cluster-info ConfigMap|The recommended value for "bindAddress"/;
+/** Every join or upgrade says these. The first follows from the limit on anonymous callers. The others are about kubeadm's own defaults. */
+const ROUTINE =
+  /Could not access the cluster-info ConfigMap|The recommended value for "bindAddress"|Using temporary directory/;
 
 /** Runs a script that calls kubeadm with its preflight checks, and passes kubeadm's warnings on. */
 export async function runKubeadmScript(

@@ -44,6 +44,8 @@ write_config() (
   make_scratch
   server=$(awk '$1 == "server:" { print $2 }' /etc/kubernetes/admin.conf 2>/dev/null || awk '$1 == "server:" { print $2 }' /etc/kubernetes/kubelet.conf)
   if within 5 answers "$server/readyz"; then
+    # From 1.35 kubeadm names its backup by the second, and fails if an upgrade has just made one of that name.
+    [ ! -e "/etc/kubernetes/tmp/kubeadm-kubelet-config-$(date +%F-%H-%M-%S)" ] || sleep 1
     quietly kubeadm upgrade node phase kubelet-config --patches /etc/drover/patches ||
       die "kubeadm can't make the kubelet's configuration. Check the kubelet settings."
   else
