@@ -12,7 +12,7 @@ mmdebstrap --quiet --mode=root --variant=essential --dpkgopt='path-exclude=/usr/
 # The real images' sh hands on variables whose names have a dash. Of Debian's shells only bash does.
 ln -sf bash "$root/usr/bin/sh"
 for name in $("$root/bin/busybox" --list); do
-  [[ -e $root/usr/bin/$name || -e $root/usr/sbin/$name ]] || ln -s busybox "$root/usr/bin/$name"
+  [[ -L $root/usr/bin/$name || -e $root/usr/bin/$name || -e $root/usr/sbin/$name ]] || ln -s busybox "$root/usr/bin/$name"
 done
 cat >"$root/etc/nginx/nginx.conf" <<'END'
 pid /tmp/nginx.pid;
