@@ -12,7 +12,7 @@ const RULES = join(CHECKOUT, "examples/watch-alerts.yaml");
 
 /** Debian's. It is only unpacked, because in some releases its package would also start a server. */
 function promtool(): Promise<string> {
-  const unpack = `apt-get download '~n^(prometheus|promtool)$'; for deb in *.deb; do dpkg -x "$deb" .; rm "$deb"; done`;
+  const unpack = `apt-get download '?or(?exact-name(prometheus),?exact-name(promtool))'; for deb in *.deb; do dpkg -x "$deb" .; rm "$deb"; done`;
   return cached({ name: "promtool", inputs: unpack }, (cwd) => execa("sh", ["-ec", unpack], { cwd })).then(
     (folder) => join(folder, "usr/bin/promtool"),
   );
