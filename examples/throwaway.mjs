@@ -8,6 +8,7 @@ import { appliedConfig, destroy, RefusedError, up } from "drover/automation";
 
 const [name, command, ...args] = process.argv.slice(2);
 const target = { stack: name, config: { env: "main", cluster: { name, masters: 1, nodes: 3 } } };
+/** @param {import("drover/automation").ProgressEvent} event */
 const onEvent = (event) => event.type === "node" && console.error(event.node, event.phase);
 
 // A cancelled job stops the engine cleanly, and still cleans up.
@@ -31,7 +32,7 @@ try {
 } finally {
   rmSync(folder, { recursive: true });
   // A job that is cancelled early has no stack yet.
-  await destroy(target, { onEvent }).catch((error) =>
+  await destroy(target, { onEvent, removeStack: true }).catch((error) =>
     error instanceof RefusedError ? console.error(error.message) : Promise.reject(error),
   );
 }

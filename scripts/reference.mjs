@@ -1,4 +1,4 @@
-// Writes schema/ and the tables of docs/configuration.md from the config schemas. Run `npm run build` first.
+// Writes schema/, the keys' types and the tables of docs/configuration.md from the config schemas. Run `npm run build` first.
 import { readFileSync, writeFileSync } from "node:fs";
 import { generatedFiles, REFERENCE_PAGE } from "../dist/config/reference.js";
 

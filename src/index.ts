@@ -1,7 +1,6 @@
 export type { ClusterResources } from "./components/assemble.js";
 export { Cluster, type ClusterArgs } from "./components/cluster.js";
 export { Node, type NodeArgs } from "./components/node.js";
-export type { ClusterOutputs } from "./components/outputs.js";
 export type { ClusterTransforms, NodeTransform, NodeTransforms } from "./components/transforms.js";
 export {
   Provider as VsphereProvider,
@@ -19,6 +18,7 @@ export {
   resolveSpec,
 } from "./config/index.js";
 export { DroverError, InputError, OperationError, type Problem } from "./model/errors.js";
+export type { ClusterOutputs, StackOutputs } from "./model/outputs.js";
 export type { Action, Change, Plan, Risk } from "./model/plan.js";
 export type { NodeRecord, Roster } from "./model/roster.js";
 export type { Addon, CloudProvider, Spec } from "./model/spec.js";

@@ -4,17 +4,13 @@ import { pathToFileURL } from "node:url";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { CHECKOUT } from "../src/lab/shell.js";
+import { pack } from "./stories/packed.js";
 import { missingLab, TestLab } from "./support/lab.js";
 import { describeUnless } from "./support/needs.js";
 
 /** What to give `npm install`. The git URL serves the last commit, not the working files. */
 const SOURCES = {
-  async tarball(folder: string) {
-    const { stdout } = await execa("npm", ["pack", "--silent", "--pack-destination", folder], {
-      cwd: CHECKOUT,
-    });
-    return join(folder, stdout.split("\n").at(-1));
-  },
+  tarball: pack,
   git: async () => `git+${pathToFileURL(CHECKOUT).href}`,
 };
 

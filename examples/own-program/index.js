@@ -5,12 +5,6 @@ import { Cluster } from "drover";
 
 const cluster = new Cluster("cluster", { env: "main", name: pulumi.getStack(), masters: 1, nodes: 3 });
 
-// With an identifier, a renewed kubeconfig does not replace the workloads.
-const provider = new k8s.Provider("apps", {
-  kubeconfig: cluster.outputs.kubeconfig,
-  clusterIdentifier: cluster.outputs.endpoint,
-});
-
 const labels = { app: "web" };
 const image = new pulumi.Config().get("image") ?? "nginx:1.27";
 const web = new k8s.apps.v1.Deployment(
@@ -22,8 +16,8 @@ const web = new k8s.apps.v1.Deployment(
       template: { metadata: { labels }, spec: { containers: [{ name: "web", image }] } },
     },
   },
-  { provider },
+  { provider: cluster.provider },
 );
 
 export const deployment = web.metadata.name;
-export const kubeconfig = cluster.outputs.kubeconfig;
+export const { kubeconfig } = cluster;

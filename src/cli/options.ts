@@ -7,6 +7,7 @@ export interface TargetFlags {
   cwd?: string;
   file?: string;
   project?: string;
+  cluster?: string;
 }
 
 export interface FormatFlags {
@@ -23,6 +24,7 @@ export interface ApplyFlags extends TargetFlags, FormatFlags {
   maxRisk?: Risk;
   dryRun?: boolean;
   parallel?: number;
+  waitForLock?: number;
 }
 
 export function wholeNumber(minimum: number): (text: string) => number {
@@ -36,7 +38,7 @@ export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
-function riskOption(flags: string, description: string): Option {
+export function riskOption(flags: string, description: string): Option {
   return new Option(flags, description).choices(["low", "medium", "high"]);
 }
 
@@ -58,11 +60,12 @@ export function stackCommand(
     .option("-s, --stack <name>", "the stack (default: the selected one, or the only one)")
     .option("-C, --cwd <folder>", "the project's folder")
     .option("-f, --file <stackfile>", "a stack file, which needs no project")
-    .option("--project <name>", "the Pulumi project's name, where there is no project (default: drover)");
+    .option("--project <name>", "the Pulumi project's name, where there is no project (default: drover)")
+    .option("--cluster <name>", "which cluster, where the program has several");
 }
 
-export function targetOf({ stack, cwd, file, project }: TargetFlags): StackTarget {
-  return { stack, dir: cwd, file, project };
+export function targetOf({ stack, cwd, file, project, cluster }: TargetFlags): StackTarget {
+  return { stack, dir: cwd, file, project, cluster };
 }
 
 function withFormatFlags(command: Command): Command {
@@ -82,5 +85,6 @@ export function withApplyFlags(command: Command): Command {
     .option("-y, --yes", "apply without asking")
     .addOption(riskOption("--max-risk <risk>", "refuse if a change has a higher risk"))
     .option("--dry-run", "show what would happen, and change nothing")
-    .option("--parallel <count>", "resources to work on at once (default: 32)", wholeNumber(1));
+    .option("--parallel <count>", "resources to work on at once (default: 32)", wholeNumber(1))
+    .option("--wait-for-lock <seconds>", "wait this long for another run to end", wholeNumber(0));
 }

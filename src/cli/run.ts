@@ -55,6 +55,7 @@ export async function applying(
         maxRisk,
         dryRun,
         parallel,
+        waitForLockSeconds: flags.waitForLock,
         confirm: yes ? undefined : (review) => confirmReview(review, run.signal),
       }),
     (review) =>

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { freeRelease, markInstall, readRelease } from "../clients/kubernetes/helm.js";
-import { ObjectApi, UnreadableError } from "../clients/kubernetes/object-api.js";
+import { type ObjectApi, UnreadableError } from "../clients/kubernetes/object-api.js";
 import { chartDigestOf, type LoadedAddon, mayLookIntoCluster } from "../config/addon-files.js";
 import { projectDirectory } from "../config/project-root.js";
 import { DroverError, OperationError } from "../model/errors.js";
@@ -23,7 +23,9 @@ import { ChartRenderer } from "./chart-render.js";
 import type { Context } from "./context.js";
 import { lossesBy, refuseLosses, unreadable } from "./data-guard.js";
 import { sharedAndEdited, spareForeignKeys } from "./foreign-keys.js";
+import { tellOfChart } from "./object-changes.js";
 import { after, succeeded, type Wait } from "./order.js";
+import { outside } from "./outside.js";
 import type { Removal } from "./removals.js";
 import { awaitWebhook, rollPastDeadNodes, whatIsAwaited } from "./rollouts.js";
 import { refusal, runError } from "./verdict.js";
@@ -141,6 +143,8 @@ export class AddonGates {
     try {
       if (rendered) await refuseQuotedValues(await this.api(), wanted, rendered);
       if (applied && hasObjects(applied)) await guardUpgrade(await this.api(), applied, rendered);
+      if (applied && hasObjects(applied) && rendered && pulumi.runtime.isDryRun())
+        await tellOfChart(await this.api(), { applied, wanted, rendered }, this.context.nameOf);
       if (applied && rendered && isOtherChart(wanted, applied))
         await upgradeCrds(await this.api(), wanted.name, await renderer.crds(rendered));
     } catch (error) {
@@ -166,11 +170,11 @@ export class AddonGates {
 
   /** A preview may not know the kubeconfig that the run will have. */
   private async api(): Promise<ObjectApi> {
-    if (pulumi.runtime.isDryRun()) return ObjectApi.open(this.context.previous.addons.kubeconfig ?? "");
+    if (pulumi.runtime.isDryRun()) return outside.openApi(this.context.previous.addons.kubeconfig ?? "");
     await after([this.provider]);
     // The SDK gives a resource an output for each of its inputs, though a provider's type does not say so.
     const { kubeconfig } = this.provider as unknown as { kubeconfig: pulumi.Output<string> };
-    return ObjectApi.open(await new Promise<string>((resolve) => kubeconfig.apply(resolve)));
+    return outside.openApi(await new Promise<string>((resolve) => kubeconfig.apply(resolve)));
   }
 
   /** The CLI takes a refusal to mean that nothing was touched, which by now holds only for a preview. */

@@ -1,6 +1,7 @@
 import { join, relative, sep } from "node:path";
 import type { Command } from "@pulumi/command/local/command.js";
-import * as k8s from "@pulumi/kubernetes";
+import type * as k8s from "@pulumi/kubernetes";
+import { Release } from "@pulumi/kubernetes/helm/v3/release.js";
 import * as pulumi from "@pulumi/pulumi";
 import type { LoadedAddon } from "../config/addon-files.js";
 import { projectDirectory } from "../config/project-root.js";
@@ -138,7 +139,7 @@ function createAddon(
     deleteBeforeReplace: true,
   };
   transform.release?.(args, opts);
-  const resource = new k8s.helm.v3.Release(nameOf(`${ADDON_PREFIX}${name}`), args, opts);
+  const resource = new Release(nameOf(`${ADDON_PREFIX}${name}`), args, opts);
   if (passesDeadNodes) void gates.rollOut(addon, [resource]);
   // What fails in these two is no reason to stop.
   else if (wait) gates.tellOfWait(addon, dependsOn, resource).catch(() => {});

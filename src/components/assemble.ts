@@ -1,5 +1,6 @@
 import type { Command } from "@pulumi/command/local/command.js";
-import * as k8s from "@pulumi/kubernetes";
+import type * as k8s from "@pulumi/kubernetes";
+import { Provider } from "@pulumi/kubernetes/provider.js";
 import * as pulumi from "@pulumi/pulumi";
 import { serverUrl } from "../render/kubeadm.js";
 import { clusterInputsOf } from "../state/attempt.js";
@@ -8,12 +9,13 @@ import { createCloudProvider } from "./cloud-provider.js";
 import { createStep } from "./commands.js";
 import type { Context } from "./context.js";
 import { createFlannel } from "./flannel.js";
-import { sweepCopiesOf } from "./kubeconfig-copies.js";
 import { Protection } from "./markers.js";
 import type { Node } from "./node.js";
 import { after, edgesAfter, succeeded } from "./order.js";
+import { outside } from "./outside.js";
 import { isRefreshing } from "./refreshing.js";
 import { createReleases, createRules } from "./rules.js";
+import { steadyKubeconfig } from "./steady-kubeconfig.js";
 import { createVolumeGuards } from "./volumes.js";
 import { type Rule, retireMachine, type Site } from "./vsphere/index.js";
 import { createMasters, createWorkers } from "./waves.js";
@@ -66,7 +68,12 @@ export function assemble(context: Context, site: Site): ClusterResources {
   const addons = api && members ? createAddons(context, api.provider, members) : [];
   const volumeGuards =
     api && members
-      ? createVolumeGuards(context, api.kubeconfig, [...everything, ...antiAffinityRules, members], addons)
+      ? createVolumeGuards(
+          context,
+          steadyKubeconfig(api.kubeconfig.stdout, previous.kubeconfig),
+          [...everything, ...antiAffinityRules, members],
+          addons,
+        )
       : [];
   if (spec.protect) {
     const dependsOn = [
@@ -121,16 +128,18 @@ function createApi(
     },
     { parent, dependsOn: wait, additionalSecretOutputs: ["stdout"] },
   );
-  kubeconfig.stdout.apply(sweepCopiesOf);
+  kubeconfig.stdout.apply(outside.sweepCopiesOf);
   // With an identifier, a renewed kubeconfig does not make the provider replace all that it manages.
   const args: k8s.ProviderArgs = {
-    kubeconfig: kubeconfig.stdout,
+    kubeconfig: steadyKubeconfig(kubeconfig.stdout, previous.kubeconfig),
     clusterIdentifier: contact.principal,
     enableServerSideApply: true,
+    // A manifest may take over an object that exists. From 4.30 the provider must be told so, and older ones drop the key.
+    ...{ upsertExistingObjects: true },
   };
   const opts = { parent };
   transform.provider?.(args, opts);
-  return { kubeconfig, provider: new k8s.Provider(nameOf("kubernetes"), args, opts) };
+  return { kubeconfig, provider: new Provider(nameOf("kubernetes"), args, opts) };
 }
 
 /** The engine deletes nothing while this has not succeeded, even with `--continue-on-error`. */

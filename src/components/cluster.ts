@@ -1,19 +1,21 @@
 import { existsSync } from "node:fs";
-import * as k8s from "@pulumi/kubernetes";
+import type * as k8s from "@pulumi/kubernetes";
+import { Provider } from "@pulumi/kubernetes/provider.js";
 import * as pulumi from "@pulumi/pulumi";
 import { type ClusterConfig, type EnvironmentConfig, locateError, resolveSpec } from "../config/index.js";
 import { InputError } from "../model/errors.js";
-import { groupBy, namesOf } from "../model/lookup.js";
+import type { StackOutputs } from "../model/outputs.js";
 import type { Plan } from "../model/plan.js";
 import type { Spec } from "../model/spec.js";
 import { withUndoneRequest } from "../plan/requests.js";
 import { principalOf } from "../registration/contact.js";
 import { originsOf } from "../state/addons.js";
 import { clusterOutputsOf } from "../state/attempt.js";
-import { CLUSTER_TYPE, childName, DEFAULT_NAME } from "../state/names.js";
+import { CLUSTER_TYPE, childName } from "../state/names.js";
 import { type Previous, readPrevious } from "../state/previous.js";
 import type { StoredResource } from "../state/resources.js";
 import { surveyAddons } from "./addon-survey.js";
+import { announce } from "./announce.js";
 import {
   type Arguments,
   awaitArguments,
@@ -23,13 +25,16 @@ import {
   withUnknownNamed,
 } from "./arguments.js";
 import { assemble, type ClusterResources } from "./assemble.js";
+import { isChosen, recountOfCaller } from "./caller.js";
 import { stackOptions } from "./config.js";
 import { createContext } from "./context.js";
 import { sweepCopiesOf } from "./kubeconfig-copies.js";
+import { manifestChanges } from "./object-changes.js";
 import { componentOptions, formerUrns, isProtected, refuseMove } from "./options.js";
-import { type ClusterOutputs, outputsOf, type Pending } from "./outputs.js";
+import { outputsOf, type Pending } from "./outputs.js";
 import { refuseExcess } from "./reviewed.js";
 import { readOwnStack } from "./stack-state.js";
+import { steadyKubeconfig } from "./steady-kubeconfig.js";
 import { survey } from "./survey.js";
 import { type ClusterTransforms, refuseUnknownTransforms } from "./transforms.js";
 import { refusal, runError, tellCaller } from "./verdict.js";
@@ -55,11 +60,12 @@ export type ClusterArgs = Extras &
 interface Built {
   plan: Plan;
   resources: ClusterResources;
-  outputs: Pending<ClusterOutputs>;
+  outputs: Pending<StackOutputs>;
   principal: string;
+  lastKubeconfig?: string;
 }
 
-type Outputs = { readonly [Key in keyof ClusterOutputs]: pulumi.Output<ClusterOutputs[Key]> };
+type Outputs = { readonly [Key in keyof StackOutputs]: pulumi.Output<StackOutputs[Key]> };
 
 /** A Kubernetes cluster on vSphere. Its children appear once it has read the previous roster. */
 export class Cluster extends pulumi.ComponentResource<Built> {
@@ -87,9 +93,9 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     const built = this.getData();
     this.plan = built.then(({ plan }) => plan);
     this.resources = built.then(({ resources }) => resources);
-    const output = <Key extends keyof ClusterOutputs>(key: Key) =>
+    const output = <Key extends keyof StackOutputs>(key: Key) =>
       pulumi.output(built.then(({ outputs }): unknown => outputs[key])) as unknown as pulumi.Output<
-        ClusterOutputs[Key]
+        StackOutputs[Key]
       >;
     this.outputs = {
       name: output("name"),
@@ -121,9 +127,10 @@ export class Cluster extends pulumi.ComponentResource<Built> {
   get provider(): k8s.Provider {
     // With an identifier, a renewed kubeconfig does not replace what the provider manages.
     const clusterIdentifier = this.getData().then(({ principal }) => principal);
-    this.#provider ??= new k8s.Provider(
+    const last = this.getData().then(({ lastKubeconfig }) => lastKubeconfig);
+    this.#provider ??= new Provider(
       `${this.#name}-workloads`,
-      { kubeconfig: this.kubeconfig, clusterIdentifier },
+      { kubeconfig: steadyKubeconfig(this.kubeconfig, last), clusterIdentifier },
       { parent: this },
     );
     return this.#provider;
@@ -133,17 +140,11 @@ export class Cluster extends pulumi.ComponentResource<Built> {
   protected override async initialize(): Promise<Built> {
     // The SDK calls it before the constructor has set any field.
     await Promise.resolve();
-    const asked = this.#name === DEFAULT_NAME ? process.env.DROVER_RESTORE || undefined : undefined;
-    const { transform, restore = asked, ...given } = this.#args;
+    const { transform, restore, ...given } = this.#args;
     let spec: Spec | undefined;
     let awaited: PlainArguments | undefined;
     try {
       refuseUnknownTransforms(transform);
-      if (restore !== undefined && !existsSync(restore)) {
-        const remedy =
-          "Use `drover restore`, which opens and verifies a backup. Otherwise unset DROVER_RESTORE.";
-        throw new InputError([{ file: restore, message: "there is no such backup to restore", remedy }]);
-      }
       const [stored, urn] = await Promise.all([
         readOwnStack(),
         new Promise<string>((resolve) => this.urn.apply(resolve)),
@@ -163,7 +164,10 @@ export class Cluster extends pulumi.ComponentResource<Built> {
       }
       const previous = readPrevious(stored, { urn, principal: principalFor(spec) });
       await refuseMove(this, previous.component?.urn);
-      return await this.#build(spec, previous, awaited, { transform, restore });
+      const isCallers = isChosen(this.#name, principalFor(previous.spec ?? spec));
+      const backup = restore ?? (isCallers ? process.env.DROVER_RESTORE || undefined : undefined);
+      refuseMissingBackup(backup);
+      return await this.#build(spec, previous, awaited, { transform, restore: backup, isCallers });
     } catch (error) {
       throw refusal(
         this.#name,
@@ -176,30 +180,34 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     given: Spec,
     previous: Previous,
     awaited: PlainArguments | undefined,
-    extras: Extras,
+    { isCallers, ...extras }: Extras & { isCallers: boolean },
   ): Promise<Built> {
     // A refresh starts the provider before the program, which may then stop before it gets to the kubeconfig.
     if (previous.kubeconfig) sweepCopiesOf(previous.kubeconfig);
-    const isDefault = this.#name === DEFAULT_NAME;
-    const fromWatch = isDefault ? watchRequestOfCaller() : undefined;
+    const fromWatch = isCallers ? watchRequestOfCaller() : undefined;
     const watchRequest = fromWatch && withUndoneRequest(fromWatch, previous);
     const spec = watchRequest ? specUnder(watchRequest, previous) : given;
     const site = new Site(spec.environment, { parent: this });
-    const addons = await surveyAddons(spec, previous.addons, isDefault);
+    const addons = await surveyAddons(spec, previous.addons, isCallers);
     const found = await survey(spec, previous, site, addons, {
       restore: extras.restore !== undefined,
       watchRequest,
+      recount: isCallers ? recountOfCaller() : undefined,
     });
     const { plan } = found;
     const isIncomplete = awaited !== undefined && awaited.unknown.length > 0;
     if (isIncomplete) plan.warnings.push(incompleteWarning(awaited.unknown));
-    if (isDefault) refuseExcess(plan, extras.restore !== undefined);
+    if (isCallers) refuseExcess(plan, extras.restore !== undefined);
     await refuseLossOfLocalVolumes(found);
-    tellCaller(this.#name, plan);
-    this.#announce(plan);
+    const prefix = previous.component?.prefix ?? childName(this.#name, "");
+    tellCaller({
+      cluster: { resource: this.#name, name: spec.name, principal: principalFor(spec), prefix },
+      plan,
+    });
+    tellCaller({ objects: manifestChanges(previous.addons, addons.addons, prefix) });
+    announce(plan, this);
 
     const { applied, ...outputs } = clusterOutputsOf(found, watchRequest);
-    const prefix = previous.component?.prefix ?? childName(this.#name, "");
     this.registerOutputs({
       ...outputs,
       prefix,
@@ -220,35 +228,15 @@ export class Cluster extends pulumi.ComponentResource<Built> {
       resources,
       outputs: { ...outputsOf(found, resources), ...unsure },
       principal: principalFor(spec),
+      lastKubeconfig: previous.kubeconfig,
     };
   }
+}
 
-  /** The engine shows a reboot as a plain update, so the program says what each one means. */
-  #announce({ changes, behind, warnings }: Plan): void {
-    const verbs = {
-      create: "join",
-      update: "be updated",
-      restart: "restart",
-      replace: "be replaced",
-      delete: "go",
-    };
-    for (const { node, action, risk, reason } of changes) {
-      if (risk !== "low" || action === "replace")
-        pulumi.log.warn(`${node} will ${verbs[action]}: ${reason}`, this);
-    }
-    const mild = changes.filter(({ action, risk }) => action === "update" && risk === "low");
-    for (const [reason, same] of groupBy(mild, ({ reason }) => reason))
-      pulumi.log.info(
-        `${namesOf(same.map(({ node }) => ({ name: node })))} will be updated: ${reason}`,
-        this,
-      );
-    for (const warning of warnings) pulumi.log.warn(warning, this);
-    for (const { node, keys, until } of behind)
-      pulumi.log.info(
-        `${node} is behind until it ${until ? "restarts" : "is rolled"}: ${keys.join(", ")}`,
-        this,
-      );
-  }
+function refuseMissingBackup(file: string | undefined): void {
+  if (file === undefined || existsSync(file)) return;
+  const remedy = "Use `drover restore`, which opens and verifies a backup. Otherwise unset DROVER_RESTORE.";
+  throw new InputError([{ file, message: "there is no such backup to restore", remedy }]);
 }
 
 function principalFor({ name, environment }: Spec): string {

@@ -1,12 +1,13 @@
 import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import type { Contact } from "../model/steps.js";
-import { type Briefing, writeBriefing } from "../registration/briefing.js";
+import type { Briefing } from "../registration/briefing.js";
 import { contactOf } from "../registration/contact.js";
 import { derive } from "../render/first-contact.js";
 import { briefingOf } from "./briefing.js";
 import { Lifetime, Protection } from "./markers.js";
 import { type Turns, turnsOf } from "./order.js";
+import { outside } from "./outside.js";
 import type { Survey } from "./survey.js";
 import type { ClusterTransforms } from "./transforms.js";
 import { writingTemporary } from "./verdict.js";
@@ -56,7 +57,7 @@ export function createContext(
   const run = pulumi.unsecret(
     secret.apply((value) => {
       const id = derive(value, "briefing", 8).toString("hex");
-      if (!pulumi.runtime.isDryRun()) writingTemporary(() => writeBriefing(id, briefing));
+      if (!pulumi.runtime.isDryRun()) writingTemporary(() => outside.writeBriefing(id, briefing));
       return id;
     }),
   );

@@ -1,4 +1,9 @@
-import * as k8s from "@pulumi/kubernetes";
+import type * as k8s from "@pulumi/kubernetes";
+import { DaemonSet } from "@pulumi/kubernetes/apps/v1/daemonSet.js";
+import { ConfigMap } from "@pulumi/kubernetes/core/v1/configMap.js";
+import { ServiceAccount } from "@pulumi/kubernetes/core/v1/serviceAccount.js";
+import { ClusterRole } from "@pulumi/kubernetes/rbac/v1/clusterRole.js";
+import { ClusterRoleBinding } from "@pulumi/kubernetes/rbac/v1/clusterRoleBinding.js";
 import type * as pulumi from "@pulumi/pulumi";
 import { flannelConfig, flannelPods } from "../render/flannel.js";
 import { serverUrl } from "../render/kubeadm.js";
@@ -18,10 +23,10 @@ export function createFlannel(context: Context, provider: k8s.Provider): pulumi.
     { apiGroups: [""], resources: ["pods"], verbs: ["get"] },
   ];
   const needed = [
-    new k8s.core.v1.ServiceAccount(name, { metadata: unawaited }, opts),
-    new k8s.core.v1.ConfigMap(name, { metadata, data: flannelConfig(spec) }, opts),
-    new k8s.rbac.v1.ClusterRole(name, { metadata: { name: metadata.name }, rules }, opts),
-    new k8s.rbac.v1.ClusterRoleBinding(
+    new ServiceAccount(name, { metadata: unawaited }, opts),
+    new ConfigMap(name, { metadata, data: flannelConfig(spec) }, opts),
+    new ClusterRole(name, { metadata: { name: metadata.name }, rules }, opts),
+    new ClusterRoleBinding(
       name,
       {
         metadata: { name: metadata.name },
@@ -37,5 +42,5 @@ export function createFlannel(context: Context, provider: k8s.Provider): pulumi.
   };
   const options = { ...opts, dependsOn: needed };
   transform.flannel?.(args, options);
-  return [...needed, new k8s.apps.v1.DaemonSet(name, args, options)];
+  return [...needed, new DaemonSet(name, args, options)];
 }

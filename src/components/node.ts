@@ -1,7 +1,7 @@
 import type { Command } from "@pulumi/command/local/command.js";
 import * as pulumi from "@pulumi/pulumi";
 import type { NodeRecord } from "../model/roster.js";
-import { type DrainOutput, ENV, RUN_LEAVE } from "../model/steps.js";
+import { ENV, RUN_LEAVE } from "../model/steps.js";
 import { getsNewVm, type NodeWork } from "../model/work.js";
 import { groupOf } from "../plan/index.js";
 import { firstContactKey } from "../render/first-contact.js";
@@ -68,9 +68,6 @@ export class Node extends pulumi.ComponentResource {
       },
       { parent: this, dependsOn: machineAfter },
     );
-    const restarted = {
-      [ENV.after]: this.drain.stdout.apply((text) => (JSON.parse(text) as DrainOutput).nonce),
-    };
 
     const key = context.secret.apply((secret) => firstContactKey(secret, record));
     this.vm = this.#createMachine(key.privateKey, machineAfter);
@@ -82,12 +79,11 @@ export class Node extends pulumi.ComponentResource {
         environment: {
           [ENV.machine]: this.vm.id,
           [ENV.firstContactKey]: pulumi.unsecret(key.publicKey),
-          ...(!registers && restarted),
         },
         addPreviousOutputInEnv: true,
         transform: this.#bind(transform.trust),
       },
-      { parent: this },
+      { parent: this, ignoreChanges: [`environment.${ENV.after}`] },
     );
     const site = context.machines.get(record.name)?.needs.site;
     if (site && work.joins && !pulumi.runtime.isDryRun())
@@ -105,7 +101,6 @@ export class Node extends pulumi.ComponentResource {
         input: inputs.registration,
         run,
         environment: {
-          ...restarted,
           [ENV.contact]: context.storedContact,
           ...(spec.cloudProvider && { [ENV.machine]: this.vm.id }),
         },
@@ -118,7 +113,7 @@ export class Node extends pulumi.ComponentResource {
         dependsOn: edgesAfter(joinAfter, [this.trust, ...(args.elders ?? [])]),
         deleteBeforeReplace: true,
         deletedWith: context.lifetime,
-        ignoreChanges: [`environment.${ENV.contact}`],
+        ignoreChanges: [ENV.contact, ENV.after].map((name) => `environment.${name}`),
       },
     );
     this.registration = registration;

@@ -1,35 +1,18 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Roster } from "../model/roster.js";
+import type { StackOutputs } from "../model/outputs.js";
 import type { RegistrationOutput } from "../model/steps.js";
 import { serverUrl } from "../render/kubeadm.js";
-import { type DnsRecord, dnsRecords, fqdns, inventory, knownHosts } from "../render/outputs.js";
+import { dnsRecords, fqdns, inventory, knownHosts } from "../render/outputs.js";
+import { packRoster } from "../state/roster-text.js";
 import type { ClusterResources } from "./assemble.js";
 import type { Survey } from "./survey.js";
-
-/** The outputs of a stack that runs drover's own program. */
-export interface ClusterOutputs {
-  name: string;
-  /** How many there are. */
-  nodes: number;
-  /** FQDNs, in index order. */
-  masters: string[];
-  workers: string[];
-  /** The API server's URL. */
-  endpoint: string;
-  /** A secret, and absent with `bootstrap: none`. It resolves once every node is Ready and the add-ons are applied. */
-  kubeconfig: string | undefined;
-  knownHosts: string;
-  dnsRecords: DnsRecord[];
-  inventory: string;
-  roster: Roster;
-}
 
 export type Pending<Values> = { [Key in keyof Values]: pulumi.Input<Values[Key]> };
 
 export function outputsOf(
   { spec, plan: { roster }, authorities }: Survey,
   resources: ClusterResources,
-): Pending<ClusterOutputs> {
+): Pending<StackOutputs> {
   const { kubeconfig, members, addons, masters } = resources;
   const firstMaster = roster.cluster.identity ? undefined : masters[0]?.registration;
   return {
@@ -47,7 +30,7 @@ export function outputsOf(
     roster:
       firstMaster?.stdout.apply((text) => {
         const { identity }: RegistrationOutput = JSON.parse(text);
-        return { ...roster, cluster: { ...roster.cluster, identity } };
-      }) ?? roster,
+        return packRoster({ ...roster, cluster: { ...roster.cluster, identity } });
+      }) ?? packRoster(roster),
   };
 }

@@ -1,4 +1,4 @@
-import { type CaKeys, readCaKeys } from "../clients/vault/index.js";
+import type { CaKeys } from "../clients/vault/index.js";
 import { addonDigests } from "../config/addon-files.js";
 import { refuseEmptyKeys } from "../config/empty.js";
 import { Glance } from "../health/glance.js";
@@ -13,8 +13,8 @@ import type { AddonSurvey } from "./addon-survey.js";
 import { goneObjectWarnings, livingWarnings } from "./living.js";
 import { csiWarnings, type ResolvedMachine, resolveMachines } from "./machines.js";
 import { findGone, findTemplates, plainRunWarnings } from "./observe.js";
+import { outside } from "./outside.js";
 import { isRefreshing } from "./refreshing.js";
-import { keepLogin } from "./vault-login.js";
 import { findUnlisted, type Site } from "./vsphere/index.js";
 
 /** A run's plan and all that was looked up for it. It is whole before anything is registered, so a refusal touches nothing. */
@@ -33,7 +33,7 @@ export async function survey(
   previous: Previous,
   site: Site,
   { warnings, ...addons }: AddonSurvey,
-  asked: Pick<Facts, "restore" | "watchRequest">,
+  asked: Pick<Facts, "restore" | "watchRequest" | "recount">,
 ): Promise<Survey> {
   const ledger = ledgerOf(spec, previous.roster, previous.ledger);
   const facts: Facts = {
@@ -47,7 +47,7 @@ export async function survey(
   // A restore and a run of watch do what was asked of them, and no mending beside it.
   const glance = asked.restore || asked.watchRequest ? undefined : Glance.at(previous);
   const [authorities, templates, sight, goneObjects = []] = await Promise.all([
-    readCaKeys(spec.environment.vault),
+    outside.readCaKeys(spec.environment.vault),
     findTemplates(spec, plan, site),
     glance?.sight(spec),
     glance?.goneObjects(),
@@ -63,7 +63,7 @@ export async function survey(
     ...(glance ? await livingWarnings(glance, sight, spec, plan) : []),
     ...(sight ? goneObjectWarnings(goneObjects) : []),
     ...plainRunWarnings(plan, refreshing),
-    ...(await keepLogin(spec.environment.vault, plan.work)),
+    ...(await outside.keepLogin(spec.environment.vault, plan.work)),
     ...warnings,
   );
   if (sight && goneObjects.length > 0) plan.goneObjects = goneObjects;

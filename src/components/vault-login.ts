@@ -1,14 +1,18 @@
 /** Every step of a run logs in to Vault, and the last may begin hours after the first. */
 import * as pulumi from "@pulumi/pulumi";
-import { type TokenLife, tokenLife } from "../clients/vault/lifetime.js";
+import { jwtLife, type TokenLife, tokenLife } from "../clients/vault/lifetime.js";
 import { findLogin } from "../clients/vault/variables.js";
 import type { VaultSettings } from "../model/environment.js";
 import { DroverError } from "../model/errors.js";
 import type { NodeWork } from "../model/work.js";
+import { isRunByDrover } from "./caller.js";
 
 /** A rough allowance for a drain, a clone and a join. */
 const WAVE_MINUTES = 10;
 const LONGEST_PAUSE_SECONDS = 3600;
+const SHORT_JWT =
+  "The JWT in VAULT_JWT may end before this run does, and each step logs in with it. Use `drover up`, which logs in once, " +
+  "or put a token from that login in VAULT_TOKEN.";
 
 /** A login that is missing or can't be looked up gives nothing here: the first step that needs it says what is wrong. */
 async function lifeOf(settings: VaultSettings, renew: boolean): Promise<TokenLife | undefined> {
@@ -44,10 +48,11 @@ export async function keepLogin(settings: VaultSettings, work: NodeWork[]): Prom
     ({ vm, before, joins, parts }) => vm !== "keep" || before || joins || parts.length > 0,
   );
   if (busy.length === 0) return [];
+  const minutes = new Set(busy.map(({ wave }) => wave)).size * WAVE_MINUTES;
+  if (!isRunByDrover() && (jwtLife() ?? Infinity) < minutes * 60) return [SHORT_JWT];
   const isPreview = pulumi.runtime.isDryRun();
   const life = await lifeOf({ ...settings, retries: 0 }, !isPreview);
   if (!life) return [];
   if (!isPreview && life.atMost > life.left) renewInTime(settings, life.left);
-  const minutes = new Set(busy.map(({ wave }) => wave)).size * WAVE_MINUTES;
   return life.atMost < minutes * 60 ? [endingWarning(life)] : [];
 }

@@ -1,16 +1,16 @@
-import { writeFileSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { inspect } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import { FullDiskError, isDiskFull } from "../clients/disk.js";
-import { DroverError, InputError, type Problem } from "../model/errors.js";
-import type { Plan } from "../model/plan.js";
-import { DEFAULT_NAME } from "../state/names.js";
+import { DroverError, InputError } from "../model/errors.js";
+import type { Verdict } from "../model/verdict.js";
+import { VERDICT_FILE } from "../state/names.js";
 
 /** The CLI learns the plan, or the refusal, from the program itself. */
-export function tellCaller(cluster: string, verdict: Plan | { problems: Problem[] }): void {
-  const file = process.env.DROVER_PLAN_FILE;
-  if (file && cluster === DEFAULT_NAME) writingTemporary(() => writeFileSync(file, JSON.stringify(verdict)));
+export function tellCaller(verdict: Verdict): void {
+  const file = process.env[VERDICT_FILE];
+  if (file) writingTemporary(() => appendFileSync(file, `${JSON.stringify(verdict)}\n`));
 }
 
 /**
@@ -31,8 +31,8 @@ export function writingTemporary(write: () => void): void {
 }
 
 /** The error to throw in a program. Its `cause` is drover's own. */
-export function refusal(cluster: string, error: unknown): unknown {
-  if (error instanceof InputError) tellCaller(cluster, { problems: error.problems });
+export function refusal(resource: string, error: unknown): unknown {
+  if (error instanceof InputError) tellCaller({ resource, problems: error.problems });
   if (!(error instanceof DroverError)) return error;
   return runError(error.message, error);
 }

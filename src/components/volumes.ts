@@ -33,7 +33,7 @@ export async function refuseLossOfLocalVolumes(survey: Survey): Promise<void> {
  */
 export function createVolumeGuards(
   { spec, parent, run, nameOf, retainedWith }: Context,
-  kubeconfig: Command,
+  kubeconfig: pulumi.Output<string>,
   cluster: pulumi.CustomResource[],
   addons: pulumi.CustomResource[],
 ): Command[] {
@@ -47,7 +47,7 @@ export function createVolumeGuards(
         run,
         create: undefined,
         delete: RUN_STEP,
-        environment: { [ENV.kubeconfig]: kubeconfig.stdout },
+        environment: { [ENV.kubeconfig]: kubeconfig },
       },
       {
         parent,

@@ -42,6 +42,16 @@ export function removeNodes(stack: StackText, targets: string[], roster: Roster)
   });
 }
 
+/** The autoscaled group that a typed name means, if there is one. */
+export function groupsMeantBy(typed: string, { cluster }: Roster): string[] {
+  const group = meantGroup(Object.keys(cluster.scaling ?? {}), typed);
+  return group ? [group] : [];
+}
+
+export function groupsOfNodes(targets: string[], roster: Roster): string[] {
+  return [...findNodes(roster, targets).keys()].map(({ group }) => group);
+}
+
 export function requestReplace(stack: StackText, targets: string[], roster: Roster): string {
   return editCluster(stack, (keys) =>
     [...findNodes(roster, targets).keys()].map(({ name }) => [
@@ -107,10 +117,14 @@ function resize(keys: ClusterKeys, sizes: Map<string, number>): Assignment[] {
   return countsInNodes ? [...direct, [["nodes"], total]] : direct;
 }
 
+function meantGroup(known: string[], typed: string): string | undefined {
+  const singular = /^(master|worker)s$/.exec(typed)?.[1];
+  return known.find((name) => name === typed) ?? known.find((name) => name === singular);
+}
+
 function findGroup(keys: ClusterKeys, typed: string): string {
   const known = [...countsOf(keys).keys()];
-  const singular = /^(master|worker)s$/.exec(typed)?.[1];
-  const group = known.find((name) => name === typed) ?? known.find((name) => name === singular);
+  const group = meantGroup(known, typed);
   if (group) return group;
   throw new InputError([
     { message: `there is no group named ${typed}`, remedy: `The groups are ${known.join(", ")}.` },

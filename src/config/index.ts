@@ -1,3 +1,4 @@
+export type { ClusterConfig, EnvironmentConfig } from "../model/config-types.js";
 export { parseRoster } from "../state/roster.js";
 export { located, locateError } from "./origin.js";
 export {
@@ -8,5 +9,3 @@ export {
   resolveSpec,
 } from "./resolve.js";
 export { loadRoster } from "./roster.js";
-export type { ClusterConfig } from "./schema/cluster.js";
-export type { EnvironmentConfig } from "./schema/environment.js";

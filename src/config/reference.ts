@@ -5,6 +5,7 @@ import {
   kubernetesJsonSchema,
   stackJsonSchema,
 } from "./json-schema.js";
+import { KEY_TYPES, keyTypes } from "./key-types.js";
 
 export const REFERENCE_PAGE = "docs/configuration.md";
 const MARKER =
@@ -39,6 +40,7 @@ export function generatedFiles(page: string): Record<string, string> {
   ];
   return {
     [REFERENCE_PAGE]: `${sections.join("\n\n")}\n`,
+    [KEY_TYPES]: keyTypes(cluster, environment),
     "schema/cluster.json": json(cluster),
     "schema/environment.json": json(environment),
     "schema/kubernetes.json": json(kubernetesJsonSchema()),

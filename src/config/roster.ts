@@ -1,6 +1,7 @@
 import { InputError, messageOf } from "../model/errors.js";
 import type { Roster } from "../model/roster.js";
 import { parseRoster, ROSTER_REMEDY } from "../state/roster.js";
+import { isPackedRoster } from "../state/roster-text.js";
 import { MAX_FILE_BYTES, readTextFile } from "./text-file.js";
 
 /** A roster is written by a program and grows with the cluster, so it may be larger than a config file. */
@@ -10,7 +11,7 @@ export function loadRoster(file: string): Roster {
   const text = readTextFile(file, MAX_ROSTER_BYTES);
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = isPackedRoster(text) ? text : JSON.parse(text);
   } catch (error) {
     throw new InputError([
       { file, message: `the roster is not JSON: ${messageOf(error)}`, remedy: ROSTER_REMEDY },

@@ -1,6 +1,6 @@
 /** A look at the living cluster with the stack's own kubeconfig. It needs neither Vault nor SSH, and is over in seconds. */
 import { KubeClient } from "../clients/kubernetes/client.js";
-import { routeIn } from "../clients/kubernetes/routes.js";
+import { routeIn } from "../clients/kubernetes/entries.js";
 import { OperationError, type Problem } from "../model/errors.js";
 import type { ClusterSight, GoneObject } from "../model/sight.js";
 import type { DrainSettings, Spec } from "../model/spec.js";

@@ -38,11 +38,10 @@ export async function labUp(lab: LabFolder, extras: Extras = {}): Promise<string
     const message = `An overlay mount can't name ${unusable}, which has a comma or a colon.`;
     throw new InputError([{ message, remedy: "Set DROVER_LAB_DIR or DROVER_LAB_CACHE to another folder." }]);
   }
-  // Installing Debian mostly waits, or keeps one core busy, so it goes on beside the compiler.
+  // Downloads, Debian's installer and the linker each leave a core idle, so the templates are made beside the engine.
   const [{ env, standIns }] = await Promise.all([
     engineEnvironment(LAB_PROGRAMS),
-    debianRoots(),
-    etcdPrograms(),
+    Promise.all([debianRoots(), etcdPrograms()]).then(() => buildTemplates()),
   ]);
   await exclusively(lab, async () => {
     if (isUp(lab)) return extend(lab, extras);

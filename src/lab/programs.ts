@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { symlink } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { cached, cacheFolder } from "./cache.js";
-import { CHECKOUT, findOnPath, writeWrapper } from "./shell.js";
+import { asset, CHECKOUT, findOnPath, writeWrapper } from "./shell.js";
 import { obtain, type Recipe } from "./supply/obtain.js";
 import * as recipes from "./supply/recipes.js";
 
@@ -31,7 +31,8 @@ export async function ensurePrograms(names: readonly ProgramName[]): Promise<str
     const folder = await obtain(RECIPES[name]);
     programs[name] = [join(folder, name)];
     const oldHost = join(folder, recipes.OLD_LANGUAGE_HOST);
-    if (existsSync(oldHost)) programs["pulumi-language-nodejs"] = [oldHost, "-typescript=false"];
+    if (existsSync(oldHost))
+      programs["pulumi-language-nodejs"] = ["sh", asset("host/language-host.sh"), oldHost];
   }
   return binFolder(programs);
 }

@@ -64,6 +64,8 @@ export interface Facts extends Observed {
   /** A restore replaces every master and registers every node again. */
   restore?: boolean;
   watchRequest?: WatchRequest;
+  /** Autoscaled groups that go back to their `count`. */
+  recount?: string[];
   /** The config of the last run that finished. */
   applied?: Spec;
   /** The digests of values with a secret, which the roster names by their place in this list. */

@@ -35,8 +35,11 @@ export interface Contact {
 
 /** The input of a command that has work to do in some runs only. */
 interface Revised {
-  /** The number of the run that last gave it work. The engine stores an input only once its command has succeeded. */
-  revision: number;
+  /**
+   * The number of the run that last gave it work, then that work in words for a preview's diff: `3: drain it`. The engine
+   * stores an input only once its command has succeeded.
+   */
+  revision: string;
 }
 
 export interface PrepareInput extends Revised {
@@ -109,12 +112,7 @@ export function stepOf({ step }: { step: string }): StepInput["step"] {
   return ({ gate: "drain", register: "registration" }[step] ?? step) as StepInput["step"];
 }
 
-/** Steps print their result as JSON, but for "kubeconfig", which prints the file. */
-export interface DrainOutput {
-  nonce: string;
-}
-
-/** What a step found on its node and left as it was. */
+/** Steps print their result as JSON, but for "kubeconfig", which prints the file. This is what one found on its node and left as it was. */
 export interface Leftovers {
   /** Planned parts that it could not apply, as the node was down or a restart was not announced. The next plan has them. */
   putOff?: Part[];
@@ -142,7 +140,7 @@ export const ENV = {
   firstContactKey: "DROVER_FIRST_CONTACT_KEY",
   /** For a volume guard, and a secret. */
   kubeconfig: "DROVER_KUBECONFIG",
-  /** The drain's nonce. */
+  /** Earlier releases stored it. Taking it out would make the engine run the command again. */
   after: "DROVER_AFTER",
   /** Set by the command itself, as a delete gets the same input as a create. */
   deleting: "DROVER_DELETING",
@@ -150,6 +148,10 @@ export const ENV = {
 
 /** Set in a destroy's live environment: the state lists the disks that each VM has now. */
 export const DISKS_REFRESHED = "DROVER_DISKS_REFRESHED";
+
+/** Set in a live environment: the path of a file that exists once the run is to stop. No step begins after that. */
+export const STOP_FILE = "DROVER_STOP_FILE";
+export const NOT_BEGUN = "not begun, as the run is stopping";
 
 /** Run by `node -e` in the project's folder. A live DROVER_STEP names the entry where there is no project. */
 export const RUN_STEP = 'import(process.env.DROVER_STEP||"drover/step")';

@@ -1,4 +1,4 @@
-import type { ClusterOutputs } from "../components/outputs.js";
+import type { ClusterOutputs } from "../model/outputs.js";
 import type { Risk } from "../model/plan.js";
 import { RISKS } from "../model/plan.js";
 import type { StackConfig } from "./document.js";
@@ -25,6 +25,11 @@ export interface ApplyResult {
   /** For a target given as an object: its config with the edit. Use it for the next call. */
   config?: StackConfig;
 }
+
+/** A run that is no dry run has outputs, or throws. */
+export type ResultFor<Options> = "dryRun" extends keyof Options
+  ? ApplyResult
+  : ApplyResult & { outputs: ClusterOutputs };
 
 /** Announces the review. False for a dry run; throws unless the run may go ahead. */
 export async function approve(review: Review, options: ApplyOptions): Promise<boolean> {

@@ -1,6 +1,8 @@
 import * as edits from "../config/edit.js";
 import type { Roster } from "../model/roster.js";
-import type { ApplyOptions, ApplyResult } from "./approval.js";
+import { RECOUNT } from "../state/names.js";
+import type { ApplyOptions, ResultFor } from "./approval.js";
+import { RefusedError } from "./errors.js";
 import { readyState } from "./recovery/recover.js";
 import { Session } from "./session.js";
 import { documentOf, type StackTarget } from "./source.js";
@@ -9,64 +11,92 @@ import { applyDocument } from "./up.js";
 
 type Edit = (stack: edits.StackText, roster: Roster) => string;
 
-/** A change to a cluster is an edit to its config, then an `up`. The file is written only once that is approved. */
-function change(target: StackTarget, options: ApplyOptions, edit: Edit): Promise<ApplyResult> {
-  return Session.during(target, options, async (session) => {
+/**
+ * A change to a cluster is an edit to its config, then an `up`. The file is written only once that is approved. `sized`
+ * gives the groups whose count the edit states. They get that count even if the file had it already and watch has left it.
+ */
+function change<Options extends ApplyOptions>(
+  target: StackTarget,
+  given: Options | undefined,
+  edit: Edit,
+  sized?: (roster: Roster) => string[],
+): Promise<ResultFor<Options>> {
+  const options: ApplyOptions = given ?? {};
+  const result = Session.during(target, options, async (session) => {
     const document = documentOf(session.source);
-    document.spec();
+    session.specIn(document);
     const state = await readyState(session, options);
     const { roster } = requireCluster(state, session.source.stack);
-    return applyDocument(
-      session,
-      document.edited((stack) => edit(stack, roster)),
-      state,
-      options,
-    );
+    if (!session.specIn(document)) {
+      const message = `the keys of ${roster.cluster.fixed.name} are in the program, and not in the stack file`;
+      throw new RefusedError(message, "Edit the program, then run `drover up`.");
+    }
+    const edited = document.edited((stack) => edit(stack, roster));
+    if (sized) session.engine.setup.env[RECOUNT] = sized(roster).join(",");
+    return applyDocument(session, edited, state, options);
   });
+  return result as Promise<ResultFor<Options>>;
 }
 
 /** `group` is a worker group or "master". */
-export function scale(
+export function scale<Options extends ApplyOptions = object>(
   target: StackTarget,
   group: string,
   count: number,
-  options: ApplyOptions = {},
-): Promise<ApplyResult> {
-  return change(target, options, (stack) => edits.scaleGroup(stack, group, count));
+  options?: Options,
+): Promise<ResultFor<Options>> {
+  return change(
+    target,
+    options,
+    (stack) => edits.scaleGroup(stack, group, count),
+    (roster) => edits.groupsMeantBy(group, roster),
+  );
 }
 
 /** Removes nodes by name, FQDN or address, and lowers their groups' counts. */
-export function remove(
+export function remove<Options extends ApplyOptions = object>(
   target: StackTarget,
   nodes: string[],
-  options: ApplyOptions = {},
-): Promise<ApplyResult> {
-  return change(target, options, (stack, roster) => edits.removeNodes(stack, nodes, roster));
+  options?: Options,
+): Promise<ResultFor<Options>> {
+  return change(
+    target,
+    options,
+    (stack, roster) => edits.removeNodes(stack, nodes, roster),
+    (roster) => edits.groupsOfNodes(nodes, roster),
+  );
 }
 
 /** Gives nodes new VMs. They keep their names and addresses. */
-export function replace(
+export function replace<Options extends ApplyOptions = object>(
   target: StackTarget,
   nodes: string[],
-  options: ApplyOptions = {},
-): Promise<ApplyResult> {
+  options?: Options,
+): Promise<ResultFor<Options>> {
   return change(target, options, (stack, roster) => edits.requestReplace(stack, nodes, roster));
 }
 
 /** Replaces the nodes whose boot settings are behind, in one group or in all. */
-export function roll(target: StackTarget, group?: string, options: ApplyOptions = {}): Promise<ApplyResult> {
+export function roll<Options extends ApplyOptions = object>(
+  target: StackTarget,
+  group?: string,
+  options?: Options,
+): Promise<ResultFor<Options>> {
   return change(target, options, (stack, roster) => edits.requestRoll(stack, group, roster));
 }
 
-export function upgrade(
+export function upgrade<Options extends ApplyOptions = object>(
   target: StackTarget,
   version: string,
-  options: ApplyOptions = {},
-): Promise<ApplyResult> {
+  options?: Options,
+): Promise<ResultFor<Options>> {
   return change(target, options, (stack) => edits.setKubernetesVersion(stack, version));
 }
 
 /** Renews SSH host certificates, kubeadm's certificates and the kubeconfig. */
-export function renew(target: StackTarget, options: ApplyOptions = {}): Promise<ApplyResult> {
+export function renew<Options extends ApplyOptions = object>(
+  target: StackTarget,
+  options?: Options,
+): Promise<ResultFor<Options>> {
   return change(target, options, edits.requestRenew);
 }

@@ -11,16 +11,25 @@ import type { StackTarget } from "./source.js";
 import { requireStack } from "./state.js";
 import { withNodeHooks } from "./up.js";
 
-/** Deletes everything in the stack. The empty stack and its file stay. */
-export function destroy(target: StackTarget, options: ApplyOptions = {}): Promise<ApplyResult> {
+export interface DestroyOptions extends ApplyOptions {
+  /** Then takes the empty stack, with its history, out of the backend. */
+  removeStack?: boolean;
+}
+
+/** Deletes everything in the stack. Its file stays. */
+export function destroy(target: StackTarget, options: DestroyOptions = {}): Promise<ApplyResult> {
   return Session.during(target, options, (session) => destroyIn(session, options));
 }
 
-export async function destroyIn(session: Session, options: ApplyOptions): Promise<ApplyResult> {
+export async function destroyIn(session: Session, options: DestroyOptions): Promise<ApplyResult> {
   const { document, stack } = session.source;
   // Hooks come from config that the caller holds, never from the state.
   const spec = document?.hasCluster ? document.spec() : undefined;
   const state = requireStack(await readyState(session, options), stack);
+  if (session.source.cluster !== undefined && (state.clusters.length > 1 || !state.chosen)) {
+    const remedy = "To delete one cluster, take it out of the program. Otherwise leave --cluster out.";
+    throw new RefusedError("a destroy deletes all that is in the stack", remedy);
+  }
   const cluster = state.roster?.cluster.fixed.name ?? spec?.name ?? stack;
   if (state.resources.length > 0 && (spec?.protect || state.spec?.protect)) {
     throw new RefusedError(
@@ -43,11 +52,13 @@ export async function destroyIn(session: Session, options: ApplyOptions): Promis
   }
   // The state is refreshed first, because the provider detaches only the disks that the state lists before it deletes
   // a VM.
-  const knowsDisks = await forgetVanished(session, state, state.living);
+  const knowsDisks = await forgetVanished(session, state, "all");
   session.announce("Destroying");
   await withNodeHooks(session, run, state, () =>
     session.engine.destroy(knowsDisks ? { [DISKS_REFRESHED]: "1" } : {}),
   );
   if (run) await runHook(session, run, "afterDestroy");
+  if (options.removeStack)
+    await session.engine.command("stack", "rm", "--yes", "--preserve-config", "--stack", stack);
   return { applied: true, review };
 }

@@ -8,14 +8,13 @@ import type { Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import { planRun, spreadOf } from "../plan/index.js";
 import type { Finding } from "../registration/trial-vm.js";
-import { readPrevious } from "../state/previous.js";
 import { INSTALL_PULUMI } from "./engine/command.js";
 import { CancelledError } from "./errors.js";
 import type { RunOptions } from "./events.js";
 import { reviewUp } from "./preview.js";
 import { Session } from "./session.js";
 import { documentOf, resolveSource, type StackTarget } from "./source.js";
-import type { StackState } from "./state.js";
+import { previousIn, type StackState } from "./state.js";
 
 export interface Check {
   name:
@@ -141,23 +140,31 @@ export async function doctor(target: StackTarget, options: DoctorOptions = {}): 
 
   const source = await resolveSource(target);
   const hasTools = await check("tools", "", () => toolProblems(source.envVars));
-  if (!(await check("config", "", () => documentOf(source).spec()))) return checks;
+  const isWritten = !source.hasProject || source.document?.hasCluster !== false;
+  if (isWritten && !(await check("config", "", () => documentOf(source).spec()))) return checks;
   const document = documentOf(source);
-  const spec = document.spec();
-  await check("vault", "", () => vaultProblems(spec, source.envVars));
+  const checkVault = (spec: Spec): Promise<boolean> =>
+    check("vault", "", () => vaultProblems(spec, source.envVars));
+  if (isWritten) await checkVault(document.spec());
   if (!hasTools) return checks;
 
   await Session.during({ ...target, stack: source.stack }, options, async (session) => {
     let state: StackState | undefined;
     const login = "Check `pulumi login` or PULUMI_BACKEND_URL, and PULUMI_CONFIG_PASSPHRASE.";
     if (!(await check("state", login, async () => (state = await session.readState())))) return;
-    const plan = () => planRun(spec, readPrevious(state?.resources ?? []));
+    // Keys that are in a program are known only as they were last applied.
+    const spec = session.specIn(document) ?? state?.spec;
+    const checkPreview = (): Promise<boolean> =>
+      check("vsphere", "Mend what it names; `drover preview` shows the same.", () =>
+        reviewUp(session, document, state),
+      );
+    if (!spec) return void (await checkPreview());
+    if (!isWritten) await checkVault(spec);
+    const plan = () => planRun(spec, previousIn(state));
     if (!(await check("plan", "", plan))) return;
-    await check("vsphere", "Mend what it names; `drover preview` shows the same.", () =>
-      reviewUp(session, document, state),
-    );
+    await checkPreview();
     await check("addresses", "", () => addressProblems(spec, plan().roster, state));
-    const glance = Glance.at(readPrevious(state?.resources ?? []));
+    const glance = Glance.at(previousIn(state));
     if (glance) await check("cluster", "", () => glance.verdict(true));
     await check("failure domains", "", () => domainProblems(plan().roster));
     if (!options.template) return;

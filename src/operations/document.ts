@@ -4,7 +4,7 @@ import { type ClusterConfig, type EnvironmentConfig, loadStackFile, resolveSpec 
 import { parseSource, type Source } from "../config/source.js";
 import { isMap } from "../config/spelling.js";
 import { configOf, stackKeysOf } from "../config/stack-file.js";
-import { digestOf } from "../model/digest.js";
+import { digestOf, slowDigestOf } from "../model/digest.js";
 import type { Spec } from "../model/spec.js";
 import { slowDigest } from "../plan/config-record.js";
 import { RefusedError } from "./errors.js";
@@ -14,6 +14,17 @@ export interface StackConfig {
   /** A site's keys, or the name of a file in `environments/`. */
   env: string | EnvironmentConfig;
   cluster: ClusterConfig;
+}
+
+/** What `appliedConfig` puts in place of a value that may be a secret. */
+export const HIDDEN = "[secret]";
+
+function refuseHidden(config: StackConfig): void {
+  if (!JSON.stringify(config).includes(HIDDEN)) return;
+  throw new RefusedError(
+    `the config has ${HIDDEN} in place of a value`,
+    "Give appliedConfig the option showSecrets.",
+  );
 }
 
 /** A stack's config as text, perhaps with an edit that is not saved yet. */
@@ -70,6 +81,7 @@ export class StackDocument {
   /** Reads the environment's file anew. Throws an InputError with every problem. */
   spec(): Spec {
     const { config, directory } = this;
+    if (config) refuseHidden(config);
     return config ? resolveSpec(config, { directory }) : loadStackFile(this.original.file, this.text);
   }
 
@@ -80,6 +92,7 @@ export class StackDocument {
   /** A digest of all the config that decides a run, as it is on disk now. Comments and layout are no part of it. */
   digest(): string {
     const saved = parseSource(this.savedText(), this.original.file);
+    if (!this.hasCluster) return slowDigestOf(digestOf([configOf(this.parsed()), configOf(saved)]), "config");
     const spec = this.spec();
     // The digest is slow to guess from, because a saved review is passed around and the config may hold a password in
     // the clear.

@@ -65,10 +65,12 @@ export class LockedError extends RefusedError {
   constructor(
     stack: string,
     readonly locks: Lock[],
+    /** The run that holds it is one of `drover watch`. */
+    readonly byWatch = false,
   ) {
     super(
-      `stack ${stack} is locked by ${describeLocks(locks)}`,
-      `Wait for that run to end. If it is dead, run \`drover unlock -s ${stack}\`.`,
+      `stack ${stack} is locked by ${byWatch ? "drover watch, as " : ""}${describeLocks(locks)}`,
+      `Wait for that run to end, as with --wait-for-lock. If it is dead, run \`drover unlock -s ${stack}\`.`,
       "locked",
     );
   }

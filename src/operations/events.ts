@@ -2,7 +2,7 @@ import type { Phase } from "../registration/progress.js";
 import type { Review } from "./review/review.js";
 
 /** What a node is doing: the phases of its own steps, and those of its VM. */
-export type NodePhase = Phase | "cloning" | "updating" | "deleting" | "gone" | "failed";
+export type NodePhase = Phase | "cloning" | "updating" | "deleting" | "gone";
 
 export type ProgressEvent =
   /** The operation has reached another of its steps. */
@@ -25,4 +25,6 @@ export interface RunOptions {
    * @default 32
    */
   parallel?: number;
+  /** How long to wait for another run that holds the stack's lock. @default 0 */
+  waitForLockSeconds?: number;
 }

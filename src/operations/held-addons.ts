@@ -7,14 +7,19 @@ import type { Session } from "./session.js";
 import type { StackState } from "./state.js";
 
 /** URN patterns for the add-ons' resources. In Pulumi's patterns, only a double star matches across a colon. */
-const EXCLUDED = [
-  `**${CLUSTER_TYPE}$kubernetes:**::${ADDON_PREFIX}**`,
-  `**${CLUSTER_TYPE}$${COMMAND_TYPE}::${NETWORK_READY}`,
-];
+function patternsFor(prefix: string): string[] {
+  return [
+    `**${CLUSTER_TYPE}$kubernetes:**::${prefix}${ADDON_PREFIX}**`,
+    `**${CLUSTER_TYPE}$${COMMAND_TYPE}::${prefix}${NETWORK_READY}`,
+  ];
+}
 
-/** Whether it is an add-on's object or release. */
-function isAddon({ urn, type }: { urn: string; type: string }): boolean {
-  return type.startsWith("kubernetes:") && urn.includes(`${CLUSTER_TYPE}$${type}::${ADDON_PREFIX}`);
+/** Whether it is an add-on's object or release, or the command that awaits their pod network. */
+function isOfAddons({ urn, type }: { urn: string; type: string }, prefix: string): boolean {
+  const own = `${CLUSTER_TYPE}$${type}::${prefix}`;
+  return type === COMMAND_TYPE
+    ? urn.endsWith(`${own}${NETWORK_READY}`)
+    : type.startsWith("kubernetes:") && urn.includes(`${own}${ADDON_PREFIX}`);
 }
 
 /**
@@ -25,12 +30,16 @@ export function holdingAddons(
   { scratch, engine }: Session,
   state: StackState | undefined,
 ): Record<string, string> {
+  const prefix = state?.chosen?.prefix ?? "";
   const held = (state?.resources ?? [])
-    .filter((each) => isAddon(each) || each.urn.endsWith(`${CLUSTER_TYPE}$${COMMAND_TYPE}::${NETWORK_READY}`))
+    .filter((each) => isOfAddons(each, prefix))
     .map(({ urn, type }): [string, HeldResource] => [urn, { type, name: nameOf(urn) }]);
   const file = join(scratch, "held-addons.json");
   // The list is made unique by URN, because a replacement that failed leaves two resources with one URN.
   writeFileSync(file, JSON.stringify([...new Map(held).values()]));
   const own = engine.setup.env.PULUMI_OPTION_EXCLUDE ?? process.env.PULUMI_OPTION_EXCLUDE;
-  return { [HELD_ADDONS]: file, PULUMI_OPTION_EXCLUDE: [...EXCLUDED, ...(own ? [own] : [])].join(",") };
+  return {
+    [HELD_ADDONS]: file,
+    PULUMI_OPTION_EXCLUDE: [...patternsFor(prefix), ...(own ? [own] : [])].join(","),
+  };
 }

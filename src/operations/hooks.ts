@@ -5,10 +5,10 @@ import { execa } from "execa";
 import { OperationError } from "../model/errors.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
-import { readPrevious } from "../state/previous.js";
 import { throwIfCancelled } from "./errors.js";
 import type { Review } from "./review/review.js";
 import type { Session } from "./session.js";
+import { previousIn } from "./state.js";
 
 type HookName = keyof Spec["hooks"];
 
@@ -20,10 +20,16 @@ export interface HookRun {
   startedBy?: "watch";
 }
 
+/** For a spec from the state. Hooks are commands for this machine, so they come only from config that the caller holds. */
+export function withoutHooks(spec: Spec): Spec {
+  const none = Object.keys(spec.hooks).map((name) => [name, []]);
+  return { ...spec, hooks: Object.fromEntries(none) };
+}
+
 /** The caller's own KUBECONFIG may be another cluster's. While this one has none, the file is empty. */
 function kubeconfigFor({ scratch, lastState }: Session): string {
   const file = join(scratch, "hook.kubeconfig");
-  writeFileSync(file, readPrevious(lastState?.resources ?? []).kubeconfig ?? "", { mode: 0o600 });
+  writeFileSync(file, previousIn(lastState).kubeconfig ?? "", { mode: 0o600 });
   return file;
 }
 

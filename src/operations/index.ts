@@ -1,11 +1,11 @@
 export type { BackupKey } from "../clients/backup/index.js";
-export type { ClusterOutputs } from "../components/outputs.js";
 export { DroverError, type ErrorCode, InputError, OperationError, type Problem } from "../model/errors.js";
 export type { Lock } from "../model/lock.js";
+export type { ClusterOutputs } from "../model/outputs.js";
 export type { ApplyOptions, ApplyResult } from "./approval.js";
 export { type ArtifactOptions, type Artifacts, artifacts } from "./artifacts.js";
 export { remove, renew, replace, roll, scale, upgrade } from "./change.js";
-export { destroy } from "./destroy.js";
+export { type DestroyOptions, destroy } from "./destroy.js";
 export { type Check, type DoctorOptions, doctor } from "./doctor.js";
 export type { StackConfig } from "./document.js";
 export { CancelledError, EngineError, type Failure, LockedError, RefusedError } from "./errors.js";
@@ -14,9 +14,11 @@ export {
   type FleetOptions,
   type FleetTarget,
   fleetDestroy,
+  fleetManifests,
   fleetPreview,
   fleetStatus,
   fleetUp,
+  type ManifestOptions,
   type StackResult,
   type StackStatus,
 } from "./fleet/index.js";
@@ -30,7 +32,8 @@ export { type ClusterStatus, type NodeStatus, status } from "./live/status.js";
 export { type PreviewOptions, preview } from "./preview.js";
 export { type RestoreOptions, type RestoreResult, restore } from "./restore.js";
 export { renderMarkdown } from "./review/markdown.js";
-export type { NodeChange, ResourceChange, Review } from "./review/review.js";
+export type { ResourceChange } from "./review/resources.js";
+export type { NodeChange, Review } from "./review/review.js";
 export { loadReview, saveReview } from "./review/saved.js";
 export type { Drift, Step } from "./review/steps.js";
 export type { StackTarget } from "./source.js";

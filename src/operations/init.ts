@@ -13,6 +13,8 @@ export interface InitOptions {
   stack?: string;
   /** What package.json asks npm for: a version, a git URL or `file:` and a tarball. @default this drover's own source */
   dependency?: string;
+  /** Writes a TypeScript program that makes the Cluster, to which you can add. */
+  typescript?: boolean;
 }
 
 const PACKAGE = fileURLToPath(new URL("../..", import.meta.url));
@@ -20,7 +22,9 @@ const PACKAGE = fileURLToPath(new URL("../..", import.meta.url));
 /** Backups and kubeconfigs open a cluster to whoever has them. */
 const IGNORED = ["node_modules", "*.age", "kubeconfig", "*.kubeconfig"];
 
-function readJson(file: string): { dependencies?: Record<string, string> } | undefined {
+function readJson(
+  file: string,
+): Partial<Record<"dependencies" | "devDependencies", Record<string, string>>> | undefined {
   return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
 }
 
@@ -38,28 +42,46 @@ function ownDependency(): string {
   return asked.startsWith("file:") ? `file:${resolve(host, asked.slice("file:".length))}` : asked;
 }
 
-function filesOf(name: string, stack: string, dependency: string): Record<string, string> {
-  const values: Record<string, string> = { PROJECT: name, STACK: stack, VERSION: DEFAULT_KUBERNETES_VERSION };
+function filesOf(
+  name: string,
+  stack: string,
+  dependency: string,
+  typescript: boolean,
+): Record<string, string> {
+  const values: Record<string, string> = {
+    PROJECT: name,
+    STACK: stack,
+    VERSION: DEFAULT_KUBERNETES_VERSION,
+    TYPESCRIPT: String(typescript),
+  };
   const template = (file: string): string =>
     readFileSync(new URL(`./templates/${file}`, import.meta.url), "utf8").replace(
       /__([A-Z]+)__/g,
       (_, key: string) => values[key] ?? "",
     );
-  const { dependencies } = readJson(join(PACKAGE, "package.json")) ?? {};
-  // Pulumi's language host looks for its SDK in the project itself.
-  const needed = { "@pulumi/pulumi": dependencies?.["@pulumi/pulumi"], drover: dependency };
+  const { dependencies, devDependencies } = readJson(join(PACKAGE, "package.json")) ?? {};
+  const own = { ...dependencies, ...devDependencies };
+  const like = (...names: string[]): object => Object.fromEntries(names.map((each) => [each, own[each]]));
   const manifest = {
     name: name.toLowerCase(),
     private: true,
-    type: "module",
-    main: "index.js",
-    dependencies: needed,
+    // Pulumi compiles TypeScript to CommonJS.
+    ...(typescript ? { type: "commonjs", main: "index.ts" } : { type: "module", main: "index.js" }),
+    // Pulumi's language host looks for its SDK in the project itself.
+    dependencies: {
+      ...like("@pulumi/pulumi", ...(typescript ? ["@pulumi/kubernetes"] : [])),
+      drover: dependency,
+    },
+    ...(typescript && { devDependencies: like("@types/node", "typescript") }),
   };
+  const program: Record<string, string> = typescript
+    ? { "index.ts": template("index.ts.txt"), "tsconfig.json": template("tsconfig.json.txt") }
+    : { "index.js": 'export * from "drover/program";\n' };
   return {
     "Pulumi.yaml": template("project.yaml"),
     [`Pulumi.${stack}.yaml`]: template("stack.yaml"),
     "environments/main.yaml": template("environment.yaml"),
-    "index.js": 'export * from "drover/program";\n',
+    ...program,
     "package.json": `${JSON.stringify(manifest, null, 2)}\n`,
     ".gitignore": lines(...IGNORED),
   };
@@ -68,8 +90,10 @@ function filesOf(name: string, stack: string, dependency: string): Record<string
 /** The folder's own package.json, as `npm install` of drover leaves it, is completed rather than refused. */
 function mergedManifest(file: string, fresh: string): string {
   const [old, wanted] = [JSON.parse(readFileSync(file, "utf8")), JSON.parse(fresh)];
-  const dependencies = { ...wanted.dependencies, ...old.dependencies };
-  return `${JSON.stringify({ ...wanted, ...old, type: "module", main: "index.js", dependencies }, null, 2)}\n`;
+  const merged = { ...wanted, ...old, type: wanted.type, main: wanted.main };
+  for (const key of ["dependencies", "devDependencies"].filter((each) => wanted[each]))
+    merged[key] = { ...wanted[key], ...old[key] };
+  return `${JSON.stringify(merged, null, 2)}\n`;
 }
 
 function mergedIgnores(file: string): string {
@@ -100,7 +124,7 @@ export function init(folder: string, options: InitOptions = {}): string[] {
       remedy: "Start with a letter, and use lower-case letters, digits, and inner hyphens and dots.",
     });
   }
-  const files = filesOf(name, stack, options.dependency ?? ownDependency());
+  const files = filesOf(name, stack, options.dependency ?? ownDependency(), options.typescript ?? false);
   const present = Object.keys(files).filter((file) => existsSync(join(dir, file)));
   for (const file of present.filter((each) => each !== "package.json" && each !== ".gitignore")) {
     problems.push({ file: join(folder, file), message: "is already there", remedy: "Give an empty folder." });

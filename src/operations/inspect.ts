@@ -1,6 +1,9 @@
-import type { ClusterOutputs } from "../components/outputs.js";
+import { keysOf } from "../config/from-spec.js";
+import type { ClusterConfig, EnvironmentConfig } from "../model/config-types.js";
 import { hideLogins } from "../model/logins.js";
+import type { ClusterOutputs } from "../model/outputs.js";
 import type { Spec } from "../model/spec.js";
+import { HIDDEN } from "./document.js";
 import { RefusedError } from "./errors.js";
 import type { RunOptions } from "./events.js";
 import { Session } from "./session.js";
@@ -27,7 +30,7 @@ function withEachText(value: object, edit: (text: string) => string): object {
 
 /** Pulumi does not say which values were secret, so the free-form keys, where they belong, are all hidden. */
 export function withoutSecrets(spec: Spec): Spec {
-  const hide = (value: object): object => withEachText(value, () => "[secret]");
+  const hide = (value: object): object => withEachText(value, () => HIDDEN);
   const groups = spec.groups.map((group) => ({
     ...group,
     cloudInit: hide(group.cloudInit),
@@ -36,8 +39,8 @@ export function withoutSecrets(spec: Spec): Spec {
   const addons = spec.addons.map((addon) => ({ ...addon, values: hide(addon.values) }));
   const cloudProvider = spec.cloudProvider && {
     ...spec.cloudProvider,
-    user: "[secret]",
-    password: "[secret]",
+    user: HIDDEN,
+    password: HIDDEN,
   };
   const hidden = {
     groups,
@@ -52,13 +55,13 @@ export function withoutSecrets(spec: Spec): Spec {
   return withEachText({ ...spec, ...hidden }, hideLogins) as Spec;
 }
 
-/** The config of the last run, with every default filled in. It needs no checkout. */
+/** The config of the last run, with every default filled in, as a target takes it. It needs no checkout. */
 export function appliedConfig(
   target: StackTarget,
   options: RunOptions & { showSecrets?: boolean } = {},
-): Promise<Spec> {
+): Promise<{ env: EnvironmentConfig; cluster: ClusterConfig }> {
   return Session.during(target, options, async (session) => {
     const cluster = requireCluster(await session.readState(), session.source.stack);
-    return options.showSecrets ? cluster.spec : withoutSecrets(cluster.spec);
+    return keysOf(options.showSecrets ? cluster.spec : withoutSecrets(cluster.spec));
   });
 }

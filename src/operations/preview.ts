@@ -24,9 +24,9 @@ export async function reviewUp(
   session.announce("Previewing");
   session.useConfig(document);
   const engine = state ? session.engine : await session.rehearsal();
-  const { plan, transcript } = await engine.preview(refresh, { [SEEK_VANISHED]: "1" });
+  const { plan, transcript, ...more } = await engine.preview(refresh, { [SEEK_VANISHED]: "1" });
   const { steps, drift } = transcript;
-  const review = reviewPlan(plan, [...steps, ...stepsToUndo(drift)]);
+  const review = reviewPlan(plan, [...steps, ...stepsToUndo(drift)], more);
   const pending = state?.pending.length ?? 0;
   return {
     ...review,
@@ -41,6 +41,7 @@ export async function reviewUp(
         : []),
     ],
     ...(refresh && { drift }),
+    basis: { runs: state?.previous.runs ?? 0, nodes: state?.living.map(({ name }) => name) ?? [] },
     fingerprint: {
       config,
       state: state?.digest ?? "none",
@@ -60,7 +61,7 @@ export function preview(target: StackTarget, options: PreviewOptions = {}): Prom
   return Session.during(target, options, async (session) => {
     const document = documentOf(session.source);
     // Checked here first, where an error can name its line and costs no engine.
-    document.spec();
+    session.specIn(document);
     return reviewUp(session, document, await session.readState(), options.refresh);
   });
 }

@@ -8,7 +8,7 @@ import type { Plan } from "../model/plan.js";
 import type { ClusterRecord, NodeRecord } from "../model/roster.js";
 import type { ReviewedChange } from "../plan/excess.js";
 import { planRun } from "../plan/index.js";
-import { readPrevious } from "../state/previous.js";
+import { principalOf } from "../registration/contact.js";
 import { type ApplyOptions, type ApplyResult, approve } from "./approval.js";
 import { RefusedError } from "./errors.js";
 import { backUpBeforeRestore } from "./live/backup.js";
@@ -18,7 +18,7 @@ import { type Review, reviewPlan } from "./review/review.js";
 import { limitedTo } from "./reviewed-changes.js";
 import { Session } from "./session.js";
 import { documentOf, type StackTarget } from "./source.js";
-import type { StackState } from "./state.js";
+import { previousIn, requireCluster, type StackState } from "./state.js";
 import { carryOut } from "./up.js";
 
 export interface RestoreOptions extends ApplyOptions {
@@ -80,7 +80,12 @@ export function limitsOf(plan: Plan): ReviewedChange[] {
 export function restore(target: StackTarget, file: string, options: RestoreOptions): Promise<RestoreResult> {
   return Session.during(target, options, async (session) => {
     const document = documentOf(session.source);
-    const spec = document.spec();
+    session.specIn(document);
+    // The engine's preview would ask the dead API, so the plan alone is reviewed.
+    const state = await readyState(session, options);
+    // Keys that are in a program are taken as they were last applied. The run refuses what goes beyond that review.
+    const written = state?.clusters.length && !state.chosen ? undefined : session.specIn(document);
+    const spec = written ?? requireCluster(state, session.source.stack).spec;
     if (spec.bootstrap === "none")
       throw new RefusedError(
         `${spec.name} has \`bootstrap: none\``,
@@ -90,9 +95,7 @@ export function restore(target: StackTarget, file: string, options: RestoreOptio
     const opened = join(session.scratch, "backup.tar.gz");
     const contents = await openBackup(file, opened, options.key);
 
-    // The engine's preview would ask the dead API, so the plan alone is reviewed.
-    const state = await readyState(session, options);
-    const previous = readPrevious(state?.resources ?? []);
+    const previous = previousIn(state);
     const plan = located(spec, () => withImports(spec, planRun(spec, previous, { restore: true })));
     const problems = mismatchesOf(contents, { ...plan.roster.cluster, dataId: state?.dataId });
     if (problems.length > 0) throw new InputError(problems.map((problem) => ({ file, ...problem })));
@@ -111,6 +114,9 @@ export function restore(target: StackTarget, file: string, options: RestoreOptio
     };
     if (!(await approve(review, options))) return { applied: false, review };
     session.useConfig(document);
+    // A stack that was lost does not say which Cluster is meant.
+    const principal = principalOf({ name: spec.name, domain: spec.environment.domain });
+    session.engine.setup.choice.chosen ??= { resource: "", name: spec.name, principal, prefix: "" };
     const lost = new Set(spec.environment.pools.filter((pool) => pool.lost).map(({ name }) => name));
     const mastersIn = (found: StackState | undefined): NodeRecord[] =>
       (found?.living ?? []).filter(({ role, pool }) => role === "master" && !lost.has(pool));

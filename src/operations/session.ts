@@ -2,16 +2,20 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { NO_SUCH_STACK } from "../clients/pulumi-errors.js";
+import type { Spec } from "../model/spec.js";
 import type { StackDocument } from "./document.js";
 import { CommandFailure, Launcher } from "./engine/command.js";
 import { Engine } from "./engine/engine.js";
-import { throwIfCancelled } from "./errors.js";
+import { LockedError, throwIfCancelled } from "./errors.js";
 import type { RunOptions } from "./events.js";
 import { requireTemporaryRoom, StateFiles, withFullDiskNamed } from "./recovery/full-disk.js";
 import { resolveSource, type Source, type StackTarget } from "./source.js";
 import { type StackState, stateOf } from "./state.js";
+
+const LOCK_PAUSE_MS = 3000;
 
 /** A Pulumi project that runs this package's own program. */
 function writeProject(folder: string, { project: name, dir }: Source): string {
@@ -40,7 +44,25 @@ export class Session {
     readonly scratch: string,
   ) {}
 
+  /** With `waitForLockSeconds`, work that meets a lock is begun anew, on the config and the state as they are by then. */
   static async during<T>(
+    target: StackTarget,
+    options: RunOptions,
+    work: (session: Session) => Promise<T>,
+  ): Promise<T> {
+    const deadline = Date.now() + (options.waitForLockSeconds ?? 0) * 1000;
+    for (let told = false; ; told = true) {
+      try {
+        return await Session.once(target, options, work);
+      } catch (error) {
+        if (!(error instanceof LockedError) || Date.now() >= deadline) throw error;
+        if (!told) options.onEvent?.({ type: "step", title: `Waiting: ${error.problems[0]?.message}` });
+        await sleep(LOCK_PAUSE_MS, undefined, { signal: options.signal }).catch(() => {});
+      }
+    }
+  }
+
+  private static async once<T>(
     target: StackTarget,
     options: RunOptions,
     work: (session: Session) => Promise<T>,
@@ -56,7 +78,15 @@ export class Session {
       const folder = source.hasProject ? source.dir : writeProject(join(scratch, "project"), source);
       // Config that names no secrets provider must not make the engine start a new one.
       const env = { PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER: "true", ...source.envVars };
-      const engine = new Engine({ launcher, stack: source.stack, folder, scratch, env, options });
+      const engine = new Engine({
+        launcher,
+        stack: source.stack,
+        folder,
+        scratch,
+        env,
+        options,
+        choice: { wanted: source.cluster },
+      });
       const session = new Session(source, options, engine, scratch);
       return await work(session)
         .catch(async (error: unknown) => {
@@ -90,6 +120,14 @@ export class Session {
     this.engine.setup.launcher.configFile = file;
   }
 
+  /** The cluster's config in `document`. Undefined where the program gives the Cluster its keys itself. */
+  specIn(document: StackDocument): Spec | undefined {
+    if (this.source.hasProject && !document.hasCluster) return undefined;
+    const spec = document.spec();
+    const { chosen, isOneOfSeveral = (this.lastState?.clusters.length ?? 0) > 1 } = this.engine.setup.choice;
+    return isOneOfSeveral && chosen?.name !== spec.name ? undefined : spec;
+  }
+
   /** Undefined where the backend has no such stack. */
   async readState(): Promise<StackState | undefined> {
     try {
@@ -97,7 +135,9 @@ export class Session {
         JSON.parse(
           await this.engine.command("stack", "export", "--show-secrets", "--stack", this.source.stack),
         ),
+        this.source.cluster,
       );
+      this.engine.setup.choice.chosen ??= this.lastState.chosen;
       return this.lastState;
     } catch (error) {
       if (error instanceof CommandFailure && NO_SUCH_STACK.test(error.message)) return undefined;

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { execa } from "execa";
 import { projectFileAbove } from "../config/project-root.js";
 import { isMap } from "../config/spelling.js";
@@ -18,6 +18,8 @@ export interface StackTarget {
   dir?: string;
   file?: string;
   config?: StackConfig;
+  /** Where the program has several Clusters: one's name, or its resource name. @default the one named "cluster" */
+  cluster?: string;
   /** The Pulumi project's name, where there is no Pulumi.yaml. @default "drover" */
   project?: string;
   /** The state backend's URL. @default Pulumi's own choice */
@@ -28,6 +30,7 @@ export interface StackTarget {
 
 export interface Source {
   stack: string;
+  cluster?: string;
   project: string;
   dir: string;
   /** `dir` holds a Pulumi project, whose own program is the one to run. */
@@ -89,6 +92,10 @@ function checkedName(stack: string | undefined): string {
 }
 
 export async function resolveSource(target: StackTarget): Promise<Source> {
+  return { ...(await findSource(target)), cluster: target.cluster };
+}
+
+async function findSource(target: StackTarget): Promise<Source> {
   const dir = resolve(target.dir ?? ".");
   if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory())
     refuse(`${dir} is not a folder`, "Check the path.");
@@ -146,5 +153,20 @@ export function documentOf({ document, file, stack }: Source): StackDocument {
   return refuse(
     message,
     "Check the stack's name, run this in the project's folder, or give a stack file with -f.",
+  );
+}
+
+/** The stack file of a project's stack, by default of its only one. It does not ask Pulumi. */
+export function findStackFile({ dir = ".", stack }: Pick<StackTarget, "dir" | "stack">): string {
+  const project = projectAbove(resolve(dir));
+  if (!project) refuse("there is no Pulumi project here", "Give a stack file with -f.");
+  const files = existsSync(project.configDir) ? readdirSync(project.configDir) : [];
+  const names = files.flatMap((file) => STACK_FILE.exec(file)?.[1] ?? []);
+  const wanted = stack === undefined ? (names.length === 1 ? names[0] : undefined) : basename(stack);
+  const file = files.find((each) => wanted !== undefined && STACK_FILE.exec(each)?.[1] === wanted);
+  if (file) return relative(".", join(project.configDir, file));
+  return refuse(
+    stack === undefined ? "no stack was named" : `${project.configDir} has no file for the stack ${stack}`,
+    names.length > 0 ? `Name one with -s: ${names.join(", ")}.` : "Write one, or give it with -f.",
   );
 }

@@ -1,8 +1,13 @@
-import type { ClusterOutputs } from "../components/outputs.js";
 import { digestOf } from "../model/digest.js";
+import type { ClusterOutputs } from "../model/outputs.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
-import { hostKeysOf, readPrevious } from "../state/previous.js";
+import type { ClusterRef } from "../model/verdict.js";
+import { clustersIn, refOf } from "../state/children.js";
+import { hostKeysOf, type Previous, readPrevious } from "../state/previous.js";
+import { parseRoster } from "../state/roster.js";
+import { isPackedRoster } from "../state/roster-text.js";
+import { choose, noChoice } from "./choice.js";
 import { RefusedError } from "./errors.js";
 
 export interface ExportedResource {
@@ -42,10 +47,18 @@ export interface ClusterState {
   /** The nodes' SSH host keys, by node name. They let drover in after a host certificate has expired. */
   hostKeys?: Record<string, string>;
   dataId?: string;
-  outputs?: ClusterOutputs;
+  /** The administrator's. */
+  kubeconfig?: string;
 }
 
 export interface StackState extends Partial<ClusterState> {
+  clusters: ClusterRef[];
+  /** The one that the operation works on. All else that is said of a cluster here is said of it. */
+  chosen?: ClusterRef;
+  /** The name that it was chosen by. */
+  wanted?: string;
+  previous: Previous;
+  outputs?: ClusterOutputs;
   exported: StackExport;
   resources: ExportedResource[];
   /** Steps that a run has begun and not ended. */
@@ -72,15 +85,31 @@ export function asSecret(value: unknown): Record<string, string> {
   return { [SIGNATURE[0]]: SIGNATURE[1], plaintext: JSON.stringify(value) };
 }
 
+/** A script gets the roster as data. */
+function opened(outputs: Record<string, unknown>): ClusterOutputs {
+  const entries = Object.entries(outputs).map(([name, value]) => [
+    name,
+    isPackedRoster(value) ? parseRoster(value) : value,
+  ]);
+  return Object.fromEntries(entries);
+}
+
 /** Refuses a state that a newer drover wrote. */
-export function stateOf(exported: StackExport): StackState {
+export function stateOf(exported: StackExport, wanted?: string): StackState {
   const { resources: stored = [], pending_operations: pending = [] } = exported.deployment;
   const resources = revealed(stored);
-  const previous = readPrevious(resources);
+  const clusters = clustersIn(resources).map((each) => ({ ...refOf(each), urn: each.urn }));
+  const chosen = choose(clusters, wanted);
+  const previous = readPrevious(chosen || clusters.length === 0 ? resources : [], { urn: chosen?.urn });
   const { roster, spec } = previous;
   const outputs = stored.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs ?? {};
   const names = Object.keys(outputs);
   return {
+    clusters,
+    chosen,
+    wanted,
+    previous,
+    kubeconfig: previous.kubeconfig,
     exported,
     resources,
     pending,
@@ -89,7 +118,7 @@ export function stateOf(exported: StackExport): StackState {
     hostKeys: hostKeysOf(previous),
     dataId: previous.dataId,
     living: roster?.nodes.filter(({ name }) => previous.nodes.get(name)?.machine) ?? [],
-    outputs: names.length > 0 ? (revealed(outputs) as unknown as ClusterOutputs) : undefined,
+    outputs: names.length > 0 ? opened(revealed(outputs)) : undefined,
     secretOutputs: names.filter((name) => JSON.stringify(outputs[name]).includes(SIGNATURE[1])),
     // The digest leaves out order and times, because the engine orders independent resources by chance and stamps
     // each one.
@@ -110,7 +139,12 @@ export function requireStack(state: StackState | undefined, stack: string): Stac
 }
 
 export function requireCluster(state: StackState | undefined, stack: string): ClusterState {
-  const { roster, spec, hostKeys, dataId, outputs } = requireStack(state, stack);
-  if (roster?.nodes.length && spec) return { roster, spec, hostKeys, dataId, outputs };
+  const { roster, spec, hostKeys, dataId, kubeconfig, clusters, chosen, wanted } = requireStack(state, stack);
+  if (roster?.nodes.length && spec) return { roster, spec, hostKeys, dataId, kubeconfig };
+  if (clusters.length > 0 && !chosen) throw noChoice(clusters, wanted);
   throw new RefusedError(`the stack ${stack} holds no cluster`, "Run `drover up` first.", "no-cluster");
+}
+
+export function previousIn(state: StackState | undefined): Previous {
+  return state?.previous ?? readPrevious([]);
 }

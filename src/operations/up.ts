@@ -1,9 +1,9 @@
+import { withTokenForJwt } from "../clients/vault/lifetime.js";
 import { Glance } from "../health/glance.js";
 import { sentenceOf } from "../health/sight.js";
 import { InputError, messageOf, OperationError } from "../model/errors.js";
 import { REVIEWED_FILES } from "../state/names.js";
-import { readPrevious } from "../state/previous.js";
-import { type ApplyOptions, type ApplyResult, approve } from "./approval.js";
+import { type ApplyOptions, type ApplyResult, approve, type ResultFor } from "./approval.js";
 import { forgetChartErrors, holdsChartErrors } from "./chart-errors.js";
 import type { StackDocument } from "./document.js";
 import { holdingAddons } from "./held-addons.js";
@@ -13,11 +13,11 @@ import { readyState } from "./recovery/recover.js";
 import { spareDeletedRules } from "./recovery/rules.js";
 import { forgetVanished } from "./recovery/vanished.js";
 import type { Review } from "./review/review.js";
-import { refuseIfMoved, refuseIfOutdated } from "./review/saved.js";
+import { refuseIfMoved, refuseIfOutdated, whatMoved } from "./review/saved.js";
 import { limitedTo } from "./reviewed-changes.js";
 import { Session } from "./session.js";
 import { documentOf, type StackTarget } from "./source.js";
-import type { StackState } from "./state.js";
+import { previousIn, type StackState } from "./state.js";
 import { upPastDetachedVolumes } from "./volumes.js";
 
 export interface UpOptions extends ApplyOptions {
@@ -28,10 +28,14 @@ export interface UpOptions extends ApplyOptions {
 }
 
 /** Makes the cluster what its config says. */
+export function up<Options extends UpOptions = object>(
+  target: StackTarget,
+  options?: Options,
+): Promise<ResultFor<Options>>;
 export function up(target: StackTarget, options: UpOptions = {}): Promise<ApplyResult> {
   return Session.during(target, options, async (session) => {
     const document = documentOf(session.source);
-    document.spec();
+    session.specIn(document);
     return applyDocument(session, document, await readyState(session, options), options);
   });
 }
@@ -44,19 +48,22 @@ export async function applyDocument(
   options: UpOptions,
 ): Promise<ApplyResult> {
   const { reviewed, refresh, dryRun } = options;
-  document.spec();
+  session.specIn(document);
   if (reviewed) refuseIfOutdated(reviewed);
-  if (reviewed)
-    refuseIfMoved(reviewed.fingerprint, { config: document.digest(), state: found?.digest ?? "none" });
 
   const refreshed = refresh && found && !dryRun ? await refreshState(session) : undefined;
   const state = refreshed?.state ?? found;
   const review = await reviewUp(session, document, state, refresh && dryRun);
   if (refreshed) review.drift = refreshed.drift;
-  if (reviewed) refuseIfMoved(reviewed.fingerprint, review.fingerprint ?? {});
+  if (reviewed)
+    refuseIfMoved(
+      reviewed.fingerprint,
+      review.fingerprint ?? {},
+      whatMoved(reviewed, review, previousIn(state).byWatch),
+    );
   if (!(await approve(review, options))) return { applied: false, review };
   // With no API to say which volumes are attached, vCenter is asked, and the provider then detaches them.
-  const unguarded = document.spec().bootstrap === "none" ? review.changes : [];
+  const unguarded = state?.roster?.cluster.fixed.bootstrap === "none" ? review.changes : [];
   const going = unguarded.filter(({ action }) => action === "delete" || action === "replace");
   const gone = [...(review.vanished ?? []), ...going.map(({ node }) => node)].map((name) => ({ name }));
   const prepare = async (): Promise<void> => {
@@ -78,11 +85,11 @@ export async function carryOut(
   review: Review,
   options: ApplyOptions & { env?: Record<string, string>; prepare?: () => Promise<unknown> },
 ): Promise<ApplyResult> {
-  const spec = document.spec();
-  const run = { spec, risk: review.risk };
-  await runHook(session, run, "beforeUp");
+  const spec = session.specIn(document);
+  const run = spec && { spec, risk: review.risk };
+  if (run) await runHook(session, run, "beforeUp");
   // A person or a hook may have taken long.
-  const current = options.confirm || spec.hooks.beforeUp.length > 0 ? await session.readState() : state;
+  const current = options.confirm || spec?.hooks.beforeUp.length ? await session.readState() : state;
   refuseIfMoved(review.fingerprint, { config: document.digest(), state: current?.digest ?? "none" });
   const after = await withNodeHooks(session, run, state, async () => {
     const undo = document.save();
@@ -93,7 +100,11 @@ export async function carryOut(
     // The program itself compares the add-ons' files with the review. A restore's review does not cover them.
     const files = review.fingerprint?.files;
     const addons = files ? { [REVIEWED_FILES]: files } : holdingAddons(session, state);
-    await upPastDetachedVolumes(session, { ...options.env, ...addons }).catch(async (error) => {
+    const apply = (login = {}): Promise<void> =>
+      upPastDetachedVolumes(session, { ...options.env, ...addons, ...login });
+    const vault = (spec ?? state?.spec)?.environment.vault;
+    const variables = { ...process.env, ...session.source.envVars };
+    await (vault ? withTokenForJwt(vault, variables, apply) : apply()).catch(async (error) => {
       // After a failure the edit stays, so that `up` can go on with it. A refusal has touched nothing.
       if (error instanceof InputError) undo();
       else await forgetChartErrors(session, state).catch((second) => session.warn(messageOf(second)));
@@ -102,7 +113,7 @@ export async function carryOut(
   }).catch(withConfigOf(document));
   // A plain `pulumi up` may have left one.
   if (holdsChartErrors(state)) await forgetChartErrors(session, state);
-  await runHook(session, run, "afterUp").catch(withConfigOf(document));
+  if (run) await runHook(session, run, "afterUp").catch(withConfigOf(document));
   return {
     applied: true,
     review,
@@ -123,7 +134,7 @@ function withConfigOf({ config }: StackDocument): (error: unknown) => never {
 
 /** A run with nothing left to do has not yet shown that the cluster works. */
 async function problemsAfter(state: StackState | undefined): Promise<string[]> {
-  const glance = Glance.at(readPrevious(state?.resources ?? []));
+  const glance = Glance.at(previousIn(state));
   return ((await glance?.verdict(false)) ?? []).map(sentenceOf);
 }
 

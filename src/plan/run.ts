@@ -77,7 +77,7 @@ function revealed(history: History, codebook: Codebook): History {
 /** It compares plain digests, which must not leave `planRun`. */
 function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edits"> {
   const previous = history.roster;
-  const scaling = planScaling(given, previous, facts.watchRequest);
+  const scaling = planScaling(given, previous, facts);
   const spec = withCounts(given, scaling);
   const dropped = Object.values(scaling).flatMap(({ dropped }) => dropped);
   const members = planMembership(spec, previous, dropped);

@@ -1,6 +1,6 @@
 import type { Problem } from "../model/errors.js";
 import { groupKey } from "../model/lookup.js";
-import type { WatchRequest } from "../model/plan.js";
+import type { Facts } from "../model/plan.js";
 import type { NodeRecord, Roster, Scaling } from "../model/roster.js";
 import type { Group, Spec } from "../model/spec.js";
 import { planMembership } from "./membership.js";
@@ -8,11 +8,11 @@ import { recordOf } from "./records.js";
 
 const MIN_NODES = 3;
 
-/** An autoscaled count stands until watch asks for another, or until the group's `count` is edited. */
+/** An autoscaled count stands until watch asks for another, or until the group's `count` is edited or asked for again. */
 export function planScaling(
   spec: Spec,
   previous: Roster | undefined,
-  watchRequest?: WatchRequest,
+  { watchRequest, recount = [] }: Pick<Facts, "watchRequest" | "recount"> = {},
 ): Record<string, Scaling> {
   const entries = spec.groups
     .filter(({ autoscale }) => autoscale)
@@ -23,7 +23,9 @@ export function planScaling(
       const dropped =
         previous?.nodes.filter((node) => node.group === name && asked?.drop.includes(node.name)) ?? [];
       const standing =
-        last?.configured === configured ? last : { configured, count: configured, dropped: [] };
+        last?.configured === configured && !recount.includes(name)
+          ? last
+          : { configured, count: configured, dropped: [] };
       const next = asked
         ? {
             configured,
@@ -57,7 +59,7 @@ export function scalingWarnings(scaling: Record<string, Scaling>): string[] {
     .filter(([, { count, configured }]) => count !== configured)
     .map(
       ([name, { count, configured }]) =>
-        `The group ${name} is autoscaled to ${count}. Its count of ${configured} applies again only when it is edited.`,
+        `The group ${name} is autoscaled to ${count}. Its count of ${configured} applies again only when it is edited, or with \`drover scale\`.`,
     );
 }
 

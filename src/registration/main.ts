@@ -1,8 +1,9 @@
 // What every command resource runs. The step's input comes on stdin, and its result goes to stdout.
+import { existsSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { DroverError, OperationError } from "../model/errors.js";
 import { FORMAT } from "../model/roster.js";
-import { ENV, type StepInput, stepOf } from "../model/steps.js";
+import { ENV, NOT_BEGUN, STOP_FILE, type StepInput, stepOf } from "../model/steps.js";
 import { isWhole, readBriefing } from "./briefing.js";
 
 const TITLES: Record<StepInput["step"], string> = {
@@ -18,6 +19,7 @@ const TITLES: Record<StepInput["step"], string> = {
 };
 
 async function run(input: StepInput & { format: number }): Promise<object | string | undefined> {
+  if (existsSync(process.env[STOP_FILE] ?? "")) throw new OperationError(NOT_BEGUN);
   if (input.format > FORMAT) throw new OperationError("A newer drover wrote this stack.\n  Upgrade drover.");
   if (input.step === "volumes") {
     await (await import("./steps/volumes.js")).volumes();
@@ -39,7 +41,8 @@ async function run(input: StepInput & { format: number }): Promise<object | stri
       await (await import("./steps/prepare.js")).prepare(briefing);
       return undefined;
     case "drain":
-      return (await import("./steps/drain.js")).drain(input, briefing);
+      await (await import("./steps/drain.js")).drain(input, briefing);
+      return undefined;
     case "trust":
       return (await import("./steps/trust.js")).trust(input, briefing, previous && JSON.parse(previous));
     case "registration":

@@ -14,7 +14,9 @@ export type Phase =
   | "renewing"
   | "leaving"
   | "waiting"
+  | "joined"
   | "ready"
+  | "failed"
   | "warning";
 
 export interface Progress {
@@ -25,7 +27,7 @@ export interface Progress {
 
 /** The command provider shows a step's stderr live, and the engine's events carry it. */
 export function report(node: string, phase: Phase, detail?: string): void {
-  console.error(`[${node}] ${phase}${detail ? `: ${detail}` : ""}`);
+  console.error(`[${node}] ${phase}${detail ? `: ${detail.replace(/\s*\n\s*/g, " ")}` : ""}`);
 }
 
 export function parseProgress(line: string): Progress | undefined {

@@ -71,6 +71,7 @@ export async function awaitReady(
     ...(await warningEvents(plane, node.name).catch(() => [])),
     ...(await lastErrors(await access.connectIfUp(node))),
   ];
+  const told = new Map<string, string>();
   let laggard: Awaited | undefined;
   let warnAt = Date.now() + STALL_MS;
   try {
@@ -81,6 +82,11 @@ export async function awaitReady(
         const reason = whyNotReady(live.get(node.name), node, needsNetwork);
         return reason ? [{ node, reason }] : [];
       });
+      for (const { node, reason } of late) {
+        if (told.get(node.name) !== reason)
+          report(node.name, "waiting", `to be Ready: ${reason.slice(0, 120)}`);
+        told.set(node.name, reason);
+      }
       laggard = late[0]?.node;
       if (!laggard) return;
       if (Date.now() > warnAt) {

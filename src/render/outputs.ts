@@ -1,3 +1,4 @@
+import type { DnsRecord } from "../model/outputs.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Role, Spec } from "../model/spec.js";
 import { lines } from "./files.js";
@@ -9,12 +10,6 @@ export function fqdns(roster: Roster, role: Role): string[] {
 /** By domain, so that it need not be handed out again when nodes come and go. */
 export function knownHosts(domain: string, hostAuthorities: string[]): string {
   return lines(...hostAuthorities.map((key) => `@cert-authority *.${domain} ${key.trim()}`));
-}
-
-export interface DnsRecord {
-  name: string;
-  type: "A";
-  address: string;
 }
 
 export function dnsRecords(spec: Spec, roster: Roster): DnsRecord[] {

@@ -62,6 +62,16 @@ export function nodeOutputsOf(run: Beginning, record: NodeRecord, work: NodeWork
   return { format: FORMAT, record, attempt: { ...attempt, ...(before && { before }) } };
 }
 
+/** It names no value, since a stored input stays as it is when a value is later made a secret. */
+function describeStep(step: NodeStep, { before, joins, parts, vm }: NodeWork): string {
+  if (step === "drain") {
+    if (before === "leave") return "drain it and take it out, for a new VM";
+    return before ? `drain it, for ${vm === "resize" ? "a resize" : parts.join(", ")}` : "check its address";
+  }
+  if (joins) return step === "trust" ? "first contact" : "join";
+  return parts.length > 0 ? `apply ${parts.join(", ")}` : "return it to service";
+}
+
 function inputText(input: object): string {
   return JSON.stringify({ format: FORMAT, ...input });
 }
@@ -80,21 +90,24 @@ export function nodeInputsOf(run: Beginning, record: NodeRecord, work: NodeWork)
   const { spec, previous, plan } = run;
   const { kubernetesVersion, cpus, memoryMiB, diskGiB, settings, fields, labels, annotations, renewal } =
     record;
-  const common = { node: peerOf(record), revision: previous.runs + 1 };
+  const common = (step: NodeStep) => ({
+    node: peerOf(record),
+    revision: `${previous.runs + 1}: ${describeStep(step, work)}`,
+  });
   const taints = record.taints.map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`);
   const onHost = { cpus, memoryMiB, diskGiB, settings, fields, renewal };
   const inputs: { drain: DrainInput; trust: TrustInput; registration: RegistrationInput } = {
-    drain: { step: "drain", ...common },
+    drain: { step: "drain", ...common("drain") },
     trust: {
       step: "trust",
-      ...common,
+      ...common("trust"),
       userMounts: plan.roster.cluster.userMounts,
       hostMount: spec.environment.vault.hostMount,
       ...(spec.bootstrap === "none" ? onHost : { renewal }),
     },
     registration: {
       step: "registration",
-      ...common,
+      ...common("registration"),
       kubernetesVersion,
       ...onHost,
       labels,
@@ -113,11 +126,19 @@ export function nodeInputsOf(run: Beginning, record: NodeRecord, work: NodeWork)
 
 /** The stdin of the cluster's own commands. There is no prepare command until a run first has need of it. */
 export function clusterInputsOf({ previous, plan }: Beginning): { prepare?: string; members: string } {
-  const revision = previous.runs + 1;
+  const revision = (words: string): string => `${previous.runs + 1}: ${words}`;
   const leaving = plan.leaving.map(({ name }) => name);
   const { prepare, members } = previous.inputs;
   return {
-    prepare: plan.work.some(needsPreparing) ? inputText({ step: "prepare", revision }) : prepare,
-    members: (leaving.length === 0 && members) || inputText({ step: "members", revision, leaving }),
+    prepare: plan.work.some(needsPreparing)
+      ? inputText({ step: "prepare", revision: revision("check before the first drain") })
+      : prepare,
+    members:
+      (leaving.length === 0 && members) ||
+      inputText({
+        step: "members",
+        revision: revision(leaving.length > 0 ? "drain and remove" : "await the nodes"),
+        leaving,
+      }),
   };
 }

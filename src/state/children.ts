@@ -1,4 +1,6 @@
 /** Which of a stack's resources are one Cluster's own children. */
+import type { ClusterRecord } from "../model/roster.js";
+import type { ClusterRef } from "../model/verdict.js";
 import { CLUSTER_TYPE, childName } from "./names.js";
 import { type StoredResource, splitUrn } from "./resources.js";
 
@@ -15,6 +17,16 @@ export function clustersIn(resources: StoredResource[]): StoredResource[] {
 /** What its children's names start with. They keep that when the Cluster is renamed. */
 export function prefixOf({ urn, outputs }: StoredResource): string {
   return typeof outputs?.prefix === "string" ? outputs.prefix : childName(splitUrn(urn).name, "");
+}
+
+export function refOf(cluster: StoredResource): ClusterRef {
+  const { principal, record } = cluster.outputs as { principal: string; record: ClusterRecord };
+  return {
+    resource: splitUrn(cluster.urn).name,
+    name: record.fixed.name,
+    principal,
+    prefix: prefixOf(cluster),
+  };
 }
 
 /**

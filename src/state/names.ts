@@ -7,7 +7,7 @@ export const MACHINE_TYPE = "vsphere:index/virtualMachine:VirtualMachine";
 export const RULE_TYPE = "vsphere:index/computeClusterVmAntiAffinityRule:ComputeClusterVmAntiAffinityRule";
 export const RELEASE_TYPE = "kubernetes:helm.sh/v3:Release";
 
-/** The resource name of the one Cluster in drover's own program, and of the one that the CLI works on. */
+/** The resource name of the one Cluster in drover's own program. Among several, the CLI works on it unless told otherwise. */
 export const DEFAULT_NAME = "cluster";
 
 /** A child's resource name. Only further clusters of a program need a prefix to stay apart. */
@@ -17,6 +17,15 @@ export function childName(cluster: string, child: string): string {
 
 /** Begins the name of each object and release of an add-on. */
 export const ADDON_PREFIX = "addon-";
+
+/** Set by the CLI: the path of a file to which each Cluster adds its plan or its refusal. */
+export const VERDICT_FILE = "DROVER_VERDICT_FILE";
+
+/** Set by the CLI: the SSH principal of the cluster that its other variables are meant for. */
+export const CHOSEN_CLUSTER = "DROVER_CHOSEN_CLUSTER";
+
+/** Set by `scale` and `remove`: the groups whose `count` applies again, whatever they were autoscaled to. */
+export const RECOUNT = "DROVER_RECOUNT";
 
 /** Set for a run that was reviewed: the digest that the add-ons' files had then. */
 export const REVIEWED_FILES = "DROVER_REVIEWED_FILES";

@@ -39,7 +39,7 @@ export function jsonOf<T>(command: StoredResource | undefined, key: "stdin" | "s
 
 /** The number of the last run whose work the command has done, or 0. */
 export function revisionOf(command: StoredResource | undefined): number {
-  return jsonOf<{ revision?: number }>(command, "stdin")?.revision ?? 0;
+  return Number.parseInt(String(jsonOf<{ revision?: unknown }>(command, "stdin")?.revision ?? 0), 10);
 }
 
 export function storedMachine({ urn, outputs }: StoredResource): StoredMachine {

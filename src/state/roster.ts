@@ -4,6 +4,7 @@ import { InputError, type Problem } from "../model/errors.js";
 import { RENDERED_PARTS } from "../model/parts.js";
 import { FORMAT, type Roster } from "../model/roster.js";
 import { recordOfFormatOne } from "./format-1.js";
+import { isPackedRoster, unpackRoster } from "./roster-text.js";
 
 export const ROSTER_REMEDY =
   "Use the output of `pulumi stack output roster --json` or `drover plan --json`, unedited.";
@@ -112,10 +113,15 @@ function isObject(value: unknown): value is Record<string, unknown> {
  * can't be read is refused: planning as if there were none would make the cluster a second time.
  */
 export function parseRoster(value: unknown, file?: string): Roster {
-  const given = isObject(value) && !("format" in value) && "roster" in value ? value.roster : value;
+  let given = isObject(value) && !("format" in value) && "roster" in value ? value.roster : value;
   const refuse = (problems: Omit<Problem, "remedy">[], remedy: string = ROSTER_REMEDY): InputError =>
     new InputError(problems.slice(0, 5).map((problem) => ({ ...(file && { file }), ...problem, remedy })));
 
+  try {
+    if (isPackedRoster(given)) given = unpackRoster(given);
+  } catch {
+    throw refuse([{ message: "the roster's text is cut short or damaged" }]);
+  }
   if (isObject(given) && typeof given.format === "number" && given.format > FORMAT) {
     const message = `the roster has format ${given.format}, from a newer drover; this one reads up to ${FORMAT}`;
     throw refuse([{ message }], "Upgrade drover.");

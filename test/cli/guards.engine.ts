@@ -1,7 +1,9 @@
+import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
+import { findOnPath } from "../../src/lab/shell.js";
 import { Project } from "../support/engine.js";
 import { describeUnless, missingPrograms } from "../support/needs.js";
 import { lockFiles, lockFolder, onTerminal, start } from "./support.js";
@@ -63,7 +65,13 @@ describeUnless(await missingPrograms("pulumi"), "what stands between an edit and
     expect(saved.stdout).toContain("| dev-w04 | create | low |");
 
     project.configure({ cluster: { nodes: 6 } });
-    await refused("the config has changed since the review", "up", "--yes", "--plan", "review.json");
+    await refused(
+      /config has changed since the review\s+The run would now also create dev-w05/,
+      "up",
+      "--yes",
+      "--plan",
+      "review.json",
+    );
 
     project.configure({ cluster: { nodes: 5 } });
     const { exitCode, screen } = await onTerminal(
@@ -77,7 +85,13 @@ describeUnless(await missingPrograms("pulumi"), "what stands between an edit and
     expect(screen).toContain("\u001b[32mlow");
     expect(screen).toMatch(/dev-w04 cloning \(0:0\d\)/);
 
-    await refused("the stack's state has changed since the review", "up", "--yes", "--plan", "review.json");
+    await refused(
+      /state has changed since the review\s+1 run.* between.\s+New are dev-w04/,
+      "up",
+      "--yes",
+      "--plan",
+      "review.json",
+    );
   });
 
   test("--refresh reports a VM that has vanished, and up makes it again", async () => {
@@ -104,8 +118,30 @@ describeUnless(await missingPrograms("pulumi"), "what stands between an edit and
     await refused("locked by ci@runner-7 (pid 41) for 3 h", "scale", "worker", "9", "--yes");
     await refused("Add --yes", "unlock");
     expect(lockFiles(project)).toHaveLength(1);
+    const waiting = start(project, ["drover", "destroy", "--wait-for-lock", "200"]);
+    const [said] = await once(waiting.stderr, "data");
+    expect(String(said)).toContain("Waiting: stack dev is locked by ci@runner-7");
     expect((await project.drover("unlock", "--yes")).stdout).toContain("Cleared the lock of ci@runner-7");
+    expect((await waiting).all, "it has got as far as its question").toContain("Add --yes");
     expect(lockFiles(project)).toEqual([]);
+  });
+
+  test("on a stand-in for Pulumi Cloud, a colleague's running update is not taken for a killed one", async () => {
+    // Cloud has no locks to read, and lists the update instead. All else goes to the real engine and the files.
+    const real = findOnPath("pulumi", project.variables.PATH);
+    const cloud = join(project.folder, "cloud");
+    mkdirSync(cloud);
+    const script = `#!/bin/sh
+      [ "$1 $2" = "stack ls" ] && exec echo '[{"name": "team/dev", "updateInProgress": true}]'
+      PULUMI_BACKEND_URL=${project.variables.PULUMI_BACKEND_URL} exec ${real} "$@"`;
+    writeFileSync(join(cloud, "pulumi"), script, { mode: 0o755 });
+    const env = {
+      ...project.variables,
+      PATH: `${cloud}:${project.variables.PATH}`,
+      PULUMI_BACKEND_URL: "https://127.0.0.1:1",
+    };
+    const { exitCode, all } = await start(project, ["drover", "up", "--yes", "-s", "dev"], { env });
+    expect([exitCode, all]).toEqual([2, expect.stringContaining("is locked by another update")]);
   });
 
   test("config show and output need no checkout, and hide secrets", async () => {
@@ -117,9 +153,13 @@ describeUnless(await missingPrograms("pulumi"), "what stands between an edit and
         ["output", "nodes"],
       ].map((args) => start(project, ["drover", ...args, "-s", "dev"], elsewhere)),
     );
-    expect(parse(config.stdout)).toMatchObject({ name: "dev", environment: { datacenter: "Lab DC" } });
+    expect(parse(config.stdout)).toMatchObject({ cluster: { name: "dev" }, env: { datacenter: "Lab DC" } });
     expect(config.stdout).not.toContain("hunter2");
-    expect(JSON.parse(all.stdout)).toMatchObject({ kubeconfig: "[secret]", masters: ["dev-m01.lab.test"] });
+    expect(JSON.parse(all.stdout)).toMatchObject({
+      kubeconfig: "[secret]",
+      masters: ["dev-m01.lab.test"],
+      roster: { format: 2 },
+    });
     expect(one.stdout).toBe("5");
     expect((await project.drover("kubeconfig", "-s", "dev")).stdout).toContain("current-context");
   });

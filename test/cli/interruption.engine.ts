@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Project } from "../support/engine.js";
+import { doneOf } from "../support/engine-run.js";
 import { describeUnless, missingPrograms } from "../support/needs.js";
 import { lockFiles, start, until } from "./support.js";
 
@@ -26,10 +28,13 @@ describeUnless(await missingPrograms("pulumi"), "a run that is cut short", () =>
     // A terminal signals the whole foreground group.
     process.kill(-Number(run.pid), "SIGINT");
     await until(() => said.includes("Stopping"));
+    // An engine that was interrupted would kill the step in this time.
+    await sleep(2000);
     project.stepFaults();
 
     expect((await run).exitCode).toBe(1);
     expect(said).toContain("Stopped on request");
+    expect(doneOf(project.vcenter.journal())).toContain("registration dev-m01");
     expect(lockFiles(project)).toEqual([]);
     expect(stateText()).not.toContain("pending_operations");
     expect(began("registration", "dev-w01")()).toBe(false);

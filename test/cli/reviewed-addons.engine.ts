@@ -76,7 +76,9 @@ describeUnless(await missingPrograms("pulumi"), "add-on files that are edited af
   });
 
   test("are applied by up --plan once they are as they were reviewed", async () => {
-    await project.drover("preview", "--save", "review.json");
+    write({ "addons/shop.yaml": settings("last") });
+    const { stdout } = await project.drover("preview", "--save", "review.json");
+    expect(stdout).toMatch(/addon-ConfigMap\/a +update +low .* data.word changes/);
     const { done } = await project.drover("up", "--yes", "--plan", "review.json");
     expect(done).toContain("update-Release addon-store");
   });

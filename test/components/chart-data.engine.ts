@@ -29,6 +29,14 @@ const CHART = {
   "addons/store/templates/claim.yaml": unless(".Values.noClaim", documents(claim("stock", "stock"))),
   "addons/store/templates/shelves.yaml": unless(".Values.noShelves", documents(SHELVES)),
   "addons/store/templates/note.yaml": note("note", ".Values.label"),
+  "addons/store/templates/clerk.yaml": `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: clerk}
+spec:
+  replicas: {{ dig "replicas" 2 .Values.AsMap }}
+  selector: {matchLabels: {app: clerk}}
+  template: {metadata: {labels: {app: clerk}}, spec: {containers: [{name: c, image: none}]}}
+`,
   // Once it exists, the API rejects it as a new object, and quotes the address.
   "addons/store/templates/door.yaml": unless(
     "not .Values.address",
@@ -73,6 +81,14 @@ describeUnless(await missingRealApi(), "a chart, against a real API", () => {
     await api.project.up();
     await api.kubectl("wait --for condition=Established crd/shelves.shop.test");
     await api.kubectl("create --filename -", documents(shelf("theirs")));
+  });
+
+  test("has the objects and fields that an edit changes in its review, and no value", async () => {
+    configure({ values: { label: "hunter2", replicas: 0 } });
+    const { stdout } = await api.project.drover("preview");
+    expect(stdout).toMatch(/Deployment default\/clerk +update +high +chart store +spec.replicas 2 -> 0/);
+    expect(stdout).toMatch(/ConfigMap default\/note +update +low +chart store +metadata.labels.a changes/);
+    expect(stdout).not.toMatch(/hunter2|stock/);
   });
 
   test.for([{ name: "depot" }, { namespace: "depot" }])(

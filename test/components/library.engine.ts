@@ -1,3 +1,5 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { Project } from "../support/engine.js";
 import { describeUnless, missingPrograms } from "../support/needs.js";
@@ -52,5 +54,35 @@ describeUnless(await missingPrograms("pulumi"), "the library in a foreign progra
       greenInventory: expect.stringContaining("green-w02 ansible_host=10.20.0.142"),
     });
     expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
+
+    writeFileSync(
+      project.stackFile,
+      readFileSync(project.stackFile, "utf8").replace("drover:cluster:", "drover:other:"),
+    );
+    writeFileSync(
+      join(project.folder, "index.js"),
+      PROGRAM.replace('name: "blue",', 'name: "blue", master: { cpus: 4 },').replace(
+        "worker: {",
+        "worker: { cpus: 4,",
+      ),
+    );
+    expect((await project.drover("ssh", "green-w01")).output).toContain(
+      "Name one with --cluster: blue, green",
+    );
+    expect((await project.drover("scale", "worker", "3", "--cluster=green")).output).toContain(
+      "are in the program",
+    );
+    expect((await project.drover("destroy", "--yes", "--cluster=green")).output).toContain(
+      "deletes all that is in the stack",
+    );
+    const review = JSON.parse((await project.drover("preview", "--cluster=green", "--json")).stdout);
+    expect(review.changes.map(({ action, node }) => `${action} ${node}`)).toEqual([
+      "restart green-w01",
+      "restart green-w02",
+    ]);
+    expect(review.resources[0], "the other cluster's outage").toMatchObject({
+      name: "blue-m01",
+      risk: "high",
+    });
   });
 });

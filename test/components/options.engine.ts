@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { Project } from "../support/engine.js";
@@ -76,6 +76,31 @@ describeUnless(await missingPrograms("pulumi"), "a Cluster among other resources
     expect([changes.filter((line) => !/ (Cluster|Provider) /.test(line)), done]).toEqual([[], []]);
     write({ name: "store", options: "{ parent: team }" });
     expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
+  });
+
+  test("the stack can be renamed with no change", async () => {
+    expect((await project.pulumi("stack", "rename", "live")).exitCode).toBe(0);
+    const { changes, output } = await project.pulumi("preview", "--expect-no-changes", "--stack", "live");
+    expect((await project.pulumi("stack", "rename", "dev", "--stack", "live")).exitCode).toBe(0);
+    expect(changes, output).toEqual([]);
+    expect(output).toContain("unchanged");
+  });
+
+  test("the CLI finds it under any name, and a Pulumi transform reaches every VM", async () => {
+    writeFileSync(
+      project.stackFile,
+      readFileSync(project.stackFile, "utf8").replace("drover:cluster:", "drover:other:"),
+    );
+    const transforms = `[({ type, props, opts }) => type.endsWith(":VirtualMachine") ? { props: { ...props, annotation: "ours" }, opts } : undefined]`;
+    write({ name: "store", args: "{ nodes: 4 }", options: `{ parent: team, transforms: ${transforms} }` });
+    const run = await project.drover("up", "--yes");
+    expect(run.output).toMatch(
+      /shop-w03 +create +low.*shop: .* risk: update 3 nodes, create 1 node.* shop-w03 cloning/s,
+    );
+    expect(run.output).not.toContain("shop-shop-");
+    expect(project.vcenter.machines.all().map(({ settings }) => settings.annotation)).toEqual(
+      Array(4).fill("ours"),
+    );
   });
 
   test("protect and retainOnDelete let a node be replaced; the first stops a destroy, and the second keeps the VMs", async () => {

@@ -65,6 +65,11 @@ describe("users' text in a review", () => {
     );
   });
 
+  it("is escaped only where Markdown needs that", () => {
+    const plain = "kubelet.max_pods: 110 -> 200 (was 1 < 2), now & later!";
+    expect(renderMarkdown(reviewWith(plain))).toContain(`| ${plain} |`);
+  });
+
   it("mentions nobody", () => {
     expect(renderMarkdown(reviewWith("ask @admins about #12"))).not.toMatch(/@admins|#12/);
   });

@@ -110,4 +110,30 @@ describe("a run's diagnostics", () => {
     expect(seen).toEqual([{ type: "node", node: "prod-w01", phase: "warning", detail: "no CNI config" }]);
     expect(transcript.failures).toEqual([{ resource: "prod-w01-join", message: "kubeadm join failed" }]);
   });
+
+  it("tell of a node's failed drain with its cause, also where the members command drains it", () => {
+    const seen = [];
+    const transcript = new Transcript((progress) => seen.push(progress));
+    const parent = `${CLUSTER}$drover:index:Node::prod-w01`;
+    const [type, urn] = [
+      "command:local:Command",
+      `${CLUSTER}$drover:index:Node$command:local:Command::prod-w01-drain`,
+    ];
+    const events = [
+      { resourcePreEvent: { metadata: { op: "update", urn, type, new: { parent } } } },
+      { diagnosticEvent: { urn, severity: "error", message: "a budget holds web-1" } },
+      {
+        diagnosticEvent: {
+          urn: `${CLUSTER}$${type}::members`,
+          severity: "info",
+          message: "[prod-w02] failed: so does web-2",
+        },
+      },
+    ];
+    for (const event of events) transcript.record(event as never);
+    expect(seen).toEqual([
+      { type: "node", node: "prod-w01", phase: "failed", detail: "a budget holds web-1" },
+      { type: "node", node: "prod-w02", phase: "failed", detail: "so does web-2" },
+    ]);
+  });
 });

@@ -7,7 +7,7 @@ import type { NodeStep, TrustOutput } from "../../src/model/steps.js";
 import type { NodeWork } from "../../src/model/work.js";
 import { clusterInputsOf, clusterOutputsOf, nodeInputsOf, nodeOutputsOf } from "../../src/state/attempt.js";
 import * as names from "../../src/state/names.js";
-import { jsonOf, textOf } from "../../src/state/resources.js";
+import { jsonOf } from "../../src/state/resources.js";
 import type { Dice } from "./dice.js";
 import { type Engine, type Id, runTasks, type Task } from "./engine.js";
 import type { Faults } from "./faults.js";
@@ -119,20 +119,17 @@ export class Program {
     engine.store(ofCluster(NODE_TYPE, name), { principal, ...nodeOutputsOf(this.survey, record, work) });
     const command = (step: NodeStep, more: object, run: () => Promise<unknown>) =>
       engine.command(commandOf(name, step), { stdin: inputs[step], ...more }, run);
-    const nonce = () => textOf(engine.get(commandOf(name, "drain")), "stdout");
     const id = () => engine.get(machineOf(name))?.outputs?.id as string;
 
     const drain = this.#task(machineAfter, () => command("drain", {}, () => steps.drain(record)));
     const vm = this.#task([drain], () => this.#updateMachine(record, work));
     const trust = this.#task([vm], () => {
       const earlier = jsonOf<TrustOutput>(engine.get(commandOf(name, "trust")), "stdout");
-      return command("trust", { id: id(), nonce: registers || nonce() }, () =>
-        steps.trust(record, id(), earlier),
-      );
+      return command("trust", { id: id() }, () => steps.trust(record, id(), earlier));
     });
     if (!registers) return { vm, last: trust };
     const last = this.#task([trust, ...joinAfter], () =>
-      command("registration", { triggers: [id()], nonce: nonce() }, () => steps.registration(record)),
+      command("registration", { triggers: [id()] }, () => steps.registration(record)),
     );
     return { vm, last };
   }

@@ -53,7 +53,6 @@ export class Steps {
     const own = { checkAddress, remakeNode };
     const all = faults.around(record.name, "drain", { ...login.actions, ...actions, ...own }, halves);
     await runPhases([...life.CHECK_ADDRESS, ...life.BEFORE_VM], login.now, all);
-    return { nonce: String(site.run) };
   }
 
   async trust(record: NodeRecord, machine: string, earlier?: TrustOutput): Promise<TrustOutput> {

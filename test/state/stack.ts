@@ -111,7 +111,7 @@ export class Stack {
         () => ({ ...result, ...pass(`${name} ${which}`) }),
       );
     const setUp = () => {
-      step("drain", { nonce: "" });
+      step("drain", {});
       const old = this.vm(name)?.id === id ? this.vm(name) : undefined;
       const vm = {
         id,

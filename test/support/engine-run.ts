@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import type { JournalEntry } from "../../src/lab/plugins/vsphere/records.js";
+import { parseRoster } from "../../src/state/roster.js";
 
 /** One thing that the engine did, or would do, to a resource. */
 export interface EngineStep {
@@ -44,4 +45,10 @@ export function doneOf(journal: JournalEntry[]): string[] {
   return journal
     .filter(({ phase, action }) => phase === "end" && action !== "lookup")
     .map(({ action, name }) => `${action} ${name}`.trim());
+}
+
+/** A stack's outputs, with its roster opened. */
+export function outputsIn(json: string) {
+  const outputs = JSON.parse(json);
+  return outputs.roster ? { ...outputs, roster: parseRoster(outputs.roster) } : outputs;
 }

@@ -19,7 +19,7 @@ import { VCenter } from "../../src/lab/plugins/vsphere/vcenter.js";
 import { engineEnvironment } from "../../src/lab/programs.js";
 import { CHECKOUT, writeWrapper } from "../../src/lab/shell.js";
 import { startCaServer } from "./ca-server.js";
-import { changesOf, doneOf, type Run, readSteps } from "./engine-run.js";
+import { changesOf, doneOf, outputsIn, type Run, readSteps } from "./engine-run.js";
 
 export type { Run } from "./engine-run.js";
 
@@ -169,7 +169,7 @@ export class Project {
   }
 
   async outputs() {
-    return JSON.parse((await this.succeed(["stack", "output", "--json", "--show-secrets"])).stdout);
+    return outputsIn((await this.succeed(["stack", "output", "--json", "--show-secrets"])).stdout);
   }
 
   /** The resources in state. Their secrets stay encrypted, unless `--show-secrets` is given. */

@@ -1,7 +1,7 @@
 // Gives a bare API server what kubeadm and the kubelets would, so that a look at it finds nothing to mend. No pod runs.
 import type { KubeConfig } from "@kubernetes/client-node";
 import { KubeClient } from "../../src/clients/kubernetes/client.js";
-import { routeOf } from "../../src/clients/kubernetes/routes.js";
+import { routeIn } from "../../src/clients/kubernetes/entries.js";
 import { BUILTINS } from "../../src/registration/builtin-objects.js";
 
 export const ROLE_LABEL = { "node-role.kubernetes.io/worker": "" };
@@ -21,7 +21,7 @@ export function bodyFor(folder: string, name: string) {
 }
 
 export async function furnish(config: KubeConfig, nodes: string[]) {
-  const api = new KubeClient(routeOf(config));
+  const api = new KubeClient(await routeIn(config.exportConfig()));
   for (const path of Object.values(BUILTINS).flatMap((each) => [
     each.workload,
     ...each.overwritten,

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
 import { copyDevProject } from "../../src/lab/project.js";
-import { changesOf, doneOf, type Run, readSteps } from "./engine-run.js";
+import { changesOf, doneOf, outputsIn, type Run, readSteps } from "./engine-run.js";
 import type { TestLab } from "./lab.js";
 
 /** Top-level keys are laid over those before, at first the checkout's. `undefined` removes one. */
@@ -79,7 +79,7 @@ export class LabProject {
   }
 
   async outputs() {
-    return JSON.parse((await this.succeed("stack", "output", "--json", "--show-secrets")).stdout);
+    return outputsIn((await this.succeed("stack", "output", "--json", "--show-secrets")).stdout);
   }
 
   /** Writes the stack's `kubeconfig` output to the file that `kubectl` uses, and returns its path. */

@@ -1,8 +1,9 @@
 import { type Command, Option } from "commander";
-import type { Risk } from "../../model/plan.js";
+import { highestRisk, type Risk } from "../../model/plan.js";
 import type { ProgressEvent } from "../../operations/events.js";
 import type { FleetOptions } from "../../operations/fleet/index.js";
-import { wholeNumber, withExamples } from "../options.js";
+import type { ManifestOptions } from "../../operations/fleet/manifests.js";
+import { riskOption, wholeNumber, withExamples } from "../options.js";
 
 interface FleetFlags {
   file?: string;
@@ -14,6 +15,8 @@ interface FleetFlags {
   refresh?: boolean;
   prune?: boolean;
   maxRisk?: Risk;
+  markdown?: boolean;
+  failOn?: Risk;
 }
 
 /** Says which stack an event is from. Stacks run side by side, so each event is a line of its own. */
@@ -29,10 +32,13 @@ function labelled(stack: string, event: ProgressEvent): ProgressEvent | undefine
 }
 
 function running(verb: "fleetPreview" | "fleetUp" | "fleetDestroy") {
-  return async (stacks: string[], { file, json, yes, backoff, ...flags }: FleetFlags): Promise<void> => {
+  return async (
+    stacks: string[],
+    { file, json, markdown, failOn, yes, backoff, ...flags }: FleetFlags,
+  ): Promise<void> => {
     const { attended } = await import("../run.js");
     const { ask } = await import("../confirm.js");
-    const { resultsText } = await import("../print/fleet.js");
+    const { resultsMarkdown, resultsText } = await import("../print/fleet.js");
     const fleet = await import("../../operations/fleet/index.js");
     const results = await attended(({ onEvent, signal, forceSignal }) => {
       const confirm: FleetOptions["confirm"] = ({ apply, destroy }) => {
@@ -59,8 +65,13 @@ function running(verb: "fleetPreview" | "fleetUp" | "fleetDestroy") {
         },
       );
     });
-    console.log(json ? JSON.stringify(results, null, 2) : resultsText(results));
+    console.log(
+      json ? JSON.stringify(results, null, 2) : (markdown ? resultsMarkdown : resultsText)(results),
+    );
     if (results.some(({ outcome }) => outcome === "failed")) process.exitCode = 1;
+    const { enforceFailOn } = await import("../print/review.js");
+    const risks = results.flatMap(({ risk }) => (risk && risk !== "none" ? risk : []));
+    enforceFailOn({ risk: highestRisk(risks) ?? "none" }, { failOn });
   };
 }
 
@@ -101,6 +112,9 @@ export function register(program: Command): void {
     "fleet preview",
   )
     .option("--refresh", "preview unchanged stacks too")
+    .option("--prune", "also preview the destroy of the stacks that were dropped from the file")
+    .addOption(new Option("--markdown", "print Markdown, for a pull request").conflicts("json"))
+    .addOption(riskOption("--fail-on <risk>", "exit 2 if a change has this risk or a higher one"))
     .addOption(parallel())
     .action(running("fleetPreview"));
 
@@ -113,18 +127,36 @@ export function register(program: Command): void {
     ),
   )
     .option("--refresh", "run unchanged stacks too, each after a refresh")
-    .addOption(
-      new Option("--max-risk <risk>", "refuse a change to a cluster, or a prune, of a higher risk").choices([
-        "low",
-        "medium",
-        "high",
-      ]),
-    )
+    .addOption(riskOption("--max-risk <risk>", "refuse a change to a cluster, or a prune, of a higher risk"))
     .action(running("fleetUp"));
 
   changing(
     verb("destroy [stacks...]", "destroy stacks, each after those that depend on it", "fleet destroy web"),
   ).action(running("fleetDestroy"));
+
+  withExamples(
+    fleet
+      .command("manifests")
+      .description("print the fleet as Stack objects of the Pulumi Kubernetes Operator"),
+    "fleet manifests --repo https://git.example.com/infra.git --backend s3://team-state/drover",
+  )
+    .option("-f, --file <fleetfile>", "the fleet (default: fleet.yaml)")
+    .requiredOption("--repo <url>", "the git repository that holds the fleet file")
+    .requiredOption("--backend <url>", "the state backend, with no login in it")
+    .option("--branch <name>", "the branch to follow (default: main)")
+    .option("--namespace <name>", "where the objects go")
+    .option("--secret <name>", "the Secret whose keys become each run's variables (default: drover)")
+    .option("--service-account <name>", "the account of the runs' pods (default: drover)")
+    .action(async ({ file, ...options }: ManifestOptions & { file?: string }) => {
+      const { fleetManifests } = await import("../../operations/fleet/manifests.js");
+      const { stringify } = await import("yaml");
+      const format = { aliasDuplicateObjects: false, compat: "yaml-1.1" };
+      process.stdout.write(
+        fleetManifests({ file }, options)
+          .map((object) => stringify(object, format))
+          .join("---\n"),
+      );
+    });
 
   verb("status", "show each stack's last run; exit 1 if any has failed", "fleet status --json").action(
     runStatus,

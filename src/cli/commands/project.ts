@@ -47,10 +47,14 @@ async function runUnlock(flags: TargetFlags & { yes?: boolean }): Promise<void> 
 }
 
 export function register(program: Command): void {
-  withExamples(program.command("init").description("write a new project"), "init clusters -s prod")
+  withExamples(
+    program.command("init").description("write a new project"),
+    "init clusters -s prod --typescript",
+  )
     .argument("[folder]", "where to write it", ".")
     .option("-s, --stack <name>", "the first stack and its cluster (default: dev)")
     .option("--name <name>", "the Pulumi project's name (default: the folder's)")
+    .option("--typescript", "write a TypeScript program, to which you can add your own resources")
     .option("--dependency <spec>", "where npm gets drover (default: where this one came from)")
     .action(runInit);
 

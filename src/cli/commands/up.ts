@@ -29,10 +29,12 @@ async function runUp(flags: UpFlags): Promise<void> {
   await applying(flags, (options) => up(targetOf(flags), { ...options, reviewed, refresh: flags.refresh }));
 }
 
-async function runDestroy(flags: ApplyFlags): Promise<void> {
+async function runDestroy(flags: ApplyFlags & { removeStack?: boolean }): Promise<void> {
   const { applying } = await import("../run.js");
   const { destroy } = await import("../../operations/index.js");
-  await applying(flags, (options) => destroy(targetOf(flags), options));
+  await applying(flags, (options) =>
+    destroy(targetOf(flags), { ...options, removeStack: flags.removeStack }),
+  );
 }
 
 export function register(program: Command): void {
@@ -66,7 +68,7 @@ export function register(program: Command): void {
     )
     .action(runUp);
 
-  withApplyFlags(
-    stackCommand(program, "destroy", "delete the cluster and all its VMs", "destroy -s dev"),
-  ).action(runDestroy);
+  withApplyFlags(stackCommand(program, "destroy", "delete the cluster and all its VMs", "destroy -s dev"))
+    .option("--remove-stack", "then take the empty stack out of the backend")
+    .action(runDestroy);
 }

@@ -41,6 +41,7 @@ export function register(program: Command): void {
         "cwd",
         "file",
         "project",
+        "cluster",
       ]),
     )
     .option("--interval <seconds>", "the pause between rounds (default: 30)", wholeNumber(1))

@@ -4,10 +4,12 @@ import { isTerminal, paint } from "./style.js";
 
 interface Activity {
   text: string;
+  phase: NodePhase;
+  /** When the phase began. */
   since: number;
 }
 
-const FINAL: NodePhase[] = ["ready", "gone", "failed"];
+const FINAL: NodePhase[] = ["joined", "ready", "gone", "failed"];
 
 function clock(since: number): string {
   const seconds = Math.floor((Date.now() - since) / 1000);
@@ -54,7 +56,8 @@ export class ProgressDisplay {
     } else if (phase === "warning" || !isTerminal(this.stream)) {
       this.say(text, phase === "warning" ? "yellow" : undefined);
     } else {
-      this.busy.set(node, { text, since: this.busy.get(node)?.since ?? Date.now() });
+      const last = this.busy.get(node);
+      this.busy.set(node, { text, phase, since: last?.phase === phase ? last.since : Date.now() });
       this.timer ??= setInterval(() => this.draw(), 1000).unref();
       this.draw();
     }
@@ -63,13 +66,13 @@ export class ProgressDisplay {
   private draw(): void {
     this.erase();
     const room = Math.max(1, (this.stream.rows || 24) - 4);
+    // Lines are cut to the terminal's width, because a line that wrapped would take more rows than are erased.
+    const width = (this.stream.columns || 80) - "      (100:00)".length;
     const lines = [...this.busy.values()]
       .slice(0, room)
-      .map(({ text, since }) => `     ${printable(text)} (${clock(since)})`);
+      .map(({ text, since }) => `     ${printable(text).slice(0, width)} (${clock(since)})`);
     if (this.busy.size > room) lines.push(`     and ${this.busy.size - room} more`);
-    // Lines are cut to the terminal's width, because a line that wrapped would take more rows than are erased.
-    const width = (this.stream.columns || 80) - 1;
-    for (const line of lines) this.stream.write(`${line.slice(0, width)}\n`);
+    for (const line of lines) this.stream.write(`${line}\n`);
     this.drawn = lines.length;
   }
 

@@ -21,7 +21,7 @@ export function printReview(review: Review, { json, markdown }: FormatFlags): vo
   else process.stdout.write(markdown ? renderMarkdown(review) : reviewText(review, process.stdout));
 }
 
-export function enforceFailOn({ risk }: Review, { failOn }: ReviewFlags): void {
+export function enforceFailOn({ risk }: Pick<Review, "risk">, { failOn }: ReviewFlags): void {
   if (!failOn || !reaches(risk, failOn)) return;
   throw new RefusedError(
     `the risk is ${risk}, and --fail-on is ${failOn}`,

@@ -16,22 +16,26 @@ const SYSTEM = { apiVersion: "v1", kind: "Namespace", metadata: { name: "kube-sy
 
 /**
  * The Secrets in which Helm keeps a release's revisions, and the names of the objects that it may delete: those
- * of the deployed revision and of any that failed since.
+ * of the deployed revision and of any that failed since. `manifest` is the deployed one's.
  */
 export async function readRelease(
   api: ObjectApi,
   { name, namespace }: Release,
-): Promise<{ revisions: LiveObject[]; objects: KubeObject[] }> {
+): Promise<{ revisions: LiveObject[]; objects: KubeObject[]; manifest: string }> {
   const search = { namespace, labels: `owner=helm,name=${name}`, whole: true };
   const revisions = await api.list({ apiVersion: "v1", kind: "Secret" }, search);
   const numberOf = ({ metadata }: LiveObject): number => Number(metadata.labels?.version);
   revisions.sort((a, b) => numberOf(a) - numberOf(b));
   const deployed = revisions.findLastIndex(({ metadata }) => metadata.labels?.status === "deployed");
-  const objects = revisions
-    .slice(Math.max(deployed, 0))
-    .flatMap((revision) => parseAllDocuments(manifestOf(revision), { schema: "failsafe", uniqueKeys: false }))
+  const manifests = revisions.slice(Math.max(deployed, 0)).map(manifestOf);
+  const objects = manifests
+    .flatMap((manifest) => parseAllDocuments(manifest, { schema: "failsafe", uniqueKeys: false }))
     .flatMap(({ contents }) => deletableIn(contents, namespace));
-  return { revisions, objects: [...new Map(objects.map((object) => [identityOf(object), object])).values()] };
+  return {
+    revisions,
+    manifest: manifests[0] ?? "",
+    objects: [...new Map(objects.map((object) => [identityOf(object), object])).values()],
+  };
 }
 
 /** Helm zips a revision and encodes it in base64, and the Secret encodes that again. */

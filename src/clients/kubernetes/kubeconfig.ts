@@ -1,13 +1,13 @@
-/** Reads a user's kubeconfig as kubectl does. The Kubernetes library drops some of its fields, and runs login plugins badly. */
+/** Reads a user's kubeconfig as kubectl does. */
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
-import { KubeConfig } from "@kubernetes/client-node";
 import { parse } from "yaml";
 import { InputError, messageOf, type Problem } from "../../model/errors.js";
 import { proxyFor } from "../proxy.js";
-import { type ClusterEntry, type LoginPlugin, runLoginPlugin } from "./login-plugin.js";
-import { type Route, routeOf } from "./routes.js";
+import { type Kubeconfig, routeOf, type UserEntry } from "./entries.js";
+import { type ClusterEntry, runLoginPlugin } from "./login-plugin.js";
+import type { Route } from "./routes.js";
 
 /** As kubectl's flags of the same names. */
 export interface KubeconfigChoice {
@@ -19,34 +19,13 @@ export interface KubeconfigChoice {
   user?: string;
 }
 
-interface UserEntry {
-  token?: string;
-  tokenFile?: string;
-  username?: string;
-  "client-certificate"?: string;
-  "client-certificate-data"?: string;
-  "client-key"?: string;
-  exec?: LoginPlugin;
-  as?: string;
-  "as-uid"?: string;
-  "as-groups"?: string[];
-  "as-user-extra"?: Record<string, string[]>;
-}
-
-interface Kubeconfig {
-  "current-context"?: string;
-  contexts?: { name: string; context?: { cluster?: string; user?: string } }[];
-  clusters?: { name: string; cluster?: ClusterEntry }[];
-  users?: { name: string; user?: UserEntry }[];
-}
-
 /** The route to the chosen cluster, as the chosen user. Unlike kubectl, it never guesses a server. */
 export async function openKubeconfig(
   choice: KubeconfigChoice,
   env: NodeJS.ProcessEnv = process.env,
 ): Promise<Route> {
   const { cluster, user } = chooseEntries(choice, env);
-  const { exec, tokenFile, as: _as, ...login } = user;
+  const { exec, tokenFile, ...login } = user;
   if (tokenFile) login.token = readFileSync(tokenFile, "utf8").trim();
   const hasLogin =
     login.token || login.username || login["client-certificate"] || login["client-certificate-data"];
@@ -59,42 +38,7 @@ export async function openKubeconfig(
   const server = cluster.server.includes("://")
     ? cluster.server
     : `${isSecure ? "https" : "http"}://${cluster.server}`;
-  const reached = {
-    ...cluster,
-    server,
-    "proxy-url": cluster["proxy-url"] || proxyFor(server, env),
-    // The library takes plain HTTP, as to `kubectl proxy`, only with this.
-    ...(server.startsWith("http:") && { "insecure-skip-tls-verify": true }),
-  };
-  const name = "chosen";
-  const config = new KubeConfig();
-  config.loadFromString(
-    JSON.stringify({
-      "current-context": name,
-      contexts: [{ name, context: { cluster: name, user: name } }],
-      clusters: [{ name, cluster: reached }],
-      users: [{ name, user: login }],
-    }),
-  );
-  const route = routeOf(config);
-  return {
-    ...route,
-    async applyTo(options) {
-      await route.applyTo(options);
-      options.headers = { ...options.headers, ...impersonationOf(user) };
-    },
-  };
-}
-
-function impersonationOf(user: UserEntry): Record<string, string | string[]> {
-  const extras = Object.entries(user["as-user-extra"] ?? {}).map(([key, values]) => [
-    `Extra-${encodeURIComponent(key)}`,
-    values,
-  ]);
-  const fields = [["User", user.as], ["Uid", user["as-uid"]], ["Group", user["as-groups"]], ...extras];
-  return Object.fromEntries(
-    fields.flatMap(([name, value]) => (value?.length ? [[`Impersonate-${name}`, value]] : [])),
-  );
+  return routeOf({ ...cluster, server, "proxy-url": cluster["proxy-url"] || proxyFor(server, env) }, login);
 }
 
 function chooseEntries(

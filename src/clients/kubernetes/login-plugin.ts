@@ -10,6 +10,7 @@ export interface ClusterEntry {
   "certificate-authority-data"?: string;
   "insecure-skip-tls-verify"?: boolean;
   "proxy-url"?: string;
+  "tls-server-name"?: string;
   extensions?: { name: string; extension: unknown }[];
 }
 

@@ -1,7 +1,7 @@
 import { messageOf, OperationError } from "../../model/errors.js";
 import type { KubeObject, LiveObject } from "../../model/objects.js";
 import { type ApiAnswer, bodyOf, type CallOptions, KubeClient, refusalIn } from "./client.js";
-import { routeIn } from "./routes.js";
+import { routeIn } from "./entries.js";
 
 export type Kind = Pick<KubeObject, "apiVersion" | "kind">;
 

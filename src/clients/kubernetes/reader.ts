@@ -1,5 +1,5 @@
 import { KubeClient } from "./client.js";
-import { routeIn } from "./routes.js";
+import { routeIn } from "./entries.js";
 
 /** Reads from a cluster's API, directly or through a master. */
 export interface ApiReader {

@@ -1,7 +1,5 @@
 import { Agent, type RequestOptions } from "node:https";
 import type { Duplex } from "node:stream";
-import type { KubeConfig } from "@kubernetes/client-node";
-import { OperationError } from "../../model/errors.js";
 
 /** Where an API server is, and how to connect and log in to it. */
 export interface Route {
@@ -20,10 +18,7 @@ export interface Tunnel {
   dial(): Duplex;
 }
 
-/**
- * HTTPS over a stream that is kept between requests. It does without the Kubernetes library, which would take a
- * step longer to load than all its calls take.
- */
+/** HTTPS over a stream that is kept between requests. */
 export class TunnelRoute extends Agent implements Route {
   readonly server: string;
 
@@ -39,24 +34,4 @@ export class TunnelRoute extends Agent implements Route {
   override createConnection(options: object): Duplex | null | undefined {
     return super.createConnection({ ...options, socket: this.tunnel.dial() } as object);
   }
-}
-
-/** The Kubernetes library supplies TLS, proxies and every kind of login that a kubeconfig can name. */
-export function routeOf(config: KubeConfig): Route {
-  return {
-    server: config.getCurrentCluster()?.server.replace(/\/+$/, "") ?? "",
-    applyTo: (options) => config.applyToHTTPSOptions(options),
-  };
-}
-
-/** Takes a kubeconfig's text. The library is loaded only here, as it is slow to load and most runs never need it. */
-export async function routeIn(kubeconfig: string): Promise<Route> {
-  const config = new (await import("@kubernetes/client-node")).KubeConfig();
-  try {
-    config.loadFromString(kubeconfig);
-  } catch {
-    // The library's message would quote the keys.
-    throw new OperationError("the kubeconfig is not the text of one");
-  }
-  return routeOf(config);
 }

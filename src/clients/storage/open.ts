@@ -22,7 +22,7 @@ const KINDS: Record<string, Kind> = {
   },
   s3: {
     open: async (url) => (await import("./s3.js")).openS3(parse(url)),
-    packages: "@aws-sdk/client-s3 https-proxy-agent",
+    packages: "@aws-sdk/client-s3",
     advice:
       "Check the URL's region and endpoint, and the login (AWS_PROFILE, or AWS_ACCESS_KEY_ID and its secret).",
   },

@@ -1,4 +1,4 @@
-/** How long a Vault token lasts. An AppRole logs in afresh for each step, so it has no such end. */
+/** How long a Vault token lasts. Any other login is made afresh for each step, so it has no such end. */
 import type { VaultSettings } from "../../model/environment.js";
 import { LoggedIn } from "./login.js";
 import { findLogin } from "./variables.js";
@@ -51,4 +51,23 @@ export async function tokenLife(
   } finally {
     await vault.close();
   }
+}
+
+/** The seconds until the JWT in VAULT_JWT ends, if that is the login. One in a file is renewed by its writer. */
+export function jwtLife(env: NodeJS.ProcessEnv = process.env): number | undefined {
+  if (!env.VAULT_JWT?.trim() || !("readJwt" in findLogin(env))) return undefined;
+  const claims = Buffer.from(env.VAULT_JWT.split(".")[1] ?? "", "base64url").toString();
+  const end = /"exp":\s*(\d+)/.exec(claims)?.[1];
+  return end ? Number(end) - Date.now() / 1000 : undefined;
+}
+
+/** A CI job's JWT lasts minutes, and a run may last hours. So `work` gets a token for it, which is revoked afterwards. */
+export async function withTokenForJwt<T>(
+  settings: VaultSettings,
+  env: NodeJS.ProcessEnv,
+  work: (variables: { VAULT_TOKEN?: string }) => Promise<T>,
+): Promise<T> {
+  if (jwtLife(env) === undefined) return work({});
+  const vault = await LoggedIn.open(settings, findLogin(env), env, "");
+  return work({ VAULT_TOKEN: vault.token }).finally(() => vault.close());
 }

@@ -7,8 +7,34 @@ export interface TokenAnswer {
   auth: { client_token: string };
 }
 
+interface LoginRequest {
+  /** The method's. */
+  name: string;
+  mount: string;
+  body: object;
+  secret: string;
+  /** What to check if it fails. */
+  check: string;
+}
+
+function requestOf(login: Exclude<VaultLogin, { token: string }>, settings: VaultSettings): LoginRequest {
+  if ("roleId" in login) {
+    const { roleId, secretId } = login;
+    const body = { role_id: roleId, secret_id: secretId };
+    const check = "VAULT_ROLE_ID and VAULT_SECRET_ID";
+    return { name: "AppRole", mount: settings.appRoleMount, body, secret: secretId ?? "", check };
+  }
+  const { mount, role, source } = login;
+  const jwt = login.readJwt();
+  const name = mount === "kubernetes" ? "Kubernetes" : "JWT";
+  return { name, mount, body: { role, jwt }, secret: jwt, check: `VAULT_ROLE and ${source}` };
+}
+
 /** A connection with a login. It tells a dead login from a missing right, which Vault answers alike. */
 export class LoggedIn implements Requester {
+  /** The token that this login has made, if it is not the user's own. */
+  token?: string;
+
   private constructor(
     private readonly connection: Connection,
     private readonly settings: VaultSettings,
@@ -50,20 +76,19 @@ export class LoggedIn implements Requester {
     const { connection, login, settings } = this;
     if ("token" in login) return connection.useToken(login.token);
     connection.useToken("");
-    connection.conceal(login.secretId ?? "");
+    const { name, mount, secret, body, check } = requestOf(login, settings);
+    connection.conceal(secret);
     const { auth } = await connection
-      .write<TokenAnswer>(`auth/${settings.appRoleMount}/login`, {
-        role_id: login.roleId,
-        secret_id: login.secretId,
-      })
+      .write<TokenAnswer>(`auth/${mount}/login`, body)
       .catch((error: VaultError) => {
         if (error.failure === "tls" || (error.transient && !/secret.?id/i.test(error.problem))) throw error;
         throw new VaultError(
           "login",
-          `The AppRole login failed. ${error.problem}`,
-          `Check VAULT_ROLE_ID and VAULT_SECRET_ID, and that AppRole is enabled at auth/${settings.appRoleMount}.`,
+          `The ${name} login failed. ${error.problem}`,
+          `Check ${check}, and that ${name} is enabled at auth/${mount}.`,
         );
       });
+    this.token = auth.client_token;
     connection.useToken(auth.client_token);
   }
 
@@ -74,7 +99,7 @@ export class LoggedIn implements Requester {
       if (!(error instanceof VaultError) || error.failure !== "denied") throw error;
       const { address } = this.settings;
       const state = await this.tokenState(error);
-      if (state !== "alive" && "roleId" in this.login && mayLogIn) {
+      if (state !== "alive" && !("token" in this.login) && mayLogIn) {
         await this.logIn();
         return this.send(path, request, false);
       }

@@ -24,7 +24,7 @@ export interface VaultSession {
    * domain.
    */
   checkRights(domain?: string): Promise<Problem[]>;
-  /** Revokes an AppRole login. Node tokens are orphans, and outlive it. It never throws. */
+  /** Revokes a token that it has made. Node tokens are orphans, and outlive it. It never throws. */
   close(): Promise<void>;
 }
 

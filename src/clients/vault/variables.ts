@@ -5,29 +5,64 @@ import type { VaultSettings } from "../../model/environment.js";
 import { InputError, messageOf } from "../../model/errors.js";
 
 /** `source` names where a login came from, for messages. */
-export type VaultLogin = { source: string } & ({ token: string } | { roleId: string; secretId?: string });
+export type VaultLogin = { source: string } & ({ token: string } | AppRoleLogin | JwtLogin);
+
+interface AppRoleLogin {
+  roleId: string;
+  secretId?: string;
+}
+
+/** Vault's JWT and Kubernetes methods take the same request. */
+interface JwtLogin {
+  mount: string;
+  role: string;
+  /** A file is read at each login, because its writer renews the token in it. */
+  readJwt(): string;
+}
+
+const SERVICE_ACCOUNT_TOKEN = "/var/run/secrets/kubernetes.io/serviceaccount/token";
+
+function refuse(key: string, message: string, remedy: string): never {
+  throw new InputError([{ key, message, remedy }]);
+}
+
+function jwtLogin(env: NodeJS.ProcessEnv): VaultLogin | undefined {
+  const [role, jwt, named] = [env.VAULT_ROLE, env.VAULT_JWT, env.VAULT_JWT_FILE].map((value) =>
+    value?.trim(),
+  );
+  if (!role && (jwt || named))
+    refuse(jwt ? "VAULT_JWT" : "VAULT_JWT_FILE", "is set without VAULT_ROLE", "Name the role to log in as.");
+  if (!role) return undefined;
+  const mount =
+    env.VAULT_AUTH_MOUNT?.trim().replace(/^(\/?auth)?\/|\/$/g, "") || (jwt || named ? "jwt" : "kubernetes");
+  if (!/^\w[\w.-]*(\/\w[\w.-]*)*$/.test(mount))
+    refuse("VAULT_AUTH_MOUNT", "is not a path in Vault", "Write it as in `vault auth list`, such as jwt.");
+  const file = named || SERVICE_ACCOUNT_TOKEN;
+  const readJwt = (): string =>
+    jwt ||
+    readTokenFile(file) ||
+    refuse(
+      "VAULT_ROLE",
+      `there is no JWT in ${file}`,
+      "Set VAULT_JWT or VAULT_JWT_FILE, or run in a pod with a service account.",
+    );
+  return { source: `the JWT in ${jwt ? "VAULT_JWT" : file}`, mount, role, readJwt };
+}
 
 /** The PEM that VAULT_CACERT names. Without it the system's roots are used. */
 export function vaultCaCertificate(env: NodeJS.ProcessEnv = process.env): string | undefined {
   const file = env.VAULT_CACERT;
   if (!file) return undefined;
-  const refuse = (message: string) =>
-    new InputError([
-      {
-        key: "VAULT_CACERT",
-        message,
-        remedy: "Point it at the PEM file of the CA behind Vault's TLS certificate.",
-      },
-    ]);
+  const remedy = "Point it at the PEM file of the CA behind Vault's TLS certificate.";
   let text: string;
   try {
     text = readFileSync(file, "utf8");
   } catch (error) {
-    throw refuse(`can't read ${file}: ${messageOf(error)}`);
+    refuse("VAULT_CACERT", `can't read ${file}: ${messageOf(error)}`, remedy);
   }
   // The result is handed to nodes, so a private key in the same file must stay behind.
   const certificates = text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
-  if (!certificates) throw refuse(`${file} holds no PEM certificate`);
+  if (!certificates) refuse("VAULT_CACERT", `${file} holds no PEM certificate`, remedy);
   return `${certificates.join("\n")}\n`;
 }
 
@@ -54,12 +89,15 @@ export function findLogin(env: NodeJS.ProcessEnv): VaultLogin {
       },
     ]);
   }
+  const byJwt = jwtLogin(env);
+  if (byJwt) return byJwt;
   const stored = readTokenFile(join(env.HOME || homedir(), ".vault-token"));
   if (stored) return tokenLogin(stored, "~/.vault-token");
   throw new InputError([
     {
       message: "There is no Vault login.",
-      remedy: "Run `vault login`, or set VAULT_TOKEN, or set VAULT_ROLE_ID and VAULT_SECRET_ID.",
+      remedy:
+        "Run `vault login`, or set VAULT_TOKEN, or set VAULT_ROLE_ID and VAULT_SECRET_ID. A JWT or a pod logs in with VAULT_ROLE.",
     },
   ]);
 }

@@ -216,6 +216,4 @@ export const clusterSchema = z.object({
   ),
 });
 
-/** One cluster, as it is written in a stack file. */
-export type ClusterConfig = z.input<typeof clusterSchema>;
 export type ClusterKeys = z.output<typeof clusterSchema>;

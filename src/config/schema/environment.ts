@@ -139,6 +139,4 @@ export const environmentSchema = z.object({
   ntpServers: key(words(host).prefault([]), "Time servers. By default the template's."),
 });
 
-/** One site, as it is written in an environment file. */
-export type EnvironmentConfig = z.input<typeof environmentSchema>;
 export type EnvironmentKeys = z.output<typeof environmentSchema>;

@@ -71,6 +71,8 @@ function handlers(plugin: Plugin, log: (urn: string, line: string) => void) {
     ),
     diffConfig: unary(() => new proto.DiffResponse()),
     configure: unary(() => new proto.ConfigureResponse().setSupportspreview(true)),
+    // An engine that is given the port in PULUMI_DEBUG_PROVIDERS calls this.
+    attach: unary(() => {}),
     cancel: unary(() => plugin.cancel?.()),
     invoke: unary(async (request: proto.InvokeRequest) => {
       if (!plugin.invoke) throw new Error(`the stand-in plugin has no function ${request.getTok()}`);

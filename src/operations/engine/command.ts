@@ -51,24 +51,32 @@ export class Launcher implements PulumiCommand {
     const engine = execa(this.command, [...args, ...config, "--non-interactive", "--color", "never"], {
       cwd,
       // A value that was left in the caller's shell must not turn an `up` into a restore or a scaling.
-      env: { DROVER_RESTORE: undefined, DROVER_WATCH_REQUEST: undefined, ...env },
+      env: { DROVER_RESTORE: undefined, DROVER_WATCH_REQUEST: undefined, DROVER_RECOUNT: undefined, ...env },
       stdin: "ignore",
       detached: process.platform !== "win32",
       reject: false,
       maxBuffer: 2 ** 29,
       forceKillAfterDelay: false,
     });
-    const signals = operation ? [signal, this.options.forceSignal] : [];
     const interrupt = (): void => void engine.kill("SIGINT");
-    for (const each of signals) each?.addEventListener("abort", interrupt);
-    if (operation && signal?.aborted) interrupt();
+    // The engine stops waiting at its second interrupt. Two that came together would count as one.
+    const terminate = (): void => {
+      interrupt();
+      setTimeout(interrupt, 500).unref();
+    };
+    const listening = new AbortController();
+    if (operation) {
+      signal?.addEventListener("abort", interrupt, { signal: listening.signal });
+      this.options.forceSignal?.addEventListener("abort", terminate, { signal: listening.signal });
+      if (signal?.aborted) interrupt();
+    }
     const forget = operation && engine.pid ? noteEngine(engine.pid) : undefined;
     engine.once("exit", (code) => {
       if (code === 0) forget?.();
       if (code !== 0 && operation && engine.pid) void endOrphans(engine.pid);
     });
     const result = await engine;
-    for (const each of signals) each?.removeEventListener("abort", interrupt);
+    listening.abort();
     if (result.failed) {
       const killed =
         result.signal && `the engine was ended by ${result.signal}. Run \`drover up\` to recover.`;

@@ -2,11 +2,12 @@ import { stripVTControlCharacters } from "node:util";
 import type { EngineEvent, StepEventMetadata } from "@pulumi/pulumi/automation/index.js";
 import { FAILURE_SUMMARY, STEP_FAILED } from "../../clients/pulumi-errors.js";
 import { digestOf } from "../../model/digest.js";
+import { NOT_BEGUN } from "../../model/steps.js";
 import { parseProgress } from "../../registration/progress.js";
-import { CHART_WARNING } from "../../state/names.js";
+import { CHART_WARNING, COMMAND_TYPE } from "../../state/names.js";
 import type { Failure } from "../errors.js";
 import type { NodePhase, ProgressEvent } from "../events.js";
-import { type Drift, isMachine, nameOf, nodeOf, type Step } from "../review/steps.js";
+import { type Drift, isMachine, isOurs, nameOf, nodeOf, type Step, withoutPrefix } from "../review/steps.js";
 import type { ExportedResource } from "../state.js";
 
 const OPS: Record<string, Step["op"]> = {
@@ -38,7 +39,9 @@ function differences(before: Record<string, unknown>, after: Record<string, unkn
   return [...keys].filter((key) => !key.startsWith("__") && digestOf(before[key]) !== digestOf(after[key]));
 }
 
-function stepOf(op: Step["op"], { urn, type, diffs, old, new: next }: StepEventMetadata): Step {
+function stepOf(op: Step["op"], { urn, type, diffs, detailedDiff, old, new: next }: StepEventMetadata): Step {
+  // The keys of a chart's values, which drover keeps as a secret, would show in its paths.
+  const paths = isOurs({ urn }) ? [] : Object.keys(detailedDiff ?? {}).sort();
   const changed = old && next ? (diffs ?? differences(old.inputs ?? {}, next.inputs ?? {})) : [];
   const node = nodeOf(urn, (next ?? old)?.parent);
   const retained = op === "delete" && old?.retainOnDelete;
@@ -48,6 +51,7 @@ function stepOf(op: Step["op"], { urn, type, diffs, old, new: next }: StepEventM
     name: nameOf(urn),
     op,
     changed: [...changed].sort(),
+    ...(paths.length > 0 && { paths }),
     ...(node && { node }),
     ...(retained && { retained }),
   };
@@ -55,7 +59,8 @@ function stepOf(op: Step["op"], { urn, type, diffs, old, new: next }: StepEventM
 
 /** Reads one run's engine events: its steps, drift and failures, and the progress of its nodes. */
 export class Transcript {
-  readonly drift: Drift[] = [];
+  /** What the resource names of the chosen cluster's children start with. Steps, drift and events leave it out. */
+  prefix = "";
   readonly failures: Failure[] = [];
   readonly chartWarnings: string[] = [];
   /** What the program printed to stderr, which is all there is to show when it crashes. */
@@ -64,18 +69,34 @@ export class Transcript {
   readonly intended = new Map<string, ExportedResource>();
   private readonly byUrn = new Map<string, Step>();
   private readonly refreshing = new Set<string>();
+  private readonly drifted: Drift[] = [];
+  /** The URNs of drover's commands that are under way. */
+  private readonly running = new Set<string>();
+  private onIdle?: () => void;
 
   /** A preview has no listener, as nothing in it happens. */
   constructor(private readonly listener?: (event: ProgressEvent) => void) {}
 
   get steps(): Step[] {
-    return [...this.byUrn.values()].sort((a, b) => (a.urn < b.urn ? -1 : 1));
+    return [...this.byUrn.values()]
+      .sort((a, b) => (a.urn < b.urn ? -1 : 1))
+      .map((step) => withoutPrefix(this.prefix, step));
+  }
+
+  get drift(): Drift[] {
+    return this.drifted.map((each) => withoutPrefix(this.prefix, each));
+  }
+
+  onceNoStepRuns(then: () => void): void {
+    this.onIdle = then;
+    if (this.running.size === 0) then();
   }
 
   readonly record = (event: EngineEvent): void => {
     if (event.resourcePreEvent) this.begin(event.resourcePreEvent.metadata);
     if (event.resOutputsEvent) this.finish(event.resOutputsEvent.metadata);
-    if (event.resOpFailedEvent) this.phase(event.resOpFailedEvent.metadata, "failed");
+    const ended = (event.resOutputsEvent ?? event.resOpFailedEvent)?.metadata.urn;
+    if (ended && this.running.delete(ended) && this.running.size === 0) this.onIdle?.();
     if (event.diagnosticEvent) {
       const { severity, urn, message } = event.diagnosticEvent;
       this.diagnose(severity, plain(message), urn);
@@ -88,6 +109,7 @@ export class Transcript {
     if (!op) return;
     const step = stepOf(op, metadata);
     if (!this.byUrn.has(step.urn) || metadata.op === "replace") this.byUrn.set(step.urn, step);
+    if (step.type === COMMAND_TYPE && isOurs(step)) this.running.add(step.urn);
     const phase = MACHINE_PHASES[metadata.op];
     if (phase && isMachine(step)) this.phase(metadata, phase);
   }
@@ -108,13 +130,21 @@ export class Transcript {
     const changed = keys.filter((key) => key in (old?.inputs ?? {}));
     const node = nodeOf(urn, old?.parent);
     if (gone || changed.length > 0) {
-      this.drift.push({ urn, type, name: nameOf(urn), gone, changed, ...(node && { node }) });
+      this.drifted.push({ urn, type, name: nameOf(urn), gone, changed, ...(node && { node }) });
     }
   }
 
   private phase({ urn, old, new: next }: StepEventMetadata, phase: NodePhase): void {
     const node = nodeOf(urn, (next ?? old)?.parent);
-    if (node) this.listener?.({ type: "node", node, phase });
+    if (node) this.tell(urn, node, { phase });
+  }
+
+  private tell(urn: string, node: string, progress: { phase: NodePhase; detail?: string }): void {
+    this.listener?.({
+      type: "node",
+      node: withoutPrefix(this.prefix, { urn, name: "", node }).node,
+      ...progress,
+    });
   }
 
   private diagnose(severity: string, message: string, urn?: string): void {
@@ -124,6 +154,9 @@ export class Transcript {
       const resource = urn && !urn.includes("::pulumi:pulumi:Stack::") ? nameOf(urn) : undefined;
       const lines = message.split("\n").filter((line) => !parseProgress(line) && !STEP_FAILED.test(line));
       this.failures.push({ ...(resource && { resource }), message: lines.join("\n") });
+      const node = urn && this.byUrn.get(urn)?.node;
+      if (urn && node && !message.includes(NOT_BEGUN))
+        this.tell(urn, node, { phase: "failed", detail: lines.join("\n") });
     } else if (severity === "warning" && message.startsWith(CHART_WARNING)) {
       this.chartWarnings.push(message);
       this.listener?.({ type: "warning", message });

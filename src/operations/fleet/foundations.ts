@@ -1,6 +1,5 @@
 /** Whether a stack still rests on what it was applied to. A cluster that is made anew or restored has lost objects. */
 import { digestOf } from "../../model/digest.js";
-import { readPrevious } from "../../state/previous.js";
 import type { StackState } from "../state.js";
 import { type Fleet, type FleetMember, withDependencies } from "./file.js";
 import type { StackRecord } from "./ledger.js";
@@ -9,7 +8,7 @@ import type { StackRecord } from "./ledger.js";
 export function lifeOf(state: StackState | undefined): string {
   const resources = state?.resources ?? [];
   const root = resources.find(({ type }) => type === "pulumi:pulumi:Stack");
-  return digestOf([root?.created, readPrevious(resources).restoredIn]);
+  return digestOf([root?.created, state?.previous.restoredIn]);
 }
 
 /** The life of each stack that `member` rests on, also through others, by id. `lives` is by id too. */

@@ -1,11 +1,14 @@
 import { reviewUp } from "../preview.js";
 import { reportOf } from "../review/report.js";
+import { rowsOfSteps } from "../review/resources.js";
+import { highest } from "../review/review.js";
+import type { Session } from "../session.js";
 import { configure, isCluster, stackFileOf } from "./configure.js";
-import { opened } from "./encryption.js";
+import { stacksToDestroy } from "./destroy.js";
 import { type FleetMember, select, withDependencies } from "./file.js";
-import { fingerprintOf, reasonToRun } from "./fingerprint.js";
-import { foundationsOf, reasonToRefresh } from "./foundations.js";
+import { fingerprintOf } from "./fingerprint.js";
 import { inOrder } from "./order.js";
+import { whyRun } from "./reasons.js";
 import { droppedMessage, droppedOf, refuseNamesake } from "./records.js";
 import { referencesIn } from "./references.js";
 import {
@@ -30,9 +33,19 @@ export function fleetPreview(target: FleetTarget = {}, options: FleetOptions = {
         runner.slot(() => previewMember(runner, members.find((each) => each.name === name) as FleetMember)),
       ),
     );
-    for (const [id, { name }] of droppedOf(fleet, records))
-      runner.results.push({ name, outcome: "dropped", message: droppedMessage(fleet, id) });
+    for (const stack of stacksToDestroy(fleet, [], droppedOf(fleet, records))) {
+      const { id, name } = stack;
+      if (options.prune) await runner.conclude(name, () => runner.session(stack, previewPrune));
+      else runner.results.push({ name, outcome: "dropped", message: droppedMessage(fleet, id) });
+    }
   });
+}
+
+async function previewPrune(session: Session): Promise<StackOutcome> {
+  session.useConfig(session.source.document);
+  const isEmpty = !(await session.readState())?.resources.length;
+  const steps = isEmpty ? [] : (await session.engine.previewDestroy()).steps;
+  return { outcome: "previewed", message: `it is pruned: ${describeSteps(steps)}`, steps, risk: "high" };
 }
 
 function previewMember(runner: Runner, member: FleetMember): Promise<StackOutcome> {
@@ -57,14 +70,10 @@ function previewMember(runner: Runner, member: FleetMember): Promise<StackOutcom
     const inputs = await inputsOf(fleet, member, envVars, outputs);
     const now = await fingerprintOf(member, fleet.file, stackFileOf(session.source), inputs);
     const record = await ledger.read(member.id);
-    const stale = state?.resources.length
-      ? reasonToRefresh(record, foundationsOf(fleet, member, runner.lives))
-      : undefined;
-    const reason =
-      (stale && `${stale}, so a refresh comes first, and may find more to do`) ??
-      reasonToRun(await opened(session, record?.applied), now) ??
-      (state?.resources.length ? undefined : "it is empty") ??
-      (options.refresh ? "a refresh is asked for" : undefined);
+    const why = await whyRun(runner, session, { member, record, state, now }, options.refresh);
+    const reason = why.isStale
+      ? `${why.reason}, so a refresh comes first, and may find more to do`
+      : why.reason;
     if (!reason) {
       const producers = [...new Set(taken.map(({ fromStack }) => fromStack))].join(", ");
       return {
@@ -77,11 +86,21 @@ function previewMember(runner: Runner, member: FleetMember): Promise<StackOutcom
     const document = await configure(session, inputs, engine);
     if (!isCluster(session.source, inputs.config)) {
       const { steps } = await engine.previewSteps();
-      return { outcome: "previewed", message: `${reason}: ${describeSteps(steps)}`, steps };
+      return {
+        outcome: "previewed",
+        message: `${reason}: ${describeSteps(steps)}`,
+        steps,
+        risk: highest(rowsOfSteps(steps)),
+      };
     }
     const review = await reviewUp(session, document, state, options.refresh).catch((error) => {
       throw withoutCopy(error, session, fleet.file);
     });
-    return { outcome: "previewed", message: `${reason}: ${reportOf(review).summary}`, review };
+    return {
+      outcome: "previewed",
+      message: `${reason}: ${reportOf(review).summary}`,
+      review,
+      risk: review.risk,
+    };
   });
 }

@@ -50,6 +50,8 @@ export interface StackResult {
   /** Of a preview: a cluster's review, or any other stack's steps. */
   review?: Review;
   steps?: Step[];
+  /** Of a preview: the highest risk of what the stack's run would do. */
+  risk?: Risk | "none";
 }
 
 export type StackOutcome = Omit<StackResult, "name">;

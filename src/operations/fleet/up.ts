@@ -7,12 +7,13 @@ import type { Session } from "../session.js";
 import { applyDocument } from "../up.js";
 import { configure, isCluster, stackFileOf } from "./configure.js";
 import { destroyStacks, stacksToDestroy } from "./destroy.js";
-import { isSealed, opened, sealed } from "./encryption.js";
+import { isSealed, sealed } from "./encryption.js";
 import { type FleetMember, select, withDependencies } from "./file.js";
-import { fingerprintOf, reasonToRun } from "./fingerprint.js";
-import { foundationsOf, reasonToRefresh } from "./foundations.js";
+import { fingerprintOf } from "./fingerprint.js";
+import { foundationsOf } from "./foundations.js";
 import type { StackRecord } from "./ledger.js";
 import { type Graph, inOrder } from "./order.js";
+import { whyRun } from "./reasons.js";
 import { blankRecord, droppedMessage, droppedOf, idsOf, recorded, refuseNamesake } from "./records.js";
 import type { Inputs } from "./references.js";
 import {
@@ -113,14 +114,14 @@ function takeTurn(runner: Runner, member: FleetMember, seen: StackRecord | undef
     const dependsOn = idsOf(fleet, member.dependsOn);
     const ranMeanwhile = record.generation > (seen?.generation ?? 0);
     const foundations = foundationsOf(fleet, member, runner.lives);
-    const stale = state?.resources.length ? reasonToRefresh(record, foundations) : undefined;
     // Where the record does not say what the stack rested on, as after a first run that failed, that may have changed.
     const inDoubt = Boolean(state?.resources.length) && !record.foundations && dependsOn.length > 0;
-    const reason =
-      stale ??
-      reasonToRun(await opened(session, record.applied), now) ??
-      (state?.resources.length ? undefined : "it is empty") ??
-      (options.refresh && !ranMeanwhile ? "a refresh is asked for" : undefined);
+    const { reason, isStale } = await whyRun(
+      runner,
+      session,
+      { member, record, state, now },
+      options.refresh && !ranMeanwhile,
+    );
     const forRecord = async () =>
       inputs.secrets.length > 0 ? sealed(session, stackFileOf(session.source), now) : now;
     if (!reason) {
@@ -144,7 +145,7 @@ function takeTurn(runner: Runner, member: FleetMember, seen: StackRecord | undef
       runner.retrying(name, async () => {
         if (!exists) await session.createStack();
         exists = true;
-        const message = await apply(runner, session, inputs, Boolean(options.refresh || stale || inDoubt));
+        const message = await apply(runner, session, inputs, Boolean(options.refresh || isStale || inDoubt));
         runner.handOn(member, await session.readState());
         return { status: "completed", message, dependsOn, foundations, applied: await forRecord() };
       }),

@@ -52,7 +52,7 @@ async function obtain(target: StackTarget, options: KubeconfigOptions): Promise<
   const seconds = lifetimeOf(options);
   return withCluster(target, options, async (cluster) => {
     requireKubernetes(cluster);
-    const admin = cluster.outputs?.kubeconfig;
+    const admin = cluster.kubeconfig;
     if (!admin) throw new RefusedError("the stack has no kubeconfig yet", "Run `drover up` to its end.");
     if (user === undefined) return admin;
 

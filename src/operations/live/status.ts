@@ -5,7 +5,6 @@ import { DroverError, type Problem } from "../../model/errors.js";
 import type { NodeRecord } from "../../model/roster.js";
 import { type Spread, spreadOf } from "../../plan/index.js";
 import type { Member } from "../../registration/quorum.js";
-import { readPrevious } from "../../state/previous.js";
 import { throwIfCancelled } from "../errors.js";
 import type { RunOptions } from "../events.js";
 import { Session } from "../session.js";
@@ -61,7 +60,7 @@ function nodeStatusOf(
 
 /** `known` are the problems that the state alone shows. */
 export function statusOf(
-  { spec, roster, outputs }: ClusterState,
+  { spec, roster, kubeconfig }: ClusterState,
   seen: Sightings,
   known: Problem[] = [],
   now = Date.now(),
@@ -70,7 +69,7 @@ export function statusOf(
     (a, b) => a.role.localeCompare(b.role) || a.group.localeCompare(b.group) || a.index - b.index,
   );
   const masters = nodes.filter(({ role }) => role === "master");
-  const kubeconfigExpiry = kubeconfigEnd(outputs?.kubeconfig);
+  const kubeconfigExpiry = kubeconfigEnd(kubeconfig);
   const problems = [
     ...known,
     ...nodeProblems({ ...roster, nodes }, seen, now),
@@ -107,7 +106,7 @@ export function status(target: StackTarget, options: RunOptions = {}): Promise<C
     const { stack } = session.source;
     const state = requireStack(await session.readState(), stack);
     const cluster = requireCluster(state, stack);
-    const previous = readPrevious(state.resources);
+    const previous = state.previous;
     const look = new Look(cluster, previous, options.signal);
     const [history] = await Promise.all([
       historyOf(session),

@@ -9,7 +9,7 @@ import type { Spec } from "../../model/spec.js";
 import { planRun } from "../../plan/index.js";
 import { BOOT_KEY, NODE_TYPE } from "../../state/names.js";
 import { isCurrent } from "../../state/node.js";
-import { type Previous, readPrevious } from "../../state/previous.js";
+import type { Previous } from "../../state/previous.js";
 import { CancelledError, LockedError } from "../errors.js";
 import { holdingAddons } from "../held-addons.js";
 import { isMachine } from "../review/steps.js";
@@ -100,7 +100,7 @@ async function adoptUnder(
   spec: Spec,
   { restored, env }: { restored: boolean; env: Record<string, string> },
 ): Promise<StackState> {
-  const previous = readPrevious(state.resources);
+  const previous = state.previous;
   const clones = await findLostClones(session, state, spec, nodesToClone(spec, previous, restored));
   if (clones.length === 0) return state;
   const { intended } = await session.engine.previewSteps(false, env);
@@ -124,14 +124,14 @@ export async function adoptLostClones(
   found: StackState,
   restored: boolean,
 ): Promise<StackState> {
-  const previous = readPrevious(found.resources);
+  const previous = found.previous;
   if (previous.finished && !restored) return found;
   const { document } = session.source;
   const namesUnder = (spec: Spec | undefined): string[] =>
     spec ? nodesToClone(spec, previous, restored).map(({ name }) => name) : [];
   let state = found;
   try {
-    const today = document?.hasCluster ? document.spec() : undefined;
+    const today = document?.hasCluster ? session.specIn(document) : undefined;
     const stillWanted = namesUnder(today);
     if (found.spec && namesUnder(found.spec).some((name) => !stillWanted.includes(name))) {
       // A request that asks for no change makes the program plan from the config that the state records.

@@ -83,7 +83,8 @@ export async function findMachines(
   clones: ExportedResource[],
 ): Promise<Map<string, string>> {
   const { document } = session.source;
-  const datacenter = (document?.hasCluster ? document.spec() : state.spec)?.environment.datacenter;
+  const datacenter = ((document?.hasCluster && session.specIn(document)) || state.spec)?.environment
+    .datacenter;
   const ids = new Map<string, string>();
   if (clones.length === 0 || datacenter === undefined) return ids;
   const wanted = clones.map(({ urn, inputs }) => ({ ...(revealed(inputs) as unknown as Machine), urn }));

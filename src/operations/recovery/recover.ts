@@ -4,7 +4,7 @@ import type { Lock } from "../../model/lock.js";
 import { isOursAndDead } from "../engine/holders.js";
 import { endOrphans } from "../engine/orphans.js";
 import { describeLocks, LockedError } from "../errors.js";
-import { locksOf } from "../locks.js";
+import { isUpdating, locksOf } from "../locks.js";
 import { isMachine } from "../review/steps.js";
 import type { Session } from "../session.js";
 import type { StackState } from "../state.js";
@@ -20,9 +20,12 @@ function isDead(lock: Lock): boolean {
 
 /** The locks of engines that drover started here, and that died. Any other lock is thrown. */
 async function deadLocks(session: Session): Promise<Lock[]> {
-  const locks = (await locksOf(session)) ?? [];
-  if (!locks.every(isDead)) throw new LockedError(session.source.stack, locks);
-  return locks;
+  const locks = await locksOf(session);
+  if (locks ? locks.every(isDead) : !(await isUpdating(session))) return locks ?? [];
+  // A lock does not say what its holder is. The run that holds it has stored that as it began.
+  const state = await session.readState().catch(() => undefined);
+  const byWatch = state?.previous.byWatch && (!state.previous.finished || state.pending.length > 0);
+  throw new LockedError(session.source.stack, locks ?? [], byWatch);
 }
 
 /** Throws unless the stack is free, or can be freed of dead locks. */

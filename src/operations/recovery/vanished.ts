@@ -11,12 +11,14 @@ import type { StackState } from "../state.js";
 export async function forgetVanished(
   session: Session,
   state: StackState | undefined,
-  nodes: Pick<NodeRecord, "name">[],
+  nodes: Pick<NodeRecord, "name">[] | "all",
 ): Promise<boolean> {
-  const names = new Set(nodes.map(({ name }) => name));
+  const names =
+    nodes === "all" ? undefined : new Set(nodes.map(({ name }) => `${state?.chosen?.prefix}${name}`));
+  const isWanted = (node: string | undefined): boolean => node !== undefined && (names?.has(node) ?? true);
   const resources = state?.resources ?? [];
   const machines = resources
-    .filter((resource) => isMachine(resource) && names.has(nodeOf(resource.urn, resource.parent) ?? ""))
+    .filter((resource) => isMachine(resource) && isWanted(nodeOf(resource.urn, resource.parent)))
     .map(({ urn }) => urn);
   if (machines.length === 0) return true;
   const rules = resources

@@ -1,7 +1,11 @@
+import { groupBy } from "../../model/lookup.js";
 import type { Change } from "../../model/plan.js";
+import { highestRisk } from "../../model/plan.js";
 import type { FailureDomain, Spread } from "../../plan/index.js";
 import { describeMemory } from "../../plan/keys/nodes.js";
+import type { ResourceChange } from "./resources.js";
 import type { Review } from "./review.js";
+import { isOurs } from "./steps.js";
 
 /** A table or a list. Every string in it is plain text, which each format escapes in its own way. */
 export interface Section {
@@ -19,18 +23,46 @@ function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? "" : "s"}`;
 }
 
+/** flannel's objects all have one name, and are one row for each action. */
+function folded(resources: ResourceChange[]): ResourceChange[] {
+  const groups = groupBy(resources, (row) =>
+    row.name === "flannel" && isOurs(row) ? `${row.op} ${row.retained}` : `${resources.indexOf(row)}`,
+  );
+  return [...groups.values()].flatMap(([first, ...rest]) => {
+    if (!first || rest.length === 0) return first ?? [];
+    const risk = highestRisk([first, ...rest].map((row) => row.risk)) ?? first.risk;
+    return { ...first, risk, type: `the pod network's ${rest.length + 1} objects` };
+  });
+}
+
+export function resourceTable(resources: ResourceChange[]): Section {
+  const hasFields = resources.some(({ fields }) => fields?.length);
+  const rows = folded(resources).map(({ risk, op, retained, name, type, fields = [] }) => [
+    name,
+    retained ? "forget" : op,
+    risk,
+    type,
+    ...(hasFields ? [fields.join(", ")] : []),
+  ]);
+  return {
+    title: "Other resources",
+    head: ["Resource", "Action", "Risk", "Type", ...(hasFields ? ["What"] : [])],
+    rows,
+  };
+}
+
 function summaryOf({ operation, cluster, risk, changes, resources }: Review): string {
   if (risk === "none") return `${cluster}: ${operation === "destroy" ? "nothing to destroy" : "no changes"}`;
   const parts = (["delete", "replace", "restart", "update", "create"] as const).flatMap((action) => {
     const nodes = changes.filter((change) => change.action === action).length;
     return nodes > 0 ? [`${action} ${count(nodes, "node")}`] : [];
   });
-  if (resources.length > 0) parts.push(count(resources.length, "other change"));
+  if (resources.length > 0) parts.push(count(folded(resources).length, "other change"));
   return `${cluster}: ${risk} risk${operation === "up" ? "" : ` (${operation})`}: ${parts.join(", ")}`;
 }
 
 /** A reason states short values itself. Longer ones follow it. */
-function reasonOf({ reason, values = {} }: Change): string {
+export function reasonOf({ reason, values = {} }: Change): string {
   const untold = Object.entries(values).filter(([, { before, after }]) =>
     [before, after].some((value) => value && !reason.includes(value)),
   );
@@ -76,16 +108,7 @@ export function reportOf(review: Review): Report {
   const sections: Section[] = [
     { title: "Drift", rows: drifted?.length === 0 ? [["none"]] : (drifted ?? []) },
     changeTable(changes),
-    {
-      title: "Other resources",
-      head: ["Resource", "Action", "Risk", "Type"],
-      rows: resources.map(({ risk, op, retained, name, type }) => [
-        name,
-        retained ? "forget" : op,
-        risk,
-        type,
-      ]),
-    },
+    resourceTable(resources),
     spreadTable(spread),
     { title: "Behind, until rolled", rows: behindUntil(undefined) },
     { title: "Behind, until restarted", rows: behindUntil("restart") },

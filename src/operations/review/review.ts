@@ -2,7 +2,6 @@ import { groupBy } from "../../model/lookup.js";
 import {
   type Action,
   type Change,
-  type Edit,
   GRAVITY,
   highestRisk,
   type Plan,
@@ -10,17 +9,22 @@ import {
   type Risk,
 } from "../../model/plan.js";
 import type { NodeRecord, Roster } from "../../model/roster.js";
+import type { ObjectChange } from "../../model/verdict.js";
 import { riskOf, type Spread, spreadOf } from "../../plan/index.js";
-import { COMMAND_SUFFIX, COMMAND_TYPE, NODE_TYPE, RULE_RELEASE } from "../../state/names.js";
-import { type Drift, isMachine, isOurs, type Step } from "./steps.js";
+import { COMMAND_SUFFIX, NODE_TYPE } from "../../state/names.js";
+import {
+  isBookkeeping,
+  otherClusterRows,
+  type ResourceChange,
+  resourceRisk,
+  settingChangeOf,
+  withObjects,
+} from "./resources.js";
+import { type Drift, isMachine, type Step } from "./steps.js";
 
 export interface NodeChange extends Change {
   /** What the engine does to the node's resources. Empty where no engine was asked. */
   steps: Step[];
-}
-
-export interface ResourceChange extends Step {
-  risk: Risk;
 }
 
 /** What the reviewed run rested on. A saved review is applied only while all of it stands. */
@@ -53,6 +57,8 @@ export interface Review {
   /** Only after a refresh. */
   drift?: Drift[];
   fingerprint?: ReviewFingerprint;
+  /** The cluster as it was: how many runs it had had, and its nodes. It only explains a refusal. */
+  basis?: { runs: number; nodes: string[] };
 }
 
 export function reaches(risk: Risk | "none", limit: Risk): boolean {
@@ -108,32 +114,6 @@ function nodeChangeOf(
   return [{ ...planned, node: node.name, action, risk, reason, steps }];
 }
 
-function resourceRisk(step: Step): Risk {
-  if (step.op === "create" || step.op === "update" || step.retained) return "low";
-  // Another program's resource may hold data, and pods have no network without flannel.
-  if (!isOurs(step) || isMachine(step) || step.type.startsWith("kubernetes:")) return "high";
-  return "medium";
-}
-
-function settingChangeOf({ key, reason, risk }: Edit): ResourceChange {
-  return { urn: "", type: "setting", name: reason, op: "update", changed: [key], risk };
-}
-
-/**
- * Providers, components and a rule's release stand for nothing outside the state, and the prepare command only checks what a
- * change to a node needs. A state of format 1 has a NodePatch for each node, which is dropped with no call to the cluster.
- */
-function isBookkeeping(step: Step): boolean {
-  const { type, name, op, retained } = step;
-  return (
-    type.startsWith("pulumi:providers:") ||
-    type === "pulumi:pulumi:Stack" ||
-    (type.startsWith("drover:") && op === "update") ||
-    (isOurs(step) && type === COMMAND_TYPE && (name === "prepare" || name.startsWith(RULE_RELEASE))) ||
-    (isOurs(step) && type.endsWith(":NodePatch") && step.node !== undefined && retained === true)
-  );
-}
-
 /** The engine's preview takes an object for there until a refresh has dropped it. One that is still wanted is then made again. */
 function withGoneObjects({ goneObjects = [] }: Plan, steps: Step[]): Step[] {
   const deleted = new Set(steps.flatMap(({ urn, op }) => (op === "delete" ? [urn] : [])));
@@ -152,7 +132,11 @@ function withGoneObjects({ goneObjects = [] }: Plan, steps: Step[]): Step[] {
 }
 
 /** Without `steps`, this is the review of the plan alone. */
-export function reviewPlan(plan: Plan, steps: Step[] = []): Review {
+export function reviewPlan(
+  plan: Plan,
+  steps: Step[] = [],
+  { objects = [], others = [] }: { objects?: ObjectChange[]; others?: { name: string; plan: Plan }[] } = {},
+): Review {
   const real = withGoneObjects(plan, steps).filter((step) => !isBookkeeping(step));
   const byNode = groupBy(real, (step) => step.node ?? "");
   const planned = new Map(plan.changes.map((change) => [change.node, change]));
@@ -163,9 +147,13 @@ export function reviewPlan(plan: Plan, steps: Step[] = []): Review {
   const names = new Set(nodes.map(({ name }) => name));
   const resources = [
     ...plan.edits.map(settingChangeOf),
-    ...real
-      .filter(({ node }) => !node || !names.has(node))
-      .map((step) => ({ ...step, risk: resourceRisk(step) })),
+    ...withObjects(
+      real
+        .filter(({ node }) => !node || !names.has(node))
+        .map((step) => ({ ...step, risk: resourceRisk(step) })),
+      objects,
+    ),
+    ...others.flatMap(otherClusterRows),
   ];
   return {
     operation: "up",

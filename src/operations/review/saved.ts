@@ -42,9 +42,38 @@ export function refuseIfOutdated({ fingerprint }: Review): void {
 export function refuseIfMoved(
   reviewed: Partial<ReviewFingerprint> | undefined,
   now: Partial<ReviewFingerprint>,
+  details: string[] = [],
 ): void {
   const parts = Object.keys(MOVED) as (keyof ReviewFingerprint)[];
   const moved = parts.find((part) => part in now && reviewed?.[part] !== now[part]);
   if (moved)
-    throw new RefusedError(`${MOVED[moved]} since the review`, "Nothing was changed. Review it again.");
+    throw new RefusedError(
+      [`${MOVED[moved]} since the review`, ...details].join("\n  "),
+      "Nothing was changed. Review it again.",
+    );
+}
+
+/** Sentences on how the cluster, and the run, differ now from when they were reviewed. */
+export function whatMoved(reviewed: Review, now: Review, lastByWatch: boolean): string[] {
+  const said = (words: string, items: string[], known: string[]): string[] => {
+    const fresh = items.filter((item) => !known.includes(item));
+    const more = fresh.length > 10 ? `, and ${fresh.length - 10} more` : "";
+    return fresh.length > 0 ? [`${words} ${fresh.slice(0, 10).join(", ")}${more}.`] : [];
+  };
+  const workOf = ({ changes, resources }: Review): string[] => [
+    ...changes.map(({ action, node, reason }) => `${action} ${node} (${reason})`),
+    ...resources.map(({ op, name }) => `${op} ${name}`),
+  ];
+  const [then, since] = [reviewed.basis, now.basis];
+  const runs = then && since ? since.runs - then.runs : 0;
+  return [
+    ...(runs > 0
+      ? [`${runs} run(s) came in between${lastByWatch ? ", the last by drover watch" : ""}.`]
+      : []),
+    ...(then && since
+      ? [...said("New are", since.nodes, then.nodes), ...said("Gone are", then.nodes, since.nodes)]
+      : []),
+    ...said("The run would now also", workOf(now), workOf(reviewed)),
+    ...said("It would no longer", workOf(reviewed), workOf(now)),
+  ];
 }

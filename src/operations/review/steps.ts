@@ -8,6 +8,8 @@ export interface Step {
   op: "create" | "update" | "replace" | "delete";
   /** The inputs that differ. Their values are left out, since some are secret. */
   changed: string[];
+  /** The fields within those, where the provider names them: `spec.replicas`. */
+  paths?: string[];
   /** The node that the resource belongs to. */
   node?: string;
   /** Dropped from the state, but not deleted. */
@@ -53,4 +55,14 @@ export function stepsToUndo(drift: Drift[]): Step[] {
 /** Whether drover made the resource, rather than the program around it. */
 export function isOurs({ urn }: { urn: string }): boolean {
   return typesOf(urn).some((type) => type.startsWith("drover:"));
+}
+
+/** A cluster's plan knows its nodes and its other children by their names without the cluster's prefix. */
+export function withoutPrefix<Item extends Pick<Step, "urn" | "name" | "node">>(
+  prefix: string,
+  item: Item,
+): Item {
+  if (!isOurs(item)) return item;
+  const short = (name: string): string => (name.startsWith(prefix) ? name.slice(prefix.length) : name);
+  return { ...item, name: short(item.name), ...(item.node && { node: short(item.node) }) };
 }

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../node_modules/drover/schema/environment.json
 # One site. Put your own names and addresses in place of these, then run `drover doctor`.
 name: main
 datacenter: Main DC

@@ -3,4 +3,4 @@ description: Kubernetes clusters on vSphere
 runtime:
   name: nodejs
   options:
-    typescript: false
+    typescript: __TYPESCRIPT__

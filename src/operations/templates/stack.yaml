@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=node_modules/drover/schema/stack.json
 config:
   __PROJECT__:env: main # environments/main.yaml
   __PROJECT__:cluster:

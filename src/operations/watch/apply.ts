@@ -6,7 +6,7 @@ import type { Spec } from "../../model/spec.js";
 import { Engine } from "../engine/engine.js";
 import { LockedError, RefusedError } from "../errors.js";
 import { holdingAddons } from "../held-addons.js";
-import { type HookRun, runHook } from "../hooks.js";
+import { type HookRun, runHook, withoutHooks } from "../hooks.js";
 import { readyState } from "../recovery/recover.js";
 import { type NodeChange, reviewPlan } from "../review/review.js";
 import { isOurs, type Step } from "../review/steps.js";
@@ -93,7 +93,8 @@ async function refuseStrays(
 function withHooks(session: Session, applied: Spec): Spec {
   const { beforeUp, afterUp, nodeAdded, nodeRemoved } = applied.hooks;
   if ([beforeUp, afterUp, nodeAdded, nodeRemoved].flat().length === 0) return applied;
-  const { hooks } = documentOf(session.source).spec();
+  const hooks = session.specIn(documentOf(session.source))?.hooks;
+  if (!hooks) return withoutHooks(applied);
   if (unappliedEdits({ ...applied, hooks }, applied).length > 0)
     throw new RefusedError("the hooks in the stack file are not those that were applied", REMEDY);
   return { ...applied, hooks };

@@ -1,8 +1,8 @@
 import { hostname } from "node:os";
 import type { V1Node, V1Pod, V1PodDisruptionBudget } from "@kubernetes/client-node";
 import { KubeClient } from "../../clients/kubernetes/client.js";
+import { routeIn } from "../../clients/kubernetes/entries.js";
 import { listOf } from "../../clients/kubernetes/reader.js";
-import { routeIn } from "../../clients/kubernetes/routes.js";
 import type { Volume } from "../../plan/local-volumes.js";
 import { describeDecision } from "./decide.js";
 import type { Decision } from "./situation.js";

@@ -1,6 +1,5 @@
 import { messageOf } from "../../model/errors.js";
 import type { Group } from "../../model/spec.js";
-import { readPrevious } from "../../state/previous.js";
 import type { Expiry } from "../live/look.js";
 import type { ClusterStatus } from "../live/status.js";
 import type { ClusterState, StackState } from "../state.js";
@@ -20,7 +19,7 @@ export function wantedOf({ roster }: ClusterState, { name, count }: Group): numb
 }
 
 export function lastRunOf(state: StackState, cluster: ClusterState): WatchedRun {
-  const { runs, finished, byWatch, nodes } = readPrevious(state.resources);
+  const { runs, finished, byWatch, nodes } = state.previous;
   const sizeOf = ({ name }: Group): number =>
     cluster.roster.nodes.filter(({ group }) => group === name).length;
   // Deletes come after the mark that a run has finished.

@@ -76,16 +76,14 @@ export class Watcher {
     if (configure && !found?.roster?.nodes.length) return false;
     const state = requireStack(found, session.source.stack);
     const cluster = requireCluster(state, session.source.stack);
-    const { spec, roster, outputs } = cluster;
+    const { spec, roster, kubeconfig } = cluster;
     this.vault = spec.environment.vault;
     await configure?.(session);
     this.noteEdits(session, cluster, notes);
 
     const { runs, unfinished, underway } = lastRunOf(state, cluster);
     const api =
-      spec.bootstrap !== "none" && outputs?.kubeconfig
-        ? new ClusterApi(outputs.kubeconfig, this.options.signal)
-        : undefined;
+      spec.bootstrap !== "none" && kubeconfig ? new ClusterApi(kubeconfig, this.options.signal) : undefined;
     const expiry = await this.expiry(cluster, notes);
     const seen = await observe(cluster, api, notes, this.options.signal);
     throwIfCancelled(this.options.signal);
@@ -175,9 +173,10 @@ export class Watcher {
     return this.certificates.expiry;
   }
 
-  private noteEdits({ source }: Session, { spec }: ClusterState, notes: string[]): void {
+  private noteEdits(session: Session, { spec }: ClusterState, notes: string[]): void {
     try {
-      const edits = source.document ? unappliedEdits(source.document.spec(), spec) : [];
+      const written = session.source.document && session.specIn(session.source.document);
+      const edits = written ? unappliedEdits(written, spec) : [];
       this.monitor.edits.set({ stack: this.watched.name }, edits.length);
       if (edits.length > 0)
         notes.push(`nobody has applied the edits to ${edits.join(", ")}; watch leaves them out`);

@@ -1,17 +1,15 @@
-import { randomUUID } from "node:crypto";
-import type { DrainInput, DrainOutput, Peer } from "../../model/steps.js";
+import type { DrainInput, Peer } from "../../model/steps.js";
 import { checkAddress } from "../address.js";
 import { type Briefing, mastersBefore, workOf } from "../briefing.js";
 import { BEFORE_VM, CHECK_ADDRESS } from "../life.js";
 import { runPhases, situationOf } from "../phases.js";
 
 /** Stands before a node's VM: no clone onto an address in use, and no change to a node that still has its pods. */
-export async function drain({ node }: DrainInput, briefing: Briefing): Promise<DrainOutput> {
+export async function drain({ node }: DrainInput, briefing: Briefing): Promise<void> {
   const work = workOf(briefing, node.name);
   const actions = { checkAddress: () => checkAddress(node, briefing) };
   await runPhases(CHECK_ADDRESS, situationOf(work, node.role), actions);
   if (work.before) await makeRoom(node, briefing);
-  return { nonce: randomUUID().slice(0, 8) };
 }
 
 /** A new node needs no login to Vault, and its command starts sooner without these modules. */

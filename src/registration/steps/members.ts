@@ -1,3 +1,4 @@
+import { messageOf } from "../../model/errors.js";
 import { groupBy } from "../../model/lookup.js";
 import type { NodeRef } from "../../model/roster.js";
 import { Access } from "../access.js";
@@ -39,7 +40,12 @@ async function leaveInWaves(access: Access, plane: ControlPlane, briefing: Brief
   );
 
   for (const wave of [...dead.map((node) => [node]), ...planned.values()]) {
-    const results = await Promise.allSettled(wave.map((node) => leaveCluster(access, node)));
+    const leave = (node: NodeRef): Promise<void> =>
+      leaveCluster(access, node).catch((error: unknown) => {
+        report(node.name, "failed", messageOf(error));
+        throw error;
+      });
+    const results = await Promise.allSettled(wave.map(leave));
     const failure = results.find((result) => result.status === "rejected");
     if (!failure) continue;
     for (const { name } of living) await uncordon(plane, name);

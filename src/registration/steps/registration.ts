@@ -133,13 +133,12 @@ function returnActions(access: Access, briefing: Briefing, login: Login, plane: 
       // Until the cluster has been whole once, the pod network is yet to come, and the members command waits.
       const needsNetwork =
         briefing.hasPodNetwork && (briefing.settled || isCordonedByDrover(await api.node(record.name)));
-      report(record.name, "waiting");
       const seconds = briefing.spec.timeouts.readySeconds;
       await awaitReady(access, api, [{ ...record, bootId: login.job.state.bootId }], {
         seconds,
         needsNetwork,
       });
-      if (needsNetwork) report(record.name, "ready");
+      report(record.name, needsNetwork ? "ready" : "joined");
     },
     async describeNode() {
       await describeNode(await plane(), login.job, situation.justJoined);

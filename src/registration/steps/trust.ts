@@ -59,6 +59,12 @@ export function trust(
         if (roster.nodes.find(({ name }) => name === node.name)?.diskGiB) await growDisk(host, spec);
       },
     });
+    if (situation.work.joins && spec.bootstrap !== "none" && node.name !== briefing.firstMaster)
+      report(
+        node.name,
+        "waiting",
+        `for its turn to join${node.role === "master" ? ", as masters join one by one" : ""}`,
+      );
     return { machine, hostKey, ...reportLeftovers(node.name, setUpLeftovers(situation)) };
   });
 }

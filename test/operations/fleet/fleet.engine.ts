@@ -81,6 +81,11 @@ describeUnless(await missingPrograms("pulumi"), "drover fleet", () => {
       exitCode: 2,
       output: expect.stringContaining("pruning destroys light/side"),
     });
+    const gate = await project.drover("fleet", "preview", "base", "--prune", "--markdown", "--fail-on=high");
+    expect([gate.exitCode, gate.stdout]).toEqual([
+      2,
+      expect.stringContaining("| side | previewed | it is pruned"),
+    ]);
     const pruned = await fleet("up", "base", "--yes", "--prune", "--refresh");
     expect(byName(pruned.stdout, "outcome")).toEqual({ base: "applied", side: "deleted" });
 

@@ -59,5 +59,9 @@ describeUnless((await missingPrograms("pulumi")) ?? (await missingPrometheus()),
 
     project.configure({ cluster: { groups: { worker } } });
     expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
+
+    const scaled = await project.drover("scale", "workers", "2", "--yes");
+    const deleted = scaled.done.filter((line) => line.startsWith("delete")).sort();
+    expect(deleted, "the file's count had been 2 all along").toEqual(["delete dev-w03", "delete dev-w04"]);
   });
 });
