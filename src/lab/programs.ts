@@ -28,13 +28,19 @@ export async function ensurePrograms(names: readonly ProgramName[]): Promise<str
       programs[name] = [installed];
       continue;
     }
-    const folder = await obtain(RECIPES[name]);
-    programs[name] = [join(folder, name)];
-    const oldHost = join(folder, recipes.OLD_LANGUAGE_HOST);
-    if (existsSync(oldHost))
-      programs["pulumi-language-nodejs"] = ["sh", asset("host/language-host.sh"), oldHost];
+    Object.assign(programs, await commandsOf(RECIPES[name]));
   }
   return binFolder(programs);
+}
+
+/** The command line of each program that a recipe gives, by its name. */
+export async function commandsOf(recipe: Recipe): Promise<Record<string, string[]>> {
+  const folder = await obtain(recipe);
+  const oldHost = join(folder, recipes.OLD_LANGUAGE_HOST);
+  return {
+    [recipe.name]: [join(folder, recipe.name)],
+    ...(existsSync(oldHost) && { "pulumi-language-nodejs": ["sh", asset("host/language-host.sh"), oldHost] }),
+  };
 }
 
 /** Looks on PATH, but past the lab's own folders: their wrappers may belong to another checkout. */

@@ -22,6 +22,7 @@ const ENTRIES = {
   drover: { declarations: "index.d.ts", page: "docs/library.md" },
   "drover/automation": { declarations: "operations/index.d.ts", page: "docs/automation.md" },
   "drover/program": { declarations: "program.d.ts", page: "docs/library.md" },
+  "drover/testing": { declarations: "testing.d.ts", page: "docs/library.md" },
 };
 
 /** The code on an entry's own page, in other pages' paragraphs that name it, and in the examples that import it. */

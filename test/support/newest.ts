@@ -4,6 +4,9 @@ import { cached } from "../../src/lab/cache.js";
 import { run } from "../../src/lab/shell.js";
 import { condaClient } from "../../src/lab/supply/tools.js";
 
+export const NEWEST_CLI = "3.281.0";
+export const NEWEST_PACKAGES = ["@pulumi/pulumi@3.280.0", "@pulumi/kubernetes@4.34.2"];
+
 /** The folder that holds Node 24's `node` and `npm`. */
 export async function newestNode(): Promise<string> {
   const packages = ["nodejs=24"];

@@ -14,7 +14,6 @@ const VAULT_VERSION = "2.0.1";
 const OS = process.platform;
 export const ARCH = process.arch === "x64" ? "amd64" : process.arch;
 
-const PULUMI_RELEASE = `https://github.com/pulumi/pulumi/releases/download/v${PULUMI_VERSION}`;
 const PROVIDER_RELEASE = `https://github.com/pulumi/pulumi-kubernetes/releases/download/v${PROVIDER_VERSION}`;
 const VAULT_RELEASE = `https://releases.hashicorp.com/vault/${VAULT_VERSION}/vault_${VAULT_VERSION}`;
 const PULUMI_MODULE = "github.com/pulumi/pulumi";
@@ -28,32 +27,37 @@ export function kubernetesDownload(version: string, program: string): Download {
   return { url, checksumsUrl: `${url}.sha256` };
 }
 
-export const pulumi: Recipe = {
-  name: "pulumi",
-  minutes: 5,
-  downloads: [
-    {
-      url: `${PULUMI_RELEASE}/pulumi-v${PULUMI_VERSION}-${OS}-${process.arch}.tar.gz`,
-      checksumsUrl: `${PULUMI_RELEASE}/pulumi-${PULUMI_VERSION}-checksums.txt`,
-      strip: 1,
-    },
-  ],
-  registries: {
-    go: [
+export function pulumiOf(version: string): Recipe {
+  const release = `https://${PULUMI_MODULE}/releases/download/v${version}`;
+  return {
+    name: "pulumi",
+    minutes: 5,
+    downloads: [
       {
-        program: "pulumi",
-        modules: ["pkg", "sdk"].map((part) => `${PULUMI_MODULE}/${part}/v3@v${PULUMI_VERSION}`),
-        main: { path: `${PULUMI_MODULE}/pkg/v3/cmd/pulumi` },
-        stamps: { [`${PULUMI_MODULE}/sdk/v3/go/common/version.Version`]: `v${PULUMI_VERSION}` },
-      },
-      {
-        program: OLD_LANGUAGE_HOST,
-        modules: [`${PULUMI_MODULE}/sdk/v3@v3.68.0`],
-        main: { path: `${PULUMI_MODULE}/sdk/v3/nodejs/cmd/pulumi-language-nodejs` },
+        url: `${release}/pulumi-v${version}-${OS}-${process.arch}.tar.gz`,
+        checksumsUrl: `${release}/pulumi-${version}-checksums.txt`,
+        strip: 1,
       },
     ],
-  },
-};
+    registries: {
+      go: [
+        {
+          program: "pulumi",
+          modules: ["pkg", "sdk"].map((part) => `${PULUMI_MODULE}/${part}/v3@v${version}`),
+          main: { path: `${PULUMI_MODULE}/pkg/v3/cmd/pulumi` },
+          stamps: { [`${PULUMI_MODULE}/sdk/v3/go/common/version.Version`]: `v${version}` },
+        },
+        {
+          program: OLD_LANGUAGE_HOST,
+          modules: [`${PULUMI_MODULE}/sdk/v3@v3.68.0`],
+          main: { path: `${PULUMI_MODULE}/sdk/v3/nodejs/cmd/pulumi-language-nodejs` },
+        },
+      ],
+    },
+  };
+}
+
+export const pulumi: Recipe = pulumiOf(PULUMI_VERSION);
 
 export const kubernetesProvider: Recipe = {
   name: "pulumi-resource-kubernetes",
