@@ -4,7 +4,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { KubeClient } from "./clients/kubernetes/client.js";
 import { ObjectApi } from "./clients/kubernetes/object-api.js";
 import { outside } from "./components/outside.js";
-import { RUN_STEP, stepOf } from "./model/steps.js";
+import { RUN_STEP, readInput } from "./model/steps.js";
 import { COMMAND_TYPE } from "./state/names.js";
 
 const CA_KEY = `ssh-ed25519 ${Buffer.from(`\0\0\0\x0bssh-ed25519\0\0\0\x20${"m".repeat(32)}`).toString("base64")}`;
@@ -41,22 +41,21 @@ class EmptyApi extends ObjectApi {
   override rejectionOf = async (): Promise<undefined> => undefined;
 }
 
-function stepOutput(input: { step: string }): object {
+function stepOutput(step: string): object {
   const identity = `sha256:${createHash("sha256").update("mock").digest("hex")}`;
   const outputs: Record<string, object> = { kubeconfig: KUBECONFIG, registration: { identity } };
-  return outputs[stepOf(input)] ?? {};
+  return outputs[step] ?? {};
 }
 
 /** The outputs that a cluster reads of its own resources. */
 function outputsOf({ type, inputs }: pulumi.runtime.MockResourceArgs): object | undefined {
   if (type === "pulumi:index:Stash") return { output: inputs.input };
   if (type !== COMMAND_TYPE || (inputs.create !== RUN_STEP && inputs.delete !== RUN_STEP)) return undefined;
-  return { stdout: JSON.stringify(stepOutput(JSON.parse(inputs.stdin))), stderr: "" };
+  return { stdout: JSON.stringify(stepOutput(readInput(inputs.stdin).step)), stderr: "" };
 }
 
-/** The stack is empty, and vCenter has whatever is looked up. */
+/** vCenter has whatever is looked up. */
 function answerTo({ token, inputs }: pulumi.runtime.MockCallArgs): Record<string, unknown> | undefined {
-  if (token === "pulumi:pulumi:readStackResourceOutputs") return { outputs: {} };
   if (token === "kubernetes:helm:template") return { result: [] };
   if (!token.startsWith("vsphere:index/")) return undefined;
   const id = `mock-${inputs.name ?? inputs.path ?? inputs.uuid}`;
@@ -75,6 +74,7 @@ function answerTo({ token, inputs }: pulumi.runtime.MockCallArgs): Record<string
 export function mocks(own: Partial<pulumi.runtime.Mocks> = {}): pulumi.runtime.Mocks {
   Object.assign(outside, {
     readCaKeys: async () => ({ user: [CA_KEY], host: [CA_KEY] }),
+    readOwnStack: async () => [],
     keepLogin: async () => [],
     writeBriefing: () => {},
     sweepCopiesOf: () => {},

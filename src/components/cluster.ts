@@ -32,8 +32,8 @@ import { sweepCopiesOf } from "./kubeconfig-copies.js";
 import { manifestChanges } from "./object-changes.js";
 import { componentOptions, formerUrns, isProtected, refuseMove } from "./options.js";
 import { outputsOf, type Pending } from "./outputs.js";
+import { outside } from "./outside.js";
 import { refuseExcess } from "./reviewed.js";
-import { readOwnStack } from "./stack-state.js";
 import { steadyKubeconfig } from "./steady-kubeconfig.js";
 import { survey } from "./survey.js";
 import { type ClusterTransforms, refuseUnknownTransforms } from "./transforms.js";
@@ -146,7 +146,7 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     try {
       refuseUnknownTransforms(transform);
       const [stored, urn] = await Promise.all([
-        readOwnStack(),
+        outside.readOwnStack(),
         new Promise<string>((resolve) => this.urn.apply(resolve)),
       ]);
       const protection = isProtected(this.#opts) && { protect: true };

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
-import type { Contact } from "../model/steps.js";
+import { type Contact, contactText } from "../model/steps.js";
 import type { Briefing } from "../registration/briefing.js";
 import { contactOf } from "../registration/contact.js";
 import { derive } from "../render/first-contact.js";
@@ -73,7 +73,7 @@ export function createContext(
     run,
     briefing,
     contact,
-    storedContact: JSON.stringify(contact),
+    storedContact: contactText(contact),
     clones: turnsOf(spec.parallelism),
     joins: turnsOf(spec.parallelism),
   };

@@ -27,7 +27,7 @@ export class DroverError extends Error {
   readonly exitCode: number = 1;
   readonly code: ErrorCode = "failed";
 
-  constructor(message: string, options?: ErrorOptions) {
+  constructor(message: string, options?: { cause?: unknown }) {
     super(message, options);
     this.name = new.target.name;
   }

@@ -1,6 +1,6 @@
 import type { SshSettings, VaultSettings } from "./environment.js";
 import type { Part, RestartPart } from "./parts.js";
-import type { NodeRecord, NodeRef } from "./roster.js";
+import type { NodeRef } from "./roster.js";
 import type { DrainSettings } from "./spec.js";
 
 /**
@@ -51,22 +51,14 @@ export interface DrainInput extends Revised {
   node: Peer;
 }
 
-/** The node's settings. The step reads them from the briefing: they are here to show in a preview's diff. */
-type Shown = Partial<
-  Pick<
-    NodeRecord,
-    "kubernetesVersion" | "cpus" | "memoryMiB" | "diskGiB" | "settings" | "fields" | "labels" | "annotations"
-  >
-> & { taints?: string[]; renewal?: string };
-
-export interface TrustInput extends Revised, Shown {
+export interface TrustInput extends Revised {
   step: "trust";
   node: Peer;
+  /** The user CAs that the node trusts once this has run. */
   userMounts: string[];
-  hostMount: string;
 }
 
-export interface RegistrationInput extends Revised, Shown {
+export interface RegistrationInput extends Revised {
   step: "registration";
   node: Peer;
 }
@@ -107,9 +99,27 @@ export type StepInput =
 /** The steps that each node has a command for, in the order in which they run. */
 export type NodeStep = "drain" | "trust" | "registration";
 
-/** The step that a stored input names. Format 1 has other names for two of them. */
-export function stepOf({ step }: { step: string }): StepInput["step"] {
-  return ({ gate: "drain", register: "registration" }[step] ?? step) as StepInput["step"];
+/** A node in a stored input. A preview would print an object as six lines, for each command with work. */
+export function peerText({ name, role, fqdn, address }: Peer): string {
+  return [name, role, fqdn, address].join(" ");
+}
+
+/** Opens a command's stdin. Format 1 has the node as an object, and other names for two steps. */
+export function readInput(text: string): StepInput & { format: number; node?: Peer } {
+  const input = JSON.parse(text);
+  input.step = { gate: "drain", register: "registration" }[input.step as string] ?? input.step;
+  if (typeof input.node !== "string") return input;
+  const [name, role, fqdn, address] = input.node.split(" ");
+  return { ...input, node: { name, role, fqdn, address } };
+}
+
+/** A stored contact. The words before its JSON keep a preview from printing that a key to a line. */
+export function contactText(contact: Contact): string {
+  return `for a delete with no program: ${JSON.stringify(contact)}`;
+}
+
+export function readContact(text: string): Contact {
+  return JSON.parse(text.slice(text.indexOf("{")));
 }
 
 /** Steps print their result as JSON, but for "kubeconfig", which prints the file. This is what one found on its node and left as it was. */

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { DroverError, OperationError } from "../model/errors.js";
 import { FORMAT } from "../model/roster.js";
-import { ENV, NOT_BEGUN, STOP_FILE, type StepInput, stepOf } from "../model/steps.js";
+import { ENV, NOT_BEGUN, readInput, STOP_FILE, type StepInput } from "../model/steps.js";
 import { isWhole, readBriefing } from "./briefing.js";
 
 const TITLES: Record<StepInput["step"], string> = {
@@ -61,14 +61,14 @@ async function run(input: StepInput & { format: number }): Promise<object | stri
 // Exiting, unlike dying of the signal, deletes the SSH key.
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => process.exit(1));
 
-const input = JSON.parse(await text(process.stdin));
-input.step = process.env[ENV.deleting] ? "leave" : stepOf(input);
+const input = readInput(await text(process.stdin));
+if (process.env[ENV.deleting]) input.step = "leave";
 try {
   const result = await run(input);
   if (result) process.stdout.write(typeof result === "string" ? result : JSON.stringify(result));
 } catch (error) {
   if (!(error instanceof DroverError)) throw error;
-  const title = TITLES[input.step as StepInput["step"]];
+  const title = TITLES[input.step];
   console.error(`${input.node ? `${input.node.name}: ` : ""}${title} failed: ${error.message}`);
   process.exitCode = 1;
 }

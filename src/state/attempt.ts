@@ -5,11 +5,10 @@
  * succeeded. So each Node's outputs say what the run attempts, and the `revision` of its commands proves how far it got.
  */
 import { digestOf } from "../model/digest.js";
-import { peerOf } from "../model/lookup.js";
 import type { Plan, WatchRequest } from "../model/plan.js";
 import { FORMAT, type NodeRecord } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
-import type { DrainInput, NodeStep, RegistrationInput, TrustInput } from "../model/steps.js";
+import { type NodeStep, peerText } from "../model/steps.js";
 import { getsNewVm, type NodeWork, needsPreparing } from "../model/work.js";
 import type { StoredClusterOutputs, StoredNodeOutputs } from "./outputs.js";
 import type { Previous } from "./previous.js";
@@ -87,39 +86,15 @@ function givesAway(input: string, { settings }: NodeRecord): boolean {
 
 /** Each command's stdin. One that has no work keeps its stored input to the letter, so the engine leaves it alone. */
 export function nodeInputsOf(run: Beginning, record: NodeRecord, work: NodeWork): Record<NodeStep, string> {
-  const { spec, previous, plan } = run;
-  const { kubernetesVersion, cpus, memoryMiB, diskGiB, settings, fields, labels, annotations, renewal } =
-    record;
-  const common = (step: NodeStep) => ({
-    node: peerOf(record),
-    revision: `${previous.runs + 1}: ${describeStep(step, work)}`,
-  });
-  const taints = record.taints.map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`);
-  const onHost = { cpus, memoryMiB, diskGiB, settings, fields, renewal };
-  const inputs: { drain: DrainInput; trust: TrustInput; registration: RegistrationInput } = {
-    drain: { step: "drain", ...common("drain") },
-    trust: {
-      step: "trust",
-      ...common("trust"),
-      userMounts: plan.roster.cluster.userMounts,
-      hostMount: spec.environment.vault.hostMount,
-      ...(spec.bootstrap === "none" ? onHost : { renewal }),
-    },
-    registration: {
-      step: "registration",
-      ...common("registration"),
-      kubernetesVersion,
-      ...onHost,
-      labels,
-      annotations,
-      taints,
-    },
-  };
+  const { previous } = run;
+  const { userMounts } = run.plan.roster.cluster;
   const steps = stepsFor(run, work);
   const stored = previous.nodes.get(record.name)?.inputs;
   const textFor = (step: NodeStep): string => {
     const kept = steps.includes(step) ? undefined : stored?.[step];
-    return kept && !givesAway(kept, record) ? kept : inputText(inputs[step]);
+    if (kept && !givesAway(kept, record)) return kept;
+    const revision = `${previous.runs + 1}: ${describeStep(step, work)}`;
+    return inputText({ step, node: peerText(record), revision, ...(step === "trust" && { userMounts }) });
   };
   return { drain: textFor("drain"), trust: textFor("trust"), registration: textFor("registration") };
 }

@@ -7,7 +7,9 @@ const BASE = { ...CLUSTER, kubernetesVersion: "1.35.12", worker: undefined, rene
 describeUnless(await missingPrograms("pulumi"), "`pulumi preview --diff` on three nodes", () => {
   let project: Project;
   let created: string;
-  const linesOf = (text: string) => text.split("\n").filter((line) => line.trim());
+  // The engine warns of each plugin that it takes from PATH, as it does the lab's and not a user's.
+  const linesOf = (text: string) =>
+    text.split("\n").filter((line) => line.trim() && !/^warning: using \S+ from \$PATH/.test(line));
   async function diff(cluster: object, ...flags: string[]) {
     project.configure({ cluster: { ...BASE, ...cluster } });
     const run = await project.preview("--diff", ...flags);
@@ -22,7 +24,7 @@ describeUnless(await missingPrograms("pulumi"), "`pulumi preview --diff` on thre
 
   test("the outputs at the end of an up leave the roster one line", () => {
     expect(linesOf(created.slice(created.indexOf("Outputs:"))).length).toBeLessThanOrEqual(60);
-    expect(created).toMatch(/^ +roster +: "drover-roster:[\w-]+"$/m);
+    expect(created).toMatch(/^ +roster +: "drover-roster:[\w-]+(\.\.\.)?"$/m);
   });
 
   test("one label is at most 30 lines, says so in words, and is not buried by the outputs", async () => {

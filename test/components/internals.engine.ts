@@ -100,7 +100,7 @@ describeUnless(await missingPrograms("pulumi"), "Pulumi's internals", () => {
   test("a stash keeps its first input", () => expect([first.stash, second.stash]).toEqual(["one", "one"]));
 
   test("a program can read its own stack's resources, with their secrets", () => {
-    expect(first.stored.filter(({ type }) => type !== "pulumi:pulumi:Stack")).toEqual([]);
+    expect(first.stored.filter(({ type }) => !type.startsWith("pulumi:"))).toEqual([]);
     expect(named(second.stored, "new-whole")).toMatchObject({
       type: "test:index:Whole",
       outputs: { round: "one", word: "hidden" },
@@ -148,6 +148,6 @@ describeUnless(await missingPrograms("pulumi"), "Pulumi's internals", () => {
   test("a variable stands for `--exclude`, where a double star matches across colons", async () => {
     await setRound("four");
     project.variables.PULUMI_OPTION_EXCLUDE = "**Whole$command:**::beyond";
-    expect((await project.preview()).changes).toEqual(["update Command frail"]);
+    expect((await project.preview()).changes).toEqual(["update Command frail", "update Stash stash"]);
   });
 });

@@ -8,7 +8,7 @@ describeUnless(await missingPrograms("pulumi"), "`--run-program`", () => {
     async (state) => {
       const project = await Project.create();
       onTestFinished(() => project.dispose());
-      if (state === "half-built") project.stepFaults({ step: "registration", node: "dev-m01" });
+      if (state === "half-built") project.stepFaults({ step: "registration", node: "dev-m01", mode: "fail" });
       await (state === "whole" ? project.up() : project.failingUp());
       project.stepFaults();
       project.configure({ cluster: { nodes: 4 } });

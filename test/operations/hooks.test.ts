@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runHook } from "../../src/operations/hooks.js";
+import { stateOf } from "../../src/operations/state.js";
 import { Stack } from "../state/stack.js";
 import { specWith } from "../support/specs.js";
 import { scratchWith } from "./fleet/support.js";
@@ -14,7 +15,7 @@ async function said(resources: object[]) {
     options: {},
     scratch: dir,
     source: { dir, envVars: { KUBECONFIG: "other" } },
-    lastState: { resources },
+    lastState: stateOf({ deployment: { resources } }),
   };
   await runHook(
     session,

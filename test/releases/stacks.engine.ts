@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { CHECKOUT } from "../../src/lab/shell.js";
-import { ENV } from "../../src/model/steps.js";
+import { ENV, readContact } from "../../src/model/steps.js";
 import { start } from "../cli/support.js";
 import { CLUSTER, ENVIRONMENT, Project } from "../support/engine.js";
 import { describeUnless, missingPrograms } from "../support/needs.js";
@@ -55,7 +55,7 @@ if (process.env.DROVER_RECORD_RELEASE) {
 
 /** Runs a stored delete as the command provider does, with today's real step and no program to brief it. */
 function runStoredDelete(project: Project, { interpreter, delete: command, stdin, environment }) {
-  const contact = JSON.parse(environment[ENV.contact]);
+  const contact = readContact(environment[ENV.contact]);
   contact.vault.address = project.vault.address;
   const stored = { ...environment, [ENV.contact]: JSON.stringify(contact) };
   const env = { ...project.variables, ...stored, DROVER_STEP: undefined, VAULT_TOKEN: "stand-in" };

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { OperationError } from "../../model/errors.js";
-import { type Contact, ENV, type LeaveInput } from "../../model/steps.js";
+import { type Contact, ENV, type LeaveInput, readContact } from "../../model/steps.js";
 import { Access } from "../access.js";
 import type { Briefing } from "../briefing.js";
 import { leaveCluster } from "../disruption.js";
@@ -17,6 +17,6 @@ export async function leave({ node }: LeaveInput, briefing: Partial<Briefing>): 
   }
   // A restore has no cluster to leave.
   if (node.role === "master" && briefing.restore && existsSync(briefing.restore)) return;
-  const contact: Contact = briefing.contact ?? JSON.parse(process.env[ENV.contact] ?? "");
+  const contact: Contact = briefing.contact ?? readContact(process.env[ENV.contact] ?? "");
   await Access.during(contact, (access) => leaveCluster(access, node));
 }

@@ -81,7 +81,7 @@ describeUnless(await missingPrograms("vault"), "a login to a real Vault by JWT",
   test("takes a service account's token, which a stand-in for the API server reviews", async () => {
     const account = { namespace: "ops", serviceaccount: { name: "drover", uid: "1" } };
     const username = "system:serviceaccount:ops:drover";
-    const token = jwtWith({ sub: username, "kubernetes.io": account });
+    const token = jwtWith({ aud: ["vault"], sub: username, "kubernetes.io": account });
     const api = createServer(async (request, response) => {
       const authenticated = JSON.parse(await text(request)).spec.token === token;
       response.end(

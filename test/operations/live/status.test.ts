@@ -127,12 +127,12 @@ describe("status", () => {
 
   it("has watch renew a kubeconfig that ends while the nodes' certificates are fresh", () => {
     const said = { "prod-w01": `kubernetes ${inDays(360)}` };
-    const status = statusWith({}, said, { outputs: { kubeconfig: kubeconfigFor(10) } });
+    const status = statusWith({}, said, { kubeconfig: kubeconfigFor(10) });
     expect(status.problems).toEqual([
       expect.stringMatching(/the stack's kubeconfig has less than 30 days.*drover renew/),
     ]);
     expect(Date.parse(earliestExpiry(status).kubernetes) / 1000).toBeLessThan(inDays(11));
-    expect(statusWith({}, said, { outputs: { kubeconfig: kubeconfigFor(40) } }).problems).toEqual([]);
+    expect(statusWith({}, said, { kubeconfig: kubeconfigFor(40) }).problems).toEqual([]);
   });
 
   it("lists the nodes in order, however the state has them", () => {
