@@ -24,6 +24,7 @@ import type { Context } from "./context.js";
 import { lossesBy, refuseLosses, unreadable } from "./data-guard.js";
 import { sharedAndEdited, spareForeignKeys } from "./foreign-keys.js";
 import { tellOfChart } from "./object-changes.js";
+import { appliesNothing, isReplay } from "./operation.js";
 import { after, succeeded, type Wait } from "./order.js";
 import { outside } from "./outside.js";
 import type { Removal } from "./removals.js";
@@ -43,6 +44,7 @@ export class AddonGates {
   /** A `dependsOn` that holds an add-on back until its checks have passed. */
   async before(addon: LoadedAddon, wait: Wait, release?: WantedRelease): Wait {
     const edges = await wait;
+    if (isReplay()) return edges;
     const { removals, previous } = this.context;
     const own = removals.filter(({ by }) => by === addon.name);
     const due = release && isDue(release, previous.addons.releases.get(addon.name)) ? release : undefined;
@@ -64,14 +66,13 @@ export class AddonGates {
   async beforeJudged({ wait }: LoadedAddon, object: KubeObject, guards: pulumi.CustomResource[]): Wait {
     const { previous, spec } = this.context;
     const isNew = !previous.addons.objects.has(identityOf(object));
-    if (pulumi.runtime.isDryRun() || !wait || !isNew || !(await succeeded(guards))) return guards;
+    if (appliesNothing() || !wait || !isNew || !(await succeeded(guards))) return guards;
     await this.checking(async () => awaitWebhook(await this.api(), object, spec.timeouts.readySeconds));
     return guards;
   }
 
   async afterInstall(wanted: WantedRelease, release: pulumi.CustomResource): Promise<void> {
-    if (!pulumi.runtime.isDryRun() && (await succeeded([release])))
-      await markInstall(await this.api(), wanted, null);
+    if (!appliesNothing() && (await succeeded([release]))) await markInstall(await this.api(), wanted, null);
   }
 
   /** Says what a chart waits for, now and then and just before Helm gives up. */
@@ -96,7 +97,7 @@ export class AddonGates {
 
   /** Takes a pod network's update to the living nodes while one is down, also where an earlier run began that. */
   async rollOut(addon: LoadedAddon, resources: pulumi.CustomResource[]): Promise<void> {
-    if (pulumi.runtime.isDryRun() || !(await succeeded(resources))) return;
+    if (appliesNothing() || !(await succeeded(resources))) return;
     const { name, namespace = "default", chart } = addon;
     const seconds = this.context.spec.timeouts.readySeconds;
     const objects = async (): Promise<KubeObject[]> =>

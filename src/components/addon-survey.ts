@@ -9,6 +9,7 @@ import { type AppliedAddons, type Sources, sourcesOf } from "../state/addons.js"
 import { REVIEWED_FILES } from "../state/names.js";
 import { foreseeLosses } from "./data-guard.js";
 import { type HeldResource, heldAddonsOfCaller } from "./held-addons.js";
+import { isReplay } from "./operation.js";
 import { type Removal, removalsOf } from "./removals.js";
 
 export interface AddonSurvey {
@@ -41,7 +42,7 @@ export async function surveyAddons(
     throw new InputError([{ message, remedy: "Nothing was changed. Review it again." }]);
   }
   const stored = addons.map((addon) => ({ ...addon, objects: addon.objects.map(asStored) }));
-  const removals = removalsOf(applied, stored);
+  const removals = isReplay() ? [] : removalsOf(applied, stored);
   const sources = sourcesOf(
     addons.flatMap(({ objects }) => objects),
     applied,

@@ -11,9 +11,9 @@ import type { Context } from "./context.js";
 import { createFlannel } from "./flannel.js";
 import { Protection } from "./markers.js";
 import type { Node } from "./node.js";
+import { isRefreshing, isReplay } from "./operation.js";
 import { after, edgesAfter, succeeded } from "./order.js";
 import { outside } from "./outside.js";
-import { isRefreshing } from "./refreshing.js";
 import { createReleases, createRules } from "./rules.js";
 import { steadyKubeconfig } from "./steady-kubeconfig.js";
 import { createVolumeGuards } from "./volumes.js";
@@ -45,7 +45,9 @@ export function assemble(context: Context, site: Site): ClusterResources {
   const prepared = prepare ? [prepare] : [];
   const releases = createReleases(context, site, prepared);
   const { masters, mastersDone } = createMasters(context, [...prepared, ...releases.values()]);
-  const api = spec.bootstrap === "kubeadm" ? createApi(context, mastersDone) : undefined;
+  // A replay would store a provider that has no kubeconfig.
+  const hasApi = spec.bootstrap === "kubeadm" && (!isReplay() || previous.kubeconfig !== undefined);
+  const api = hasApi ? createApi(context, mastersDone) : undefined;
   const podNetwork = api && spec.podNetwork === "flannel" ? createFlannel(context, api.provider) : [];
   const cloudProvider = api ? createCloudProvider(context, api.provider) : [];
   const workers = createWorkers(context, [...prepared, ...mastersDone]);
@@ -58,12 +60,13 @@ export function assemble(context: Context, site: Site): ClusterResources {
     ...cloudProvider,
   ];
   const members = api && createMembers(context, inputs.members, [...masters, ...workers], everything);
-  const note = (finished: boolean): void =>
-    context.lifetime.noteFinished(finished ? previous.runs + 1 : undefined);
-  if (pulumi.runtime.isDryRun()) note(true);
+  const note = (finished: boolean, run = previous.runs + 1): void =>
+    context.lifetime.noteFinished(finished ? run : undefined);
+  if (isReplay()) note(previous.finished, previous.runs);
+  else if (pulumi.runtime.isDryRun()) note(true);
   else succeeded(members ? [members] : everything).then(note, () => note(false));
 
-  retireMachines(context, members);
+  if (!isReplay()) retireMachines(context, members);
   const antiAffinityRules = createRules(context, site, masters, releases);
   const addons = api && members ? createAddons(context, api.provider, members) : [];
   const volumeGuards =

@@ -2,15 +2,14 @@ import { existsSync } from "node:fs";
 import type * as k8s from "@pulumi/kubernetes";
 import { Provider } from "@pulumi/kubernetes/provider.js";
 import * as pulumi from "@pulumi/pulumi";
-import { type ClusterConfig, type EnvironmentConfig, locateError, resolveSpec } from "../config/index.js";
+import { locateError, resolveSpec } from "../config/index.js";
+import type { ClusterConfig, EnvironmentConfig } from "../model/config-types.js";
 import { InputError } from "../model/errors.js";
 import type { StackOutputs } from "../model/outputs.js";
 import type { Plan } from "../model/plan.js";
 import type { Spec } from "../model/spec.js";
 import { withUndoneRequest } from "../plan/requests.js";
 import { principalOf } from "../registration/contact.js";
-import { originsOf } from "../state/addons.js";
-import { clusterOutputsOf } from "../state/attempt.js";
 import { CLUSTER_TYPE, childName } from "../state/names.js";
 import { type Previous, readPrevious } from "../state/previous.js";
 import type { StoredResource } from "../state/resources.js";
@@ -30,11 +29,13 @@ import { stackOptions } from "./config.js";
 import { createContext } from "./context.js";
 import { sweepCopiesOf } from "./kubeconfig-copies.js";
 import { manifestChanges } from "./object-changes.js";
+import { isReplay } from "./operation.js";
 import { componentOptions, formerUrns, isProtected, refuseMove } from "./options.js";
 import { outputsOf, type Pending } from "./outputs.js";
 import { outside } from "./outside.js";
 import { refuseExcess } from "./reviewed.js";
 import { steadyKubeconfig } from "./steady-kubeconfig.js";
+import { outputsToStore } from "./stored-outputs.js";
 import { survey } from "./survey.js";
 import { type ClusterTransforms, refuseUnknownTransforms } from "./transforms.js";
 import { refusal, runError, tellCaller } from "./verdict.js";
@@ -116,10 +117,11 @@ export class Cluster extends pulumi.ComponentResource<Built> {
 
   /** The administrator's, a secret. It resolves once every node is Ready and the add-ons are applied. */
   get kubeconfig(): pulumi.Output<string> {
-    return this.outputs.kubeconfig.apply((text) => {
+    return this.outputs.kubeconfig.apply((text): pulumi.Output<string> => {
       // A provider with no kubeconfig would act on whichever cluster the caller's KUBECONFIG names.
+      if (text === undefined && isReplay()) return UNKNOWN;
       if (text === undefined) throw runError(`${this.#name} has no kubeconfig, as it has bootstrap: none.`);
-      return text;
+      return pulumi.output(text);
     });
   }
 
@@ -186,7 +188,8 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     if (previous.kubeconfig) sweepCopiesOf(previous.kubeconfig);
     const fromWatch = isCallers ? watchRequestOfCaller() : undefined;
     const watchRequest = fromWatch && withUndoneRequest(fromWatch, previous);
-    const spec = watchRequest ? specUnder(watchRequest, previous) : given;
+    // A refresh or a destroy is about what exists, whatever edits wait in the file.
+    const spec = watchRequest ? specUnder(watchRequest, previous) : (isReplay() && previous.spec) || given;
     const site = new Site(spec.environment, { parent: this });
     const addons = await surveyAddons(spec, previous.addons, isCallers);
     const found = await survey(spec, previous, site, addons, {
@@ -198,28 +201,17 @@ export class Cluster extends pulumi.ComponentResource<Built> {
     const isIncomplete = awaited !== undefined && awaited.unknown.length > 0;
     if (isIncomplete) plan.warnings.push(incompleteWarning(awaited.unknown));
     if (isCallers) refuseExcess(plan, extras.restore !== undefined);
-    await refuseLossOfLocalVolumes(found);
+    if (!isReplay()) await refuseLossOfLocalVolumes(found);
     const prefix = previous.component?.prefix ?? childName(this.#name, "");
     tellCaller({
       cluster: { resource: this.#name, name: spec.name, principal: principalFor(spec), prefix },
       plan,
     });
     tellCaller({ objects: manifestChanges(previous.addons, addons.addons, prefix) });
-    announce(plan, this);
+    if (!isReplay()) announce(plan, this);
 
-    const { applied, ...outputs } = clusterOutputsOf(found, watchRequest);
-    this.registerOutputs({
-      ...outputs,
-      prefix,
-      ...(awaited && { given: pulumi.secret(awaited.values) }),
-      spec: pulumi.secret(spec),
-      ...(applied && { applied: pulumi.secret(applied) }),
-      principal: principalFor(spec),
-      ...(found.ledger.length > 0 && { ledger: pulumi.secret(found.ledger) }),
-      origins: originsOf(previous.addons),
-      ...(Object.keys(found.sources).length > 0 && { sources: pulumi.secret(found.sources) }),
-      unlisted: found.unlisted,
-    });
+    const own = { prefix, principal: principalFor(spec), given: awaited?.values };
+    this.registerOutputs(outputsToStore(found, own, watchRequest));
     const retains = this.#opts.retainOnDelete;
     const resources = assemble(createContext(found, { prefix, parent: this, retains, ...extras }), site);
     const unsure = isIncomplete && { endpoint: UNKNOWN, dnsRecords: UNKNOWN, roster: UNKNOWN };

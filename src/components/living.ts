@@ -6,7 +6,7 @@ import type { Plan } from "../model/plan.js";
 import type { ClusterSight, GoneObject } from "../model/sight.js";
 import type { Spec } from "../model/spec.js";
 import { SEEK_VANISHED } from "../state/names.js";
-import { isRefreshing } from "./refreshing.js";
+import { isRefreshing } from "./operation.js";
 
 /** What passes gives only warnings. If the API does not answer, there is one that says so. */
 export async function livingWarnings(

@@ -12,6 +12,7 @@ import { createStep } from "./commands.js";
 import type { Context } from "./context.js";
 import { watchFirstContact } from "./first-contact.js";
 import { bootData } from "./guest.js";
+import { appliesNothing, isReplay } from "./operation.js";
 import { edgesAfter, succeeded, type Wait } from "./order.js";
 import type { NodeTransform } from "./transforms.js";
 import { createMachine, type Transform, type VirtualMachine } from "./vsphere/index.js";
@@ -54,7 +55,8 @@ export class Node extends pulumi.ComponentResource {
     const registers = spec.bootstrap === "kubeadm";
     const inputs = nodeInputsOf(context, record, work);
     // Plain values, so they are stored at once, and no refresh can erase them.
-    this.registerOutputs({ principal: contact.principal, ...nodeOutputsOf(context, record, work) });
+    const outputs = { principal: contact.principal, ...nodeOutputsOf(context, record, work) };
+    this.registerOutputs(isReplay() ? context.previous.nodeOutputs.get(name) : outputs);
 
     const machineAfter = getsNewVm(work)
       ? context.clones(args.machineAfter, () => this.vm)
@@ -86,7 +88,7 @@ export class Node extends pulumi.ComponentResource {
       { parent: this, ignoreChanges: [`environment.${ENV.after}`] },
     );
     const site = context.machines.get(record.name)?.needs.site;
-    if (site && work.joins && !pulumi.runtime.isDryRun())
+    if (site && work.joins && !appliesNothing())
       watchFirstContact(site, this.vm, this.trust, spec.timeouts.bootSeconds);
     if (!registers) return;
 

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import pLimit from "p-limit";
+import { appliesNothing } from "./operation.js";
 import { runError } from "./verdict.js";
 
 /** A part of Output that the SDK's types hide. Reading it adds no dependency, as `apply` would. */
@@ -26,7 +27,7 @@ const STOPPED = runError("An earlier node failed, so the nodes after it were lef
  * serial, and a lock would deadlock at `--parallel 1`.
  */
 export async function after(resources: pulumi.CustomResource[]): Wait {
-  if (!pulumi.runtime.isDryRun() && !(await succeeded(resources))) throw STOPPED;
+  if (!appliesNothing() && !(await succeeded(resources))) throw STOPPED;
   return [];
 }
 
@@ -44,7 +45,7 @@ export function turnsOf(size: number): Turns {
   const limit = pLimit(size);
   return async (wait, resource) => {
     await wait;
-    if (pulumi.runtime.isDryRun()) return [];
+    if (appliesNothing()) return [];
     return new Promise((begin) => {
       limit(() => {
         begin([]);

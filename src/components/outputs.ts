@@ -5,6 +5,7 @@ import { serverUrl } from "../render/kubeadm.js";
 import { dnsRecords, fqdns, inventory, knownHosts } from "../render/outputs.js";
 import { packRoster } from "../state/roster-text.js";
 import type { ClusterResources } from "./assemble.js";
+import { isReplay } from "./operation.js";
 import type { Survey } from "./survey.js";
 
 export type Pending<Values> = { [Key in keyof Values]: pulumi.Input<Values[Key]> };
@@ -14,7 +15,7 @@ export function outputsOf(
   resources: ClusterResources,
 ): Pending<StackOutputs> {
   const { kubeconfig, members, addons, masters } = resources;
-  const firstMaster = roster.cluster.identity ? undefined : masters[0]?.registration;
+  const firstMaster = roster.cluster.identity || isReplay() ? undefined : masters[0]?.registration;
   return {
     name: spec.name,
     nodes: roster.nodes.length,

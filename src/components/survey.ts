@@ -13,8 +13,8 @@ import type { AddonSurvey } from "./addon-survey.js";
 import { goneObjectWarnings, livingWarnings } from "./living.js";
 import { csiWarnings, type ResolvedMachine, resolveMachines } from "./machines.js";
 import { findGone, findTemplates, plainRunWarnings } from "./observe.js";
+import { isRefreshing, isReplay } from "./operation.js";
 import { outside } from "./outside.js";
-import { isRefreshing } from "./refreshing.js";
 import { findUnlisted, type Site } from "./vsphere/index.js";
 
 /** A run's plan and all that was looked up for it. It is whole before anything is registered, so a refusal touches nothing. */
@@ -45,7 +45,7 @@ export async function survey(
   // A first plan refuses what it can without vCenter. Each plan says what to look up for the next.
   let plan = planRun(spec, previous, facts);
   // A restore and a run of watch do what was asked of them, and no mending beside it.
-  const glance = asked.restore || asked.watchRequest ? undefined : Glance.at(previous);
+  const glance = asked.restore || asked.watchRequest || isReplay() ? undefined : Glance.at(previous);
   const [authorities, templates, sight, goneObjects = []] = await Promise.all([
     outside.readCaKeys(spec.environment.vault),
     findTemplates(spec, plan, site),
@@ -55,7 +55,7 @@ export async function survey(
   facts.sight = sight;
   facts.templates = Object.fromEntries([...templates].map(([name, { id }]) => [name, id]));
   plan = planRun(spec, previous, facts);
-  const gone = await findGone(plan, previous, site);
+  const gone = isReplay() ? [] : await findGone(plan, previous, site);
   const refreshing = gone.length > 0 && isRefreshing();
   if (gone.length > 0) plan = planRun(spec, previous, { ...facts, gone, refreshing });
   refuseEmptyKeys(spec, previous.roster, plan);

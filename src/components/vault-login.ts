@@ -1,4 +1,5 @@
 /** Every step of a run logs in to Vault, and the last may begin hours after the first. */
+
 import * as pulumi from "@pulumi/pulumi";
 import { jwtLife, type TokenLife, tokenLife } from "../clients/vault/lifetime.js";
 import { findLogin } from "../clients/vault/variables.js";
@@ -6,6 +7,7 @@ import type { VaultSettings } from "../model/environment.js";
 import { DroverError } from "../model/errors.js";
 import type { NodeWork } from "../model/work.js";
 import { isRunByDrover } from "./caller.js";
+import { appliesNothing } from "./operation.js";
 
 /** A rough allowance for a drain, a clone and a join. */
 const WAVE_MINUTES = 10;
@@ -50,7 +52,7 @@ export async function keepLogin(settings: VaultSettings, work: NodeWork[]): Prom
   if (busy.length === 0) return [];
   const minutes = new Set(busy.map(({ wave }) => wave)).size * WAVE_MINUTES;
   if (!isRunByDrover() && (jwtLife() ?? Infinity) < minutes * 60) return [SHORT_JWT];
-  const isPreview = pulumi.runtime.isDryRun();
+  const isPreview = appliesNothing();
   const life = await lifeOf({ ...settings, retries: 0 }, !isPreview);
   if (!life) return [];
   if (!isPreview && life.atMost > life.left) renewInTime(settings, life.left);

@@ -2,6 +2,7 @@ import { InputError } from "../model/errors.js";
 import { aliasesOf, groupBy, isListed } from "../model/lookup.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import { MASTER_GROUP } from "../model/spec.js";
+import type { StackText } from "../model/stack-text.js";
 import { spentOf } from "../plan/requests.js";
 import { DEFAULT_GROUP } from "./groups.js";
 import { kubernetesVersion } from "./schema/amounts.js";
@@ -9,10 +10,10 @@ import type { ClusterKeys } from "./schema/cluster.js";
 import type { Scalar } from "./schema/kit.js";
 import { count } from "./schema/node.js";
 import { fold, nearest } from "./spelling.js";
-import { type Assignment, editCluster, type StackText } from "./stack-text.js";
+import { type Assignment, editCluster } from "./stack-text.js";
 import { validate } from "./validate.js";
 
-export { readStackText, type StackText, writeStackText } from "./stack-text.js";
+export { readStackText, writeStackText } from "./stack-text.js";
 
 // Each edit returns the file's new text, with its comments and layout. None writes it, and none
 // judges the result: loadStackFile(file, text) and planCluster do.

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { writeAtomically } from "../files/atomic.js";
 import { InputError } from "../model/errors.js";
+import type { StackText } from "../model/stack-text.js";
 import { refusal } from "./origin.js";
 import { type ClusterKeys, clusterSchema } from "./schema/cluster.js";
 import { sealSecrets } from "./secrets.js";
@@ -12,14 +13,6 @@ import { matches, nameOf, type PathKey, splice, type Value } from "./splice.js";
 import { configOf, projectNameFor, stackKeysOf } from "./stack-file.js";
 import { readTextFile } from "./text-file.js";
 import { validate } from "./validate.js";
-
-/** A stack file's content. `file` is only for messages. */
-export interface StackText {
-  file: string;
-  text: string;
-  /** Needed only where the file has a `cluster` under several prefixes. */
-  project?: string;
-}
 
 /** A key below `cluster`, and its new value. */
 export type Assignment = [path: PathKey[], value: Value];

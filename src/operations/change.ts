@@ -1,5 +1,6 @@
 import * as edits from "../config/edit.js";
 import type { Roster } from "../model/roster.js";
+import type { StackText } from "../model/stack-text.js";
 import { RECOUNT } from "../state/names.js";
 import type { ApplyOptions, ResultFor } from "./approval.js";
 import { RefusedError } from "./errors.js";
@@ -9,7 +10,7 @@ import { documentOf, type StackTarget } from "./source.js";
 import { requireCluster } from "./state.js";
 import { applyDocument } from "./up.js";
 
-type Edit = (stack: edits.StackText, roster: Roster) => string;
+type Edit = (stack: StackText, roster: Roster) => string;
 
 /**
  * A change to a cluster is an edit to its config, then an `up`. The file is written only once that is approved. `sized`

@@ -1,11 +1,13 @@
 import { parse, stringify } from "yaml";
-import { readStackText, type StackText, writeStackText } from "../config/edit.js";
-import { type ClusterConfig, type EnvironmentConfig, loadStackFile, resolveSpec } from "../config/index.js";
+import { readStackText, writeStackText } from "../config/edit.js";
+import { loadStackFile, resolveSpec } from "../config/index.js";
 import { parseSource, type Source } from "../config/source.js";
 import { isMap } from "../config/spelling.js";
 import { configOf, stackKeysOf } from "../config/stack-file.js";
+import type { ClusterConfig, EnvironmentConfig } from "../model/config-types.js";
 import { digestOf, slowDigestOf } from "../model/digest.js";
 import type { Spec } from "../model/spec.js";
+import type { StackText } from "../model/stack-text.js";
 import { slowDigest } from "../plan/config-record.js";
 import { RefusedError } from "./errors.js";
 

@@ -24,6 +24,7 @@ import {
   type StoredMachine,
   type StoredObject,
   type StoredResource,
+  splitUrn,
   storedMachine,
   textOf,
 } from "./resources.js";
@@ -31,8 +32,10 @@ import { parseRoster } from "./roster.js";
 
 /** What the earlier runs left of one cluster. */
 export interface Previous extends History {
-  /** The Cluster's URN, and what its children's names start with. */
-  component?: { urn: string; prefix: string };
+  /** The Cluster's URN, what its children's names start with, and its outputs as they are stored. */
+  component?: { urn: string; prefix: string; outputs: Record<string, unknown> };
+  /** Those of each Node, by its resource name. */
+  nodeOutputs: Map<string, Record<string, unknown> | undefined>;
   nodes: Map<string, PreviousNode>;
   /** The digests that the roster names only by their place in this list. */
   ledger?: string[];
@@ -82,6 +85,7 @@ type ClusterOutputs = Partial<StoredClusterOutputs> &
 function noCluster(): Previous {
   return {
     nodes: new Map(),
+    nodeOutputs: new Map(),
     retired: [],
     rules: [],
     children: new Map(),
@@ -125,7 +129,8 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
   const spec = outputs.spec && withDefaults(outputs.spec);
   return {
     ...readNodes(outputs, components, resources, { finished, isPrepared }),
-    component: { urn: cluster.urn, prefix },
+    component: { urn: cluster.urn, prefix, outputs },
+    nodeOutputs: new Map(components.map(({ urn, outputs }) => [splitUrn(urn).name, outputs])),
     spec,
     applied: !finished && outputs.applied ? withDefaults(outputs.applied) : spec,
     finished,

@@ -17,7 +17,7 @@ import { Provider } from "@pulumi/kubernetes/provider.js";
 import * as pulumi from "@pulumi/pulumi";
 import { formerUrns, isProtected } from "${CHECKOUT}/dist/components/options.js";
 import { after, succeeded } from "${CHECKOUT}/dist/components/order.js";
-import { isRefreshing } from "${CHECKOUT}/dist/components/refreshing.js";
+import { isRefreshing } from "${CHECKOUT}/dist/components/operation.js";
 import { readOwnStack } from "${CHECKOUT}/dist/components/stack-state.js";
 
 const config = new pulumi.Config();

@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { briefingOf } from "../../src/components/briefing.js";
-import { isRefreshing } from "../../src/components/refreshing.js";
+import { isRefreshing } from "../../src/components/operation.js";
 import { survey } from "../../src/components/survey.js";
 import { SEEK_VANISHED } from "../../src/state/names.js";
 import { actions, workOf } from "../plan/planning.js";
@@ -8,7 +8,7 @@ import { type File, Stack } from "../state/stack.js";
 import { specWith } from "../support/specs.js";
 
 vi.mock("../../src/clients/vault/index.js", () => ({ readCaKeys: async () => ({ user: [], host: [] }) }));
-vi.mock("../../src/components/refreshing.js", () => ({ isRefreshing: vi.fn(() => false) }));
+vi.mock("../../src/components/operation.js", () => ({ isRefreshing: vi.fn(() => false) }));
 afterEach(() => vi.unstubAllEnvs());
 
 const REPLACE = { replace: { "prod-w01": 1 } };

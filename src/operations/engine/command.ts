@@ -1,6 +1,6 @@
 import type { PulumiCommand } from "@pulumi/pulumi/automation/index.js";
 import { execa } from "execa";
-import semver, { type SemVer } from "semver";
+import semver from "semver";
 import { OperationError } from "../../model/errors.js";
 import { RefusedError } from "../errors.js";
 import type { RunOptions } from "../events.js";
@@ -25,7 +25,7 @@ export class Launcher implements PulumiCommand {
   configFile?: string;
 
   private constructor(
-    readonly version: SemVer | null,
+    readonly version: PulumiCommand["version"],
     private readonly options: RunOptions,
   ) {}
 

@@ -15,28 +15,46 @@ import { isAlive } from "../engine/orphans.js";
 import { RefusedError } from "../errors.js";
 import type { Fleet } from "./file.js";
 
-const recordSchema = z.object({
+// These types are written out, because those that zod infers would need zod's own in a user's compiler.
+export interface StackRecord {
+  name: string;
+  project: string;
+  stack: string;
+  /** Ids of the stacks that its resources may rest on. */
+  dependsOn: string[];
+  status: "waiting" | "running" | "completed" | "failed" | "deleted";
+  /** How many runs have begun. Retries belong to their run. */
+  generation: number;
+  message: string;
+  startedAt?: string;
+  finishedAt?: string;
+  /** The fingerprint of the last completed run. It is present only while the stack is as that run left it. */
+  applied?: { program: string; config: string; inputs: string };
+  /** What `foundationsOf` gave for the last completed run. */
+  foundations?: Record<string, string>;
+}
+
+export interface Claim {
+  host: string;
+  pid: number;
+  at: number;
+}
+
+const recordSchema: z.ZodType<StackRecord> = z.object({
   name: z.string(),
   project: z.string(),
   stack: z.string(),
-  /** Ids of the stacks that its resources may rest on. */
   dependsOn: z.array(z.string()),
   status: z.enum(["waiting", "running", "completed", "failed", "deleted"]),
-  /** How many runs have begun. Retries belong to their run. */
   generation: z.int(),
   message: z.string(),
   startedAt: z.string().optional(),
   finishedAt: z.string().optional(),
-  /** The fingerprint of the last completed run. It is present only while the stack is as that run left it. */
   applied: z.object({ program: z.string(), config: z.string(), inputs: z.string() }).optional(),
-  /** What `foundationsOf` gave for the last completed run. */
   foundations: z.record(z.string(), z.string()).optional(),
 });
 
-const claimSchema = z.object({ host: z.string(), pid: z.int(), at: z.number() });
-
-export type StackRecord = z.output<typeof recordSchema>;
-export type Claim = z.output<typeof claimSchema>;
+const claimSchema: z.ZodType<Claim> = z.object({ host: z.string(), pid: z.int(), at: z.number() });
 
 const HEARTBEAT_MS = 15_000;
 const LEASE_MS = 180_000;

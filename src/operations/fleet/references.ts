@@ -8,13 +8,17 @@ import type { Json, JsonObject } from "../../model/spec.js";
 
 const word = z.string().min(1);
 const secret = z.boolean().optional();
-const referenceSchema = z.union([
+const referenceSchema: z.ZodType<Reference> = z.union([
   z.strictObject({ fromStack: word, output: word, secret }),
   z.strictObject({ fromEnv: word, secret }),
   z.strictObject({ fromFile: word, secret }),
 ]);
 
-export type Reference = z.output<typeof referenceSchema>;
+export type Reference = { secret?: boolean } & (
+  | { fromStack: string; output: string }
+  | { fromEnv: string }
+  | { fromFile: string }
+);
 
 export interface Outputs {
   values: JsonObject;
