@@ -8,7 +8,10 @@ import { type File, Stack } from "../state/stack.js";
 import { specWith } from "../support/specs.js";
 
 vi.mock("../../src/clients/vault/index.js", () => ({ readCaKeys: async () => ({ user: [], host: [] }) }));
-vi.mock("../../src/components/operation.js", () => ({ isRefreshing: vi.fn(() => false) }));
+vi.mock("../../src/components/operation.js", () => ({
+  isReplay: () => false,
+  isRefreshing: vi.fn(() => false),
+}));
 afterEach(() => vi.unstubAllEnvs());
 
 const REPLACE = { replace: { "prod-w01": 1 } };
