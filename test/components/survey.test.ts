@@ -8,8 +8,8 @@ import { type File, Stack } from "../state/stack.js";
 import { specWith } from "../support/specs.js";
 
 vi.mock("../../src/clients/vault/index.js", () => ({ readCaKeys: async () => ({ user: [], host: [] }) }));
-vi.mock("../../src/components/operation.js", () => ({
-  isReplay: () => false,
+vi.mock("../../src/components/operation.js", async (original) => ({
+  ...(await original()),
   isRefreshing: vi.fn(() => false),
 }));
 afterEach(() => vi.unstubAllEnvs());
