@@ -7,9 +7,11 @@ const BASE = { ...CLUSTER, kubernetesVersion: "1.35.12", worker: undefined, rene
 describeUnless(await missingPrograms("pulumi"), "`pulumi preview --diff` on three nodes", () => {
   let project: Project;
   let created: string;
-  // The engine warns of each plugin that it takes from PATH, as it does the lab's and not a user's.
+  // The engine warns that the lab's plugins come from PATH, and of their versions. A user's do not.
   const linesOf = (text: string) =>
-    text.split("\n").filter((line) => line.trim() && !/^warning: using \S+ from \$PATH/.test(line));
+    text
+      .split("\n")
+      .filter((line) => line.trim() && !/^warning: (using \S+ from \$PATH|resource plugin )/.test(line));
   async function diff(cluster: object, ...flags: string[]) {
     project.configure({ cluster: { ...BASE, ...cluster } });
     const run = await project.preview("--diff", ...flags);

@@ -86,7 +86,7 @@ describeUnless(await missingPrograms("pulumi"), "a Cluster among other resources
     expect(output).toContain("unchanged");
   });
 
-  test("the CLI finds it under any name, and a Pulumi transform reaches every VM", async () => {
+  test("the CLI finds it under any name, and a Pulumi transform of a clone setting reaches the new VM", async () => {
     writeFileSync(
       project.stackFile,
       readFileSync(project.stackFile, "utf8").replace("drover:cluster:", "drover:other:"),
@@ -94,13 +94,10 @@ describeUnless(await missingPrograms("pulumi"), "a Cluster among other resources
     const transforms = `[({ type, props, opts }) => type.endsWith(":VirtualMachine") ? { props: { ...props, annotation: "ours" }, opts } : undefined]`;
     write({ name: "store", args: "{ nodes: 4 }", options: `{ parent: team, transforms: ${transforms} }` });
     const run = await project.drover("up", "--yes");
-    expect(run.output).toMatch(
-      /shop-w03 +create +low.*shop: .* risk: update 3 nodes, create 1 node.* shop-w03 cloning/s,
-    );
+    expect(run.output).toMatch(/shop-w03 +create +low.*shop: .* risk: create 1 node.* shop-w03 cloning/s);
     expect(run.output).not.toContain("shop-shop-");
-    expect(project.vcenter.machines.all().map(({ settings }) => settings.annotation)).toEqual(
-      Array(4).fill("ours"),
-    );
+    const annotated = project.vcenter.machines.all().filter(({ settings }) => settings.annotation === "ours");
+    expect(annotated.map(({ name }) => name)).toEqual(["shop-w03"]);
   });
 
   test("protect and retainOnDelete let a node be replaced; the first stops a destroy, and the second keeps the VMs", async () => {
