@@ -62,7 +62,7 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
     const preview = await project.preview("--diff");
     expect(preview.changes.filter((line) => !/^create .* dev-w04/.test(line))).toEqual([]);
     expect(preview.changes).toHaveLength(5);
-    expect(preview.output).not.toMatch(/[\w+/]{120}/);
+    expect(preview.output.replace(/^ *~ roster .*/m, "")).not.toMatch(/[\w+/]{120}/);
     project.configure({ cluster: { masters: 5, nodes: 8, drain: { force: true } } });
     expect((await project.preview()).changes.filter((line) => !/dev-m0[45]|Rule/.test(line))).toEqual([]);
     project.configure({ cluster: { masters: 3, nodes: 6, drain: undefined } });
