@@ -19,7 +19,9 @@ function engineCommand(): string {
 }
 
 export function isReplayCommand(command: string): boolean {
-  const [program = "", ...words] = command.split(/\s+/);
+  const [program = "", ...rest] = command.split(/\s+/);
+  // The verb comes first, unless flags do.
+  const words = rest[0]?.startsWith("-") ? rest : rest.slice(0, 1);
   const has = (...verbs: string[]): boolean => words.some((word) => verbs.includes(word));
   // A stack or a folder may have a verb's name, and an `up` must never be taken for one of these.
   return (

@@ -5,6 +5,7 @@ test.for([
   ["pulumi refresh --run-program", true],
   ["/opt/bin/pulumi -C infra down --run-program --yes", true],
   ["pulumi up --refresh --run-program", false],
+  ["pulumi destroy --run-program -s preview", true],
   ["pulumi up -s destroy", false],
   ["pulumi -C refresh preview", false],
   ["npm run destroy", false],

@@ -13,20 +13,22 @@ export const { roster, kubeconfig } = cluster.outputs;
 `;
 
 describeUnless(await missingPrograms("pulumi"), "`--run-program`", () => {
-  test.for(["half-built", "whole"])(
+  test.for(["half-built", "half-changed"])(
     "refreshes and destroys a %s cluster, and runs no step for that",
     async (state) => {
       const project = await Project.create({ program: PROGRAM });
       onTestFinished(() => project.dispose());
-      if (state === "half-built") project.stepFaults({ step: "registration", node: "dev-m01", mode: "fail" });
-      await (state === "whole" ? project.up() : project.failingUp());
+      if (state === "half-changed") await project.up();
+      project.configure({ cluster: { master: { labels: { tier: "a" } } } });
+      project.stepFaults({ step: "registration", node: "dev-m01", mode: "fail" });
+      await project.failingUp();
       project.stepFaults();
       project.configure({ cluster: { nodes: 4 } });
       const before = (await project.preview()).changes.filter((line) => !line.includes("workloads"));
       const records = async () =>
         (await project.resources("--show-secrets"))
-          .filter(({ type }) => type.startsWith("drover:"))
-          .map(({ urn, outputs }) => [urn, outputs ?? {}])
+          .filter(({ type }) => /^(drover|command):/.test(type))
+          .map(({ urn, inputs, outputs }) => [urn, inputs?.stdin, outputs ?? {}])
           .sort();
       const stored = await records();
 
@@ -34,7 +36,8 @@ describeUnless(await missingPrograms("pulumi"), "`--run-program`", () => {
       expect(await records(), "a refresh is no run").toEqual(stored);
       expect((await project.preview()).changes.filter((line) => !line.includes("workloads"))).toEqual(before);
       const { done } = await project.destroy("--run-program");
-      if (state === "whole") expect(done.shift(), "a workload goes first").toBe("delete-ConfigMap own");
+      if (state === "half-changed")
+        expect(done.shift(), "a workload goes first").toBe("delete-ConfigMap own");
       expect(done.filter((line) => !/^(delete dev-|volumes)/.test(line))).toEqual([]);
       expect([project.vcenter.machines.all(), await project.resources()]).toEqual([[], []]);
     },
