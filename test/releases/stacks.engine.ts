@@ -88,9 +88,15 @@ describeUnless(await missingPrograms("pulumi"), "a stack of an earlier release",
     // Labels are now the registration's. The state drops each NodePatch, and Kubernetes is not called.
     const dropped = state.deployment.resources.filter(({ type }) => type.endsWith(":NodePatch"));
     expect(dropped.filter(({ retainOnDelete }) => !retainOnDelete)).toEqual([]);
+    // A provider is updated in place if its SDK is newer than the one that the release ran with.
+    const provider = state.deployment.resources.find(({ type }) => type === "pulumi:providers:kubernetes");
+    const sdk = JSON.parse(
+      readFileSync(join(CHECKOUT, "node_modules/@pulumi/kubernetes/package.json"), "utf8"),
+    );
     expect((await project.preview()).changes).toEqual([
       ...gained,
       ...dropped.map(({ urn }) => `delete NodePatch ${urn.split("::").at(-1)}`).sort(),
+      ...(provider.inputs.version === sdk.version ? [] : ["update kubernetes kubernetes"]),
     ]);
     expect((await project.up()).done).toEqual([]);
     expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
