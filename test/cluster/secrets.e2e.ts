@@ -232,12 +232,11 @@ describeUnless(await missingLab(), "a secret is planted in every place that take
   });
 
   test("the roster has no plain digest against which one could be guessed", async () => {
-    const { environment, groups, kubeadm } = JSON.parse(
+    const { env, cluster } = JSON.parse(
       (await project.drover("config", "show", "--json", "--show-secrets")).stdout,
     );
-    const { proxy, registryMirrors } = environment.supply;
     const roster = readFileSync(saved("roster.json"), "utf8");
-    for (const setting of [proxy, registryMirrors, groups[0].cloudInit, kubeadm]) {
+    for (const setting of [env.proxy, env.registryMirrors, cluster.master.cloudInit, cluster.kubeadm]) {
       expect(search.inText("the setting", JSON.stringify(setting))).toHaveLength(1);
       expect(roster).not.toContain(digestOf(setting));
     }
