@@ -60,9 +60,9 @@ export function assemble(context: Context, site: Site): ClusterResources {
     ...cloudProvider,
   ];
   const members = api && createMembers(context, inputs.members, [...masters, ...workers], everything);
-  const note = (finished: boolean, run = previous.runs + 1): void =>
-    context.lifetime.noteFinished(finished ? run : undefined);
-  if (isReplay()) note(previous.finished, previous.runs);
+  const note = (finished: boolean): void =>
+    context.lifetime.noteFinished(finished ? previous.runs + 1 : undefined);
+  if (isReplay()) context.lifetime.noteFinished(previous.lastFinished);
   else if (pulumi.runtime.isDryRun()) note(true);
   else succeeded(members ? [members] : everything).then(note, () => note(false));
 

@@ -57,6 +57,8 @@ export interface Previous extends History {
   ruleReleases: Map<string, string>;
   /** How many runs have started. */
   runs: number;
+  /** The number of the run that last noted its end. */
+  lastFinished?: number;
   /** The number of the last run whose restore got too far to be withdrawn. */
   restoredIn?: number;
   /** The last run was one of `drover watch`. */
@@ -124,7 +126,8 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
   const child = (type: string, name: string): StoredResource | undefined =>
     children.find((each) => each.type === type && each.name === name);
   const [prepare, members] = [child(COMMAND_TYPE, "prepare"), child(COMMAND_TYPE, "members")];
-  const finished = child(LIFETIME_TYPE, "lifetime")?.outputs?.finished === outputs.runs;
+  const lastFinished = child(LIFETIME_TYPE, "lifetime")?.outputs?.finished as number | undefined;
+  const finished = lastFinished === outputs.runs;
   const isPrepared = !outputs.prepares || revisionOf(prepare) >= Number(outputs.runs);
   const spec = outputs.spec && withDefaults(outputs.spec);
   return {
@@ -134,6 +137,7 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
     spec,
     applied: !finished && outputs.applied ? withDefaults(outputs.applied) : spec,
     finished,
+    lastFinished,
     settled: members !== undefined,
     ledger: outputs.ledger,
     kubeconfig: textOf(child(COMMAND_TYPE, "kubeconfig"), "stdout"),

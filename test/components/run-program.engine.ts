@@ -28,7 +28,10 @@ describeUnless(await missingPrograms("pulumi"), "`--run-program`", () => {
       const records = async () =>
         (await project.resources("--show-secrets"))
           .filter(({ type }) => /^(drover|command):/.test(type))
-          .map(({ urn, inputs, outputs }) => [urn, inputs?.stdin, outputs ?? {}])
+          .map(({ urn, custom, inputs, outputs = {} }) => [
+            urn,
+            custom ? [inputs.stdin, outputs.stdin, outputs.stdout] : outputs,
+          ])
           .sort();
       const stored = await records();
 
