@@ -1,4 +1,3 @@
-export type { ClusterConfig, EnvironmentConfig } from "../model/config-types.js";
 export { parseRoster } from "../state/roster.js";
 export { located, locateError } from "./origin.js";
 export {

@@ -113,7 +113,7 @@ export function readInput(text: string): StepInput & { format: number; node?: Pe
   return { ...input, node: { name, role, fqdn, address } };
 }
 
-/** A stored contact. The words before its JSON keep a preview from printing that a key to a line. */
+/** A stored contact. A preview prints bare JSON with one key to a line, and text that starts with words as one line. */
 export function contactText(contact: Contact): string {
   return `for a delete with no program: ${JSON.stringify(contact)}`;
 }
@@ -122,7 +122,7 @@ export function readContact(text: string): Contact {
   return JSON.parse(text.slice(text.indexOf("{")));
 }
 
-/** Steps print their result as JSON, but for "kubeconfig", which prints the file. This is what one found on its node and left as it was. */
+/** What a step found on its node and left as it was. It is part of the JSON that the step prints. */
 export interface Leftovers {
   /** Planned parts that it could not apply, as the node was down or a restart was not announced. The next plan has them. */
   putOff?: Part[];

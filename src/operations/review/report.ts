@@ -62,7 +62,7 @@ function summaryOf({ operation, cluster, risk, changes, resources }: Review): st
 }
 
 /** A reason states short values itself. Longer ones follow it. */
-export function reasonOf({ reason, values = {} }: Change): string {
+function reasonOf({ reason, values = {} }: Change): string {
   const untold = Object.entries(values).filter(([, { before, after }]) =>
     [before, after].some((value) => value && !reason.includes(value)),
   );
