@@ -1,7 +1,7 @@
 import { InputError } from "../model/errors.js";
 import { aliasesOf, groupBy, isListed } from "../model/lookup.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
-import { MASTER_GROUP } from "../model/spec.js";
+import { type Chore, MASTER_GROUP } from "../model/spec.js";
 import type { StackText } from "../model/stack-text.js";
 import { spentOf } from "../plan/requests.js";
 import { DEFAULT_GROUP } from "./groups.js";
@@ -65,13 +65,33 @@ export function requestReplace(stack: StackText, targets: string[], roster: Rost
 /** Requests a roll of one group, or with no group of every group and the masters. */
 export function requestRoll(stack: StackText, group: string | undefined, roster: Roster): string {
   return editCluster(stack, (keys) => {
-    const populated = [...countsOf(keys)].filter(([, size]) => size > 0).map(([name]) => name);
-    const groups = group === undefined ? populated : [findGroup(keys, group)];
+    const groups = group === undefined ? populatedGroups(keys) : [findGroup(keys, group)];
     return groups.map((name) => [
       ["roll", { exact: name }],
       nextValue(keys.roll[name], roster, `roll.${name}`),
     ]);
   });
+}
+
+/** `targets` are groups, "master" or nodes. None stands for every group and the masters. */
+export function requestChore(stack: StackText, chore: Chore, targets: string[], roster: Roster): string {
+  return editCluster(stack, (keys) => {
+    const groups = targets.map((typed) => meantGroup([...countsOf(keys).keys()], typed));
+    const nodes = findNodes(
+      roster,
+      targets.filter((_, place) => !groups[place]),
+      ` The groups are ${[...countsOf(keys).keys()].join(", ")}.`,
+    );
+    const named = [...groups.flatMap((name) => name ?? []), ...[...nodes.keys()].map(({ name }) => name)];
+    return [...new Set(targets.length > 0 ? named : populatedGroups(keys))].map((name) => [
+      [chore, { exact: name }],
+      nextValue(keys[chore]?.[name], roster, `${chore}.${name}`),
+    ]);
+  });
+}
+
+export function requestRebalance(stack: StackText, roster: Roster): string {
+  return editCluster(stack, (keys) => [[["rebalance"], nextValue(keys.rebalance, roster, "rebalance")]]);
 }
 
 export function requestRenew(stack: StackText, roster: Roster): string {
@@ -90,10 +110,11 @@ function itemsAsWritten(cluster: Record<string, unknown>, meant: string[]): stri
 
 /**
  * A request value that has never been used. It is above the roster's too, as the file may have lost values that were
- * spent.
+ * spent, or that some nodes had carried out when they were withdrawn.
  */
-function nextValue(written: string | undefined, { cluster }: Roster, key: string): number {
-  const used = [written, ...(spentOf(cluster)[key]?.values ?? [])];
+function nextValue(written: string | undefined, { cluster, nodes }: Roster, key: string): number {
+  const onNodes = nodes.map(({ renewal, chores }) => (key === "renew" ? renewal : chores?.[key]));
+  const used = [written, ...(spentOf(cluster)[key]?.values ?? []), ...new Set(onNodes)];
   return Math.max(0, ...used.map(Number).filter((value) => Number.isSafeInteger(value + 1))) + 1;
 }
 
@@ -103,6 +124,10 @@ function countsOf({ masters, nodes = masters, groups }: ClusterKeys): Map<string
     [MASTER_GROUP, masters],
     ...workers.map(([name, group]): [string, number] => [name, group.count]),
   ]);
+}
+
+function populatedGroups(keys: ClusterKeys): string[] {
+  return [...countsOf(keys)].filter(([, size]) => size > 0).map(([name]) => name);
 }
 
 function resize(keys: ClusterKeys, sizes: Map<string, number>): Assignment[] {
@@ -133,7 +158,7 @@ function findGroup(keys: ClusterKeys, typed: string): string {
 }
 
 /** The nodes that `targets` name, each once, with the name or address that the user gave for it. */
-function findNodes({ nodes }: Roster, targets: string[]): Map<NodeRecord, string> {
+function findNodes({ nodes }: Roster, targets: string[], otherwise = ""): Map<NodeRecord, string> {
   const byAlias = new Map(nodes.flatMap((node) => aliasesOf(node).map((alias) => [alias, node] as const)));
   const aliases = targets.map((target) => target.toLowerCase().replace(/\.$/, ""));
   const problems = aliases
@@ -143,7 +168,7 @@ function findNodes({ nodes }: Roster, targets: string[]): Map<NodeRecord, string
         alias,
         nodes.map(({ name }) => name),
       );
-      const remedy = `Give a node's name, FQDN or exact address${meant ? `, such as ${meant}` : ""}.`;
+      const remedy = `Give a node's name, FQDN or exact address${meant ? `, such as ${meant}` : ""}.${otherwise}`;
       return { message: `the cluster has no node ${alias}`, remedy };
     });
   if (problems.length > 0) throw new InputError(problems);

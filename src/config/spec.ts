@@ -5,7 +5,8 @@ import type { ClusterKeys } from "./schema/cluster.js";
 /** Keys that are not named here reach the Spec as they are. */
 export function specOf(from: Inherited): Spec {
   const { masters, nodes, groups, master, worker, kubelet, cloudInit, ...ungrouped } = from.cluster;
-  const { clusterDomain, drain, timeouts, overrides, replace, roll, renew, ...same } = ungrouped;
+  const { replace, roll, reboot, patch, renew, rebalance, ...settings } = ungrouped;
+  const { clusterDomain, drain, timeouts, overrides, ...same } = settings;
   return {
     ...same,
     // Writing the default out is no edit.
@@ -15,7 +16,14 @@ export function specOf(from: Inherited): Spec {
     drain: { timeoutSeconds: drain.timeout, force: drain.force },
     timeouts: { bootSeconds: timeouts.boot, joinSeconds: timeouts.join, readySeconds: timeouts.ready },
     overrides: Object.fromEntries(Object.entries(overrides).map(([name, keys]) => [name, overrideOf(keys)])),
-    requests: { replace, roll, ...(renew !== undefined && { renew }) },
+    requests: {
+      replace,
+      roll,
+      ...(reboot && { reboot }),
+      ...(patch && { patch }),
+      ...(renew !== undefined && { renew }),
+      ...(rebalance !== undefined && { rebalance }),
+    },
   };
 }
 

@@ -5,6 +5,7 @@ import { namesOf } from "../model/lookup.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { ClusterSight, NodeSight } from "../model/sight.js";
 import type { Spec } from "../model/spec.js";
+import { isAvoided } from "../registration/avoided.js";
 import { missingBuiltins } from "../registration/builtin-objects.js";
 import type { LiveNode } from "../registration/control-plane.js";
 import { isCordonedByDrover } from "../registration/drain.js";
@@ -18,6 +19,7 @@ export function nodeSightOf(node: LiveNode): NodeSight {
     ready: status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false,
     cordoned: spec?.unschedulable ?? false,
     cordonedByDrover: isCordonedByDrover(node),
+    avoided: isAvoided(node),
     hasRole: Object.keys(metadata.labels ?? {}).some((key) => key.startsWith("node-role.kubernetes.io/")),
     version: status?.nodeInfo?.kubeletVersion.replace(/^v/, ""),
     podRange: spec?.podCIDR,

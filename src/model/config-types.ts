@@ -40,7 +40,7 @@ export interface NodeConfig {
       label?: string;
     }>;
   };
-  /** Lets `drover watch` replace workers that stay NotReady. */
+  /** Lets `drover watch` replace workers that stay NotReady, or one such master of three or more. */
   repair?: {
     /** How long a node may be NotReady before it is replaced. @default "10m" */
     after?: string;
@@ -204,6 +204,8 @@ export interface ClusterConfig {
   protect?: boolean | string;
   /** How many workers may be drained at once. @default 1 */
   maxUnavailable?: number | string;
+  /** How many spare workers join a group before a `roll` or `replace` drains one of it. They go in a second run. By default none. */
+  maxSurge?: number | string;
   /** How many VMs are cloned, and how many workers join, at once. Pulumi's `--parallel` limits them too. @default 10 */
   parallelism?: number | string;
   /** How nodes are drained. */
@@ -269,6 +271,12 @@ export interface ClusterConfig {
   replace?: Record<string, number | string>;
   /** By group, or `master`: replace the nodes that are behind. */
   roll?: Record<string, number | string>;
+  /** By group, `master` or node: drain and reboot. */
+  reboot?: Record<string, number | string>;
+  /** By group, `master` or node: install the system's updates, and drain and reboot where they need that. */
+  patch?: Record<string, number | string>;
+  /** Move workers until the pools match their weights, and all nodes out of pools of weight 0. */
+  rebalance?: number | string;
   /** Renew certificates and trusted CAs on every node. Only masters are drained for it. */
   renew?: number | string;
 }

@@ -12,6 +12,9 @@ export const RESTART_PARTS = [
   "etcd",
   /** A master's Kubernetes certificates. */
   "certificates",
+  /** The system's updates, and a reboot if they need one. */
+  "patch",
+  "reboot",
 ] as const;
 
 /** These are applied while the node serves. */

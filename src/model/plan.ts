@@ -93,6 +93,8 @@ export interface Plan {
   edits: Edit[];
   /** Nodes of the previous roster that leave for good in this run, abandoned ones included. */
   leaving: NodeRecord[];
+  /** The spare nodes, which go in the next run. The engine can't make and delete a VM in one. */
+  secondRun?: Change[];
   behind: Behind[];
   warnings: string[];
   /** It starts the cluster anew from a backup. */

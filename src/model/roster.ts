@@ -39,6 +39,8 @@ export interface NodeRecord {
   rendered?: Partial<Record<RenderedPart, string>>;
   /** The value of `renew` that its certificates were last made or renewed under. */
   renewal?: string;
+  /** The value of each `reboot` and `patch` that it has last carried out, by config key, such as `patch.worker`. */
+  chores?: Record<string, string>;
   /** All that drover owns on the Node: role, zone, pool, the group's and the override's. */
   labels: Record<string, string>;
   annotations: Record<string, string>;
@@ -101,6 +103,10 @@ export interface ClusterRecord {
   templates: Record<string, string>;
   /** The nodes that last left, or were to leave. */
   left: NodeRef[];
+  /** Serials of the nodes that their group has beyond its count, until a later run takes them out. */
+  spares?: number[];
+  /** Serials of the nodes that a group with too many gives up first, so that a rebalance is finished or taken back whole. */
+  goFirst?: number[];
   /** Nodes of lost pools. Their VMs may still exist, so their names and addresses stay out of use. */
   abandoned: NodeRef[];
   /** By group. Absent where none is autoscaled. */

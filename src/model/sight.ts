@@ -6,6 +6,8 @@ export interface NodeSight {
   cordoned: boolean;
   /** The cordon is from one of drover's drains, and not an administrator's. */
   cordonedByDrover: boolean;
+  /** A run has had the scheduler avoid it, as it was due for a drain. */
+  avoided: boolean;
   /** It has a role label. A kubelet can't set one, so a Node without was made anew after drover registered it. */
   hasRole: boolean;
   /** What its kubelet reports, with no `v`. */

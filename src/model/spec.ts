@@ -185,6 +185,8 @@ export interface Spec {
   antiAffinity: boolean;
   protect: boolean;
   maxUnavailable: number;
+  /** How many spare workers a group gets while its nodes are replaced. */
+  maxSurge?: number;
   parallelism: number;
   drain: DrainSettings;
   /** How long a node may take to answer on SSH, to join or upgrade, and to be Ready. */
@@ -220,8 +222,16 @@ export interface Requests {
   replace: Record<string, string>;
   /** By group. */
   roll: Record<string, string>;
+  /** These two are by group or node. */
+  reboot?: Record<string, string>;
+  patch?: Record<string, string>;
   renew?: string;
+  rebalance?: string;
 }
+
+/** The requests that a node carries out on the VM that it has. Each is also the name of its part. */
+export const CHORES = ["patch", "reboot"] as const;
+export type Chore = (typeof CHORES)[number];
 
 export const DEFAULT_CLUSTER_DOMAIN = "cluster.local";
 

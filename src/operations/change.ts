@@ -101,3 +101,29 @@ export function renew<Options extends ApplyOptions = object>(
 ): Promise<ResultFor<Options>> {
   return change(target, options, edits.requestRenew);
 }
+
+/** Drains and reboots nodes. `targets` are groups, "master" or nodes, and an empty list stands for all. */
+export function reboot<Options extends ApplyOptions = object>(
+  target: StackTarget,
+  targets: string[] = [],
+  options?: Options,
+): Promise<ResultFor<Options>> {
+  return change(target, options, (stack, roster) => edits.requestChore(stack, "reboot", targets, roster));
+}
+
+/** Installs the system's updates, and drains and reboots the nodes that need it. `targets` are as for `reboot`. */
+export function patch<Options extends ApplyOptions = object>(
+  target: StackTarget,
+  targets: string[] = [],
+  options?: Options,
+): Promise<ResultFor<Options>> {
+  return change(target, options, (stack, roster) => edits.requestChore(stack, "patch", targets, roster));
+}
+
+/** Moves workers until the pools match their weights, and all nodes out of pools of weight 0. */
+export function rebalance<Options extends ApplyOptions = object>(
+  target: StackTarget,
+  options?: Options,
+): Promise<ResultFor<Options>> {
+  return change(target, options, edits.requestRebalance);
+}

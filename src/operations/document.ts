@@ -105,7 +105,7 @@ export class StackDocument {
   save(): () => void {
     const { original, text } = this;
     if (this.directory !== undefined || text === original.text) return () => {};
-    if (this.savedText() !== original.text) {
+    if (this.isEditedMeanwhile) {
       throw new RefusedError(
         `${original.file} has been edited meanwhile`,
         "Nothing was changed. Run this again.",
@@ -115,6 +115,15 @@ export class StackDocument {
     return () => {
       if (this.savedText() === text) writeStackText(original, original.text);
     };
+  }
+
+  /** This document once `save` has written it. */
+  asSaved(): StackDocument {
+    return new StackDocument({ ...this.original, text: this.text }, this.text, this.directory);
+  }
+
+  get isEditedMeanwhile(): boolean {
+    return this.savedText() !== this.original.text;
   }
 
   private savedText(): string {

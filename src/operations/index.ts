@@ -4,7 +4,7 @@ export type { Lock } from "../model/lock.js";
 export type { ClusterOutputs } from "../model/outputs.js";
 export type { ApplyOptions, ApplyResult } from "./approval.js";
 export { type ArtifactOptions, type Artifacts, artifacts } from "./artifacts.js";
-export { remove, renew, replace, roll, scale, upgrade } from "./change.js";
+export { patch, rebalance, reboot, remove, renew, replace, roll, scale, upgrade } from "./change.js";
 export { type DestroyOptions, destroy } from "./destroy.js";
 export { type Check, type DoctorOptions, doctor } from "./doctor.js";
 export type { StackConfig } from "./document.js";

@@ -2,10 +2,12 @@ import { withTokenForJwt } from "../clients/vault/lifetime.js";
 import { Glance } from "../health/glance.js";
 import { sentenceOf } from "../health/sight.js";
 import { InputError, messageOf, OperationError } from "../model/errors.js";
+import { excessOver } from "../plan/excess.js";
 import { REVIEWED_FILES } from "../state/names.js";
 import { type ApplyOptions, type ApplyResult, approve, type ResultFor } from "./approval.js";
 import { forgetChartErrors, holdsChartErrors } from "./chart-errors.js";
 import type { StackDocument } from "./document.js";
+import { RefusedError } from "./errors.js";
 import { holdingAddons } from "./held-addons.js";
 import { type HookRun, runHook, runNodeHooks } from "./hooks.js";
 import { reviewUp } from "./preview.js";
@@ -70,11 +72,32 @@ export async function applyDocument(
     await forgetVanished(session, state, gone);
     if (review.goneObjects) await session.engine.refresh(review.goneObjects);
   };
-  return carryOut(session, document, state, review, {
-    ...options,
-    prepare,
-    env: limitedTo(session, review.changes),
-  });
+  const env = limitedTo(session, review.changes);
+  const result = await carryOut(session, document, state, review, { ...options, prepare, env });
+  if (!review.secondRun) return result;
+  return { ...(await applySecondRun(session, document.asSaved(), review, options)), review };
+}
+
+/** It was approved with the first run, so it may do what that review showed of it, and no more. */
+async function applySecondRun(
+  session: Session,
+  document: StackDocument,
+  first: Review,
+  { reviewed: _, ...options }: UpOptions,
+): Promise<ApplyResult> {
+  const confirm = ({ changes, secondRun = [], fingerprint }: Review): boolean => {
+    const [excess] = [...excessOver(changes, first.secondRun ?? []), ...secondRun];
+    const isEdited = document.isEditedMeanwhile || fingerprint?.files !== first.fingerprint?.files;
+    if (!excess && !isEdited) return true;
+    const why = excess
+      ? `it would also ${excess.action} ${excess.node}`
+      : "the files have been edited meanwhile";
+    throw new RefusedError(`the first run is done, and the second is not, as ${why}`, "Run `drover up`.");
+  };
+  const state = await session.readState();
+  return applyDocument(session, document, state, { ...options, refresh: false, confirm }).catch(
+    withConfigOf(document),
+  );
 }
 
 /** Applies what has been approved, unless config or state have moved since its review. */
@@ -127,7 +150,8 @@ export async function carryOut(
 function withConfigOf({ config }: StackDocument): (error: unknown) => never {
   return (error) => {
     // It may hold secrets, and errors get logged.
-    if (config && error instanceof OperationError) Object.defineProperty(error, "config", { value: config });
+    if (config && error instanceof OperationError && !Object.hasOwn(error, "config"))
+      Object.defineProperty(error, "config", { value: config });
     throw error;
   };
 }

@@ -16,6 +16,12 @@ export function accidentCauses(sight: ClusterSight, { name }: NodeRecord, begun:
   return live.cordonedByDrover && !begun ? partsCause("a drain left it cordoned", ["membership"]) : [];
 }
 
+/** A node that restarts for one of the `other` causes loses the mark on its return to service. */
+export function dueMarkCauses(sight: ClusterSight, { name }: NodeRecord, other: Cause[]): Cause[] {
+  const isLeftOver = sight.nodes.get(name)?.avoided && !other.some(({ action }) => action === "restart");
+  return isLeftOver ? partsCause("an earlier run left it marked as due for a drain", ["membership"]) : [];
+}
+
 /** Every master that stays gets this work, as any one of them may be down. The first that is up does it. */
 export function builtinCauses({ missingBuiltins }: ClusterSight, { role }: NodeRecord): Cause[] {
   if (role !== "master") return [];

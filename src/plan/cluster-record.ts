@@ -16,6 +16,13 @@ export function clusterRecordOf(
   const { userMount, trustedUserMounts } = run.spec.environment.vault;
   const staying = new Set(members.staying.map(({ serial }) => serial));
   const leaving = members.leavers.map(({ node }) => refOf(node));
+  // A node that leaves stays listed, as the run may fail. So do those that have left, so that the next preview is empty.
+  const isLeaving = (serial: number): boolean => leaving.some((node) => node.serial === serial);
+  const listed = (now: number[], before: number[] = []): number[] =>
+    now.length > 0
+      ? [...new Set([...now, ...before.filter(isLeaving)])]
+      : before.filter((serial) => !staying.has(serial));
+  const [spares, goFirst] = [listed(members.spares, last?.spares), listed(members.moved, last?.goFirst)];
   const dataPlace = dataPlaceOf(run.spec);
   return {
     ...(last?.identity !== undefined && { identity: last.identity }),
@@ -28,6 +35,8 @@ export function clusterRecordOf(
     userMounts: [...new Set([userMount, ...trustedUserMounts])].sort(),
     templates: run.templates,
     left: leaving.length > 0 ? leaving : (last?.left ?? []).filter(({ serial }) => !staying.has(serial)),
+    ...(spares.length > 0 && { spares }),
+    ...(goFirst.length > 0 && { goFirst }),
     abandoned: members.abandoned,
     ...(Object.keys(scaling).length > 0 && { scaling }),
   };

@@ -2,11 +2,14 @@ import type { Problem } from "../model/errors.js";
 import { groupBy, groupKey, isListed, refOf } from "../model/lookup.js";
 import type { NodeRecord, NodeRef, Roster } from "../model/roster.js";
 import type { Group, Spec } from "../model/spec.js";
-import { pickSurplus, placeNew } from "./placement.js";
+import { type Reshaping, resize } from "./group-size.js";
 import { freeSeats, type Seat, takenBy } from "./seats.js";
 
 /** Who a node is. None of it changes while the node lives. */
 export type Identity = Seat & Pick<NodeRecord, "role" | "group" | "pool" | "serial">;
+
+/** `purpose` is said of a node that does not simply make up its group's count. */
+export type Arrival = Identity & { purpose?: string };
 
 export interface Leaver {
   node: NodeRecord;
@@ -18,52 +21,65 @@ export interface Leaver {
 export interface Membership {
   staying: NodeRecord[];
   leavers: Leaver[];
-  arrivals: Identity[];
+  arrivals: Arrival[];
+  /** Serials of the nodes that stay or come beyond their group's count. */
+  spares: number[];
+  /** Serials of the nodes that a rebalance takes. */
+  moved: number[];
   abandoned: NodeRef[];
   nextSerial: number;
   problems: Problem[];
 }
 
 /** Decides who stays, who leaves and who comes. `dropped` are serials of nodes that autoscaling gives up. */
-export function planMembership(spec: Spec, previous: Roster | undefined, dropped: number[] = []): Membership {
+export function planMembership(
+  spec: Spec,
+  previous: Roster | undefined,
+  dropped: number[] = [],
+  reshaping: Reshaping = {},
+): Membership {
   const nodes = previous?.nodes ?? [];
-  const leavers = leaversOf(spec, previous, dropped);
-  const leaving = new Set(leavers.map(({ node }) => node));
-  const staying = nodes.filter((node) => !leaving.has(node));
-
   const earlier = previous?.cluster.abandoned ?? [];
+  const going = namedLeavers(spec, previous, dropped);
   const taken = takenBy(spec, [...nodes, ...earlier]);
   const before = groupBy(nodes, ({ group }) => group);
   let nextSerial = nodes.reduce(
     (next, { serial }) => Math.max(next, serial + 1),
     previous?.cluster.nextSerial ?? 1,
   );
-  const arrivals: Identity[] = [];
+  const arrivals: Arrival[] = [];
+  const [spares, moved]: [number[], number[]] = [[], []];
   const problems: Problem[] = [];
   for (const group of spec.groups.toSorted(byPrecedence)) {
     const all = before.get(group.name) ?? [];
-    const members = all.filter((node) => !leaving.has(node));
-    const wanted = group.count - members.length;
-    if (wanted <= 0) continue;
-    const pools = placeNew(spec, group, members, wanted);
-    if (pools.length === 0) problems.push(noPool(group));
+    const members = all.filter((node) => !going.has(node));
+    const size = resize(spec, group, members, previous?.cluster ?? {}, reshaping);
+    for (const [node, reason] of size.leaving) going.set(node, { node, reason, abandoned: false });
+    spares.push(...size.spares.map(({ serial }) => serial));
+    moved.push(...size.moved.map(({ serial }) => serial));
+    if (size.lacksPool) problems.push(noPool(group));
     const seats = freeSeats(spec, group, new Set(all.map(({ index }) => index)), taken);
-    for (const [seated, pool] of pools.entries()) {
+    for (const [seated, { pool, isSpare, purpose }] of size.coming.entries()) {
       const seat = seats.next().value;
       if (!seat) {
-        problems.push(noAddress(group, wanted, seated));
+        problems.push(noAddress(group, size.coming.length, seated, purpose));
         break;
       }
-      arrivals.push({ ...seat, role: group.role, group: group.name, pool: pool.name, serial: nextSerial++ });
+      const serial = nextSerial++;
+      if (isSpare) spares.push(serial);
+      const { role, name } = group;
+      arrivals.push({ ...seat, role, group: name, pool: pool.name, serial, ...(purpose && { purpose }) });
     }
   }
+  const staying = nodes.filter((node) => !going.has(node));
+  const leavers = nodes.flatMap((node) => going.get(node) ?? []);
 
   const released = new Set(spec.release);
   const lost = leavers.filter(({ abandoned }) => abandoned).map(({ node }) => refOf(node));
   problems.push(...lost.filter((node) => isListed(node, released)).map(releasedTooEarly));
   const kept = earlier.filter((node) => !isListed(node, released));
   const abandoned = [...new Map([...kept, ...lost].map((node) => [node.serial, node])).values()];
-  return { staying, leavers, arrivals, abandoned, nextSerial, problems };
+  return { staying, leavers, arrivals, spares, moved, abandoned, nextSerial, problems };
 }
 
 /** Pulumi hands over a map's keys sorted, so the file's order of groups may decide nothing. */
@@ -72,7 +88,8 @@ function byPrecedence(a: Group, b: Group): number {
   return a.name < b.name ? -1 : 1;
 }
 
-function leaversOf(spec: Spec, previous: Roster | undefined, dropped: number[]): Leaver[] {
+/** The nodes that go whatever their group's count is. */
+function namedLeavers(spec: Spec, previous: Roster | undefined, dropped: number[]): Map<NodeRecord, Leaver> {
   const nodes = previous?.nodes ?? [];
   const lostPools = new Set(spec.environment.pools.filter(({ lost }) => lost).map(({ name }) => name));
   const givenUp = new Set(previous?.cluster.abandoned.map(({ serial }) => serial));
@@ -87,17 +104,7 @@ function leaversOf(spec: Spec, previous: Roster | undefined, dropped: number[]):
     else if (dropped.includes(node.serial)) reasons.set(node, "chosen by autoscaling");
     else if (!groups.has(node.group)) reasons.set(node, `the group ${node.group} is gone`);
   }
-  const rest = nodes.filter((node) => !reasons.has(node));
-  const byGroup = groupBy(rest, ({ group }) => group);
-  for (const group of spec.groups) {
-    for (const node of pickSurplus(spec, group, byGroup.get(group.name) ?? [])) {
-      reasons.set(node, `the group ${group.name} shrinks to ${group.count}`);
-    }
-  }
-  return nodes.flatMap((node) => {
-    const reason = reasons.get(node);
-    return reason ? [{ node, reason, abandoned: isLost(node) }] : [];
-  });
+  return new Map([...reasons].map(([node, reason]) => [node, { node, reason, abandoned: isLost(node) }]));
 }
 
 function noPool(group: Group): Problem {
@@ -108,13 +115,14 @@ function noPool(group: Group): Problem {
   };
 }
 
-function noAddress(group: Group, wanted: number, found: number): Problem {
+function noAddress(group: Group, wanted: number, found: number, purpose?: string): Problem {
   const key = "offset" in group.addressing ? "networkOffset" : "addresses";
   return {
     key: groupKey(group.name, key),
-    message: `the group ${group.name} needs ${wanted} more address(es) and has ${found} free`,
+    message: `the group ${group.name} needs ${wanted} more address(es)${purpose ? ` for a node that joins ${purpose},` : ""} and has ${found} free`,
     remedy:
-      "Give it more addresses, or lower the count. An address is not free in the run that frees it, " +
+      `Give it more addresses, or ${purpose ? "take maxSurge or rebalance out" : "lower the count"}. ` +
+      "An address is not free in the run that frees it, " +
       "while it is listed in remove, or while an abandoned node holds it.",
   };
 }

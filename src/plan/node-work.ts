@@ -13,11 +13,12 @@ import type { NodeRecord } from "../model/roster.js";
 import type { ClusterSight } from "../model/sight.js";
 import type { Role, Spec } from "../model/spec.js";
 import { type Begun, idleWork, type NodeWork } from "../model/work.js";
-import { accidentCauses, builtinCauses } from "./accidents.js";
+import { accidentCauses, builtinCauses, dueMarkCauses } from "./accidents.js";
 import { bootOf, keysBehind } from "./boot.js";
 import { bootCauses, type Cause, carriedCauses, causesOf, partsCause, recordCauses } from "./changes.js";
+import { choreCauses, choresAfter } from "./chores.js";
 import type { Fingerprints } from "./fingerprint.js";
-import type { Identity, Leaver } from "./membership.js";
+import type { Arrival, Identity, Leaver } from "./membership.js";
 import { leaverCauses, mendingReason, rejoinCauses, undoneCauses } from "./mending.js";
 import { recordOf } from "./records.js";
 import type { Rendered } from "./rendered.js";
@@ -75,14 +76,17 @@ function recordOnNewVm(run: Run, node: Identity, generation: number): NodeRecord
     kubernetesVersion: versionFor(run),
     rendered: run.rendered[node.role],
     renewal: run.requests.recorded.requests.renew,
+    chores: choresAfter(run.requests, node),
   });
 }
 
-export function planArrival(run: Run, node: Identity): NodePlan {
+export function planArrival(run: Run, { purpose, ...node }: Arrival): NodePlan {
   return {
     record: recordOnNewVm(run, node, 1),
     work: { ...idleWork(node.name), vm: "clone", checksAddress: true, joins: true, takesTurn: false },
-    causes: [{ action: "create", reason: `new ${node.role} in ${node.pool}` }],
+    causes: [
+      { action: "create", reason: `new ${node.role} in ${node.pool}${purpose ? `, ${purpose}` : ""}` },
+    ],
     behind: [],
   };
 }
@@ -187,11 +191,12 @@ function planOnSameVm(run: Run, before: NodeRecord, begun: Begun | undefined, ol
   const wantedRenewal = requests.recorded.requests.renew;
   const renews = requests.renew && before.renewal !== wantedRenewal;
   const renewal = renews ? wantedRenewal : (begun?.record ?? before).renewal;
+  const chores = choresAfter(requests, before, (begun?.record ?? before).chores);
   const { generation, boot } = before;
   const next = recordOf(
     spec,
     before,
-    { generation, boot, kubernetesVersion: versionFor(run), renewal },
+    { generation, boot, kubernetesVersion: versionFor(run), renewal, chores },
     before,
   );
   const usable = (parts: readonly Part[] = []): Part[] =>
@@ -200,6 +205,8 @@ function planOnSameVm(run: Run, before: NodeRecord, begun: Begun | undefined, ol
   const edited = [
     ...recordCauses(before, next),
     ...(renews ? partsCause("renew is requested", usable(partsOf("renew", before.role))) : []),
+    // A VM that has yet to join is as its template is, like any new one.
+    ...(history.stage === "member" ? choreCauses(requests, before) : []),
     ...(run.restore ? partsCause("registers with the restored cluster", usable(["restored"])) : []),
   ];
   const mended = [
@@ -211,7 +218,10 @@ function planOnSameVm(run: Run, before: NodeRecord, begun: Begun | undefined, ol
     ...partsCause(`an earlier run put off: ${history.putOff.join(", ")}`, usable(history.putOff)),
   ];
   const joins = history.stage !== "member";
-  if (sight && !joins) mended.push(...accidentCauses(sight, before, begun), ...builtinCauses(sight, before));
+  if (sight && !joins) {
+    mended.push(...accidentCauses(sight, before, begun), ...builtinCauses(sight, before));
+    mended.push(...dueMarkCauses(sight, before, [...edited, ...mended]));
+  }
   const causes: Cause[] = [
     ...causesOf("create", { "an earlier run did not get it into the cluster": joins }),
     ...edited,

@@ -52,6 +52,44 @@ export function pickSurplus<Node extends PooledNode>(
   return leaving;
 }
 
+/**
+ * The fewest moves after which each pool has its share of the group's count, rounded up or down. Masters are spread by
+ * rules of their own, so they only leave the pools that take none.
+ */
+export function pickMoves<Node extends PooledNode>(
+  spec: Spec,
+  group: Group,
+  members: readonly Node[],
+): { leaving: Node[]; pools: Pool[] } {
+  const slots = slotsOf(spec, group, members);
+  const { total } = totalsOf(slots);
+  if (group.role === "master" || total === 0) {
+    const open = new Set(slots.flatMap(({ pool, weight }) => (weight > 0 ? pool.name : [])));
+    const settled = members.filter(({ pool }) => open.has(pool));
+    return {
+      leaving: [...members.filter(({ pool }) => !open.has(pool)), ...pickSurplus(spec, group, settled)],
+      pools: placeNew(spec, group, settled, group.count - settled.length),
+    };
+  }
+  const shares = slots.map((slot) => {
+    const target = Math.floor((group.count * slot.weight) / total);
+    return { ...slot, target, remainder: group.count * slot.weight - target * total };
+  });
+  // Rounding up saves a move in a pool that has the node already.
+  const savesMove = ({ count, target }: (typeof shares)[number]): number => Number(count > target);
+  const roundedUp = shares
+    .filter(({ remainder }) => remainder > 0)
+    .sort((a, b) => savesMove(b) - savesMove(a) || b.remainder - a.remainder)
+    .slice(0, group.count - shares.reduce((sum, { target }) => sum + target, 0));
+  for (const share of roundedUp) share.target++;
+  const oldestFirst = members.toSorted((a, b) => a.serial - b.serial);
+  const byPool = groupBy(oldestFirst, ({ pool }) => pool);
+  return {
+    leaving: shares.flatMap(({ pool, target }) => byPool.get(pool.name)?.slice(target) ?? []),
+    pools: shares.flatMap(({ pool, target, count }) => Array<Pool>(Math.max(target - count, 0)).fill(pool)),
+  };
+}
+
 function slotsOf(spec: Spec, group: Group, members: readonly PooledNode[]): Slot[] {
   const byPool = groupBy(members, ({ pool }) => pool);
   const allowed = new Set(group.pools);

@@ -9,7 +9,10 @@ import { ETCD, etcdSettings, liveSettings, restartSettings } from "./settings.js
 const CONTROL_PLANE = "node-role.kubernetes.io/control-plane";
 
 /** What a node carries over from run to run. */
-export type Carried = Pick<NodeRecord, "generation" | "boot" | "kubernetesVersion" | "rendered" | "renewal">;
+export type Carried = Pick<
+  NodeRecord,
+  "generation" | "boot" | "kubernetesVersion" | "rendered" | "renewal" | "chores"
+>;
 
 type Settings = { settings: Fingerprints; fields: Fingerprints };
 
@@ -37,7 +40,7 @@ export function recordOf(spec: Spec, node: Identity, carried: Carried, sameVm?: 
   const { zone } = poolOf(spec, node);
   const override = overrideOf(spec, node);
   const diskGiB = group.diskGiB ?? sameVm?.diskGiB;
-  const { renewal, ...rest } = carried;
+  const { renewal, chores, ...rest } = carried;
   const { settings, fields } = settingsFor(spec, node);
   return {
     name: node.name,
@@ -54,6 +57,7 @@ export function recordOf(spec: Spec, node: Identity, carried: Carried, sameVm?: 
     serial: node.serial,
     ...rest,
     ...(renewal !== undefined && { renewal }),
+    ...(chores && { chores }),
     settings: unsealed(settings, sameVm?.settings),
     ...(Object.keys(fields).length > 0 && { fields }),
     labels: {

@@ -1,13 +1,15 @@
 import type { History } from "../model/history.js";
 import type { WatchRequest } from "../model/plan.js";
-import type { ClusterRecord, Spent } from "../model/roster.js";
-import type { Requests, Spec } from "../model/spec.js";
+import type { ClusterRecord, NodeRecord, Spent } from "../model/roster.js";
+import { CHORES, type Requests, type Spec } from "../model/spec.js";
 
 export interface RequestPlan {
   /** Nodes and groups whose request has a value that has not been acted on. */
   replace: Set<string>;
   roll: Set<string>;
   renew: boolean;
+  /** Such values of `reboot` and `patch`, by config key. */
+  chores: Map<string, string>;
   recorded: Pick<ClusterRecord, "requests" | "spent">;
   warnings: string[];
 }
@@ -22,12 +24,34 @@ export function renewalOf(recorded: string | undefined): { asked?: string; byWat
   return { asked: asked || undefined, byWatchAt };
 }
 
-/** Each request's value by its config key: `replace.NODE`, `roll.GROUP` or `renew`. */
-function byKey({ replace, roll, renew }: Requests): Map<string, string> {
-  const under = (kind: string, values: Record<string, string>): [string, string][] =>
-    Object.entries(values).map(([name, value]) => [`${kind}.${name}`, value]);
-  const renewals: [string, string][] = renew === undefined ? [] : [["renew", renew]];
-  return new Map([...under("replace", replace), ...under("roll", roll), ...renewals]);
+/** Each request's value by its config key, such as `replace.NODE`, `roll.GROUP` or `renew`. */
+export function byKey(requests: Requests): Map<string, string> {
+  return new Map(
+    Object.entries(requests).flatMap(([kind, given = {}]): [string, string][] =>
+      typeof given === "string"
+        ? [[kind, given]]
+        : Object.entries<string>(given).map(([name, value]) => [`${kind}.${name}`, value]),
+    ),
+  );
+}
+
+function fromKeys(values: Iterable<[string, string]>): Requests {
+  const requests: Record<string, string | object> = { replace: {}, roll: {} };
+  for (const [key, value] of values) {
+    const [kind = "", name] = key.split(".");
+    requests[kind] = name === undefined ? value : { ...(requests[kind] as object), [name]: value };
+  }
+  return requests as unknown as Requests;
+}
+
+/** The config keys under which a `reboot` or a `patch` is for this node. */
+export function choreKeysOf({ name, group }: Pick<NodeRecord, "name" | "group">): string[] {
+  return CHORES.flatMap((chore) => [`${chore}.${group}`, `${chore}.${name}`]);
+}
+
+/** Whether `rebalance` has a value that has not been acted on. It is asked before the run's nodes are known. */
+export function asksRebalance({ requests: { rebalance } }: Spec, { roster }: History): boolean {
+  return rebalance !== undefined && !hasActed(rebalance, roster?.cluster.spent?.rebalance);
 }
 
 function latestOf(last: Recorded): Map<string, string> {
@@ -81,23 +105,13 @@ export function withoutRequests(
 ): Pick<ClusterRecord, "requests" | "spent"> {
   const [asked, earlier] = [byKey(meant.requests), byKey(before.requests)];
   const open = [...asked.keys()].filter((key) => asked.get(key) !== earlier.get(key) && isOpen(key));
-  const merged = <Value>(
-    kind: string,
-    now: Record<string, Value> = {},
-    then: Record<string, Value> = {},
-  ): Record<string, Value> =>
-    Object.fromEntries([
-      ...Object.entries(now).filter(([name]) => !open.includes(`${kind}${name}`)),
-      ...Object.entries(then).filter(([name]) => open.includes(`${kind}${name}`)),
-    ]);
-  const { renew } = (open.includes("renew") ? before : meant).requests;
+  const merged = <Value>(now: Iterable<[string, Value]>, then: Iterable<[string, Value]>) => [
+    ...[...now].filter(([key]) => !open.includes(key)),
+    ...[...then].filter(([key]) => open.includes(key)),
+  ];
   return {
-    requests: {
-      replace: merged("replace.", meant.requests.replace, before.requests.replace),
-      roll: merged("roll.", meant.requests.roll, before.requests.roll),
-      ...(renew !== undefined && { renew }),
-    },
-    spent: merged("", meant.spent, before.spent),
+    requests: fromKeys(merged(asked, earlier)),
+    spent: Object.fromEntries(merged(Object.entries(meant.spent ?? {}), Object.entries(before.spent ?? {}))),
   };
 }
 
@@ -119,21 +133,20 @@ export function withUndoneRequest(request: WatchRequest, { unfinished }: History
 export function planRequests(
   spec: Spec,
   history: History,
-  nodeNames: Set<string>,
+  nodes: Pick<NodeRecord, "name">[],
   { gone, watchRequest }: { gone: Set<string>; watchRequest?: WatchRequest },
 ): RequestPlan {
   const last = withDeletedSpent(history, gone);
   const [latest, spent] = [latestOf(last), spentOf(last)];
   const targets = new Set([
-    ...[...nodeNames].map((name) => `replace.${name}`),
-    ...spec.groups.map(({ name }) => `roll.${name}`),
+    ...nodes.flatMap(({ name }) => ["replace", ...CHORES].map((kind) => `${kind}.${name}`)),
+    ...spec.groups.flatMap(({ name }) => ["roll", ...CHORES].map((kind) => `${kind}.${name}`)),
     "renew",
+    "rebalance",
   ]);
   const changed = [...byKey(spec.requests)].filter(([key, value]) => latest.get(key) !== value);
   const fresh = new Map(changed.filter(([key, value]) => targets.has(key) && !hasActed(value, spent[key])));
-  const freshOf = (kind: "replace" | "roll"): Record<string, string> =>
-    Object.fromEntries(Object.entries(spec.requests[kind]).filter(([name]) => fresh.has(`${kind}.${name}`)));
-  const [replace, roll] = [freshOf("replace"), freshOf("roll")];
+  const { replace, roll } = fromKeys(fresh);
   const renew = nextRenewal(fresh.get("renew"), last?.requests.renew, watchRequest);
   const newlySpent = [...fresh].map(([key, value]) => [key, withValue(spent[key], value)]);
   const nextSpent = { ...last?.spent, ...Object.fromEntries(newlySpent) };
@@ -141,10 +154,10 @@ export function planRequests(
     replace: new Set([...Object.keys(replace), ...(watchRequest?.replace ?? [])]),
     roll: new Set(Object.keys(roll)),
     renew: renew !== last?.requests.renew,
+    chores: new Map([...fresh].filter(([key]) => CHORES.some((chore) => key.startsWith(`${chore}.`)))),
     recorded: {
       requests: {
-        replace: { ...last?.requests.replace, ...replace },
-        roll: { ...last?.requests.roll, ...roll },
+        ...fromKeys([...(last ? byKey(last.requests) : []), ...fresh]),
         ...(renew !== undefined && { renew }),
       },
       ...(Object.keys(nextSpent).length > 0 && { spent: nextSpent }),
@@ -172,5 +185,6 @@ function nextRenewal(
 
 function strayWarning(key: string): string {
   const [kind, name] = key.split(".");
-  return `${kind} names ${name}, which is not a ${kind === "roll" ? "group" : "node"}, so it does nothing.`;
+  const expected = { roll: "group", replace: "node" }[kind as string] ?? "group or node";
+  return `${kind} names ${name}, which is not a ${expected}, so it does nothing.`;
 }

@@ -5,6 +5,7 @@ import type { Facts, Plan } from "../model/plan.js";
 import { FORMAT, type NodeRecord, type Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
 import { changeOf, withEmptiedWorkers } from "./changes.js";
+import { choreRefusals } from "./chores.js";
 import { clusterRecordOf } from "./cluster-record.js";
 import { Codebook } from "./codebook.js";
 import { editsOf, nextConfig } from "./edits.js";
@@ -14,10 +15,11 @@ import { type Membership, planMembership } from "./membership.js";
 import { type NodePlan, planArrival, planLeaver, planStayer, type Run } from "./node-work.js";
 import * as refusals from "./refusals.js";
 import { renderedDefaults } from "./rendered.js";
-import { planRequests } from "./requests.js";
+import { asksRebalance, planRequests } from "./requests.js";
 import { automationRefusals, planScaling, scalingWarnings, withCounts } from "./scaling.js";
 import { clusterSettings } from "./settings.js";
 import { shadowedServers } from "./site-servers.js";
+import { masterMoveRefusals, replacedWorkers, secondRunOf, secondRunWarnings } from "./surge.js";
 import { containerdRefusals, targetVersion, versionRefusals, versionWarnings } from "./versions.js";
 import { blindWarnings, warningsOf } from "./warnings.js";
 import { inWaves } from "./waves.js";
@@ -80,17 +82,23 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
   const scaling = planScaling(given, previous, facts);
   const spec = withCounts(given, scaling);
   const dropped = Object.values(scaling).flatMap(({ dropped }) => dropped);
-  const members = planMembership(spec, previous, dropped);
-  const run = runOf(spec, history, facts, members);
-
-  // A node whose pool is missing has no next record. Its pool is among the refusals.
-  const pools = new Set(spec.environment.pools.map(({ name }) => name));
-  const stayers = members.staying.filter(({ pool }) => pools.has(pool)).map((node) => planStayer(run, node));
+  const rebalances = asksRebalance(spec, history);
+  const draft = (replacing?: Map<string, number>): Draft =>
+    draftOf(spec, history, facts, planMembership(spec, previous, dropped, { rebalances, replacing }));
+  const first = draft();
+  // A restore and a run of watch do what was asked of them, so spares neither come nor go.
+  const isOrdinary = !facts.restore && !facts.watchRequest;
+  const { members, run, stayers } =
+    isOrdinary && (spec.maxSurge || first.members.spares.length > 0)
+      ? draft(replacedWorkers(first.stayers, first.members))
+      : first;
   const shadowed = shadowedServers(spec, run.hasCluster, facts.applied);
   const problems = [
     ...refusalsOf(run, members, stayers),
     ...refusals.countRefusals(given),
     ...automationRefusals(given),
+    ...choreRefusals(spec, run.requests),
+    ...masterMoveRefusals(spec, members),
     ...containerdRefusals(spec, run.version),
     ...smallMasterRefusals(spec, members.arrivals, stayers),
     ...shadowed.refusals,
@@ -105,15 +113,14 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
   const vanished = [...stayers, ...leavers].flatMap(({ work }) =>
     run.gone.has(work.node) && !work.retires ? [work.node] : [],
   );
+  const records = nodes.map(({ record }) => record);
+  const secondRun = secondRunOf(records, members);
   const plan = {
-    roster: {
-      format: FORMAT,
-      cluster: clusterRecordOf(run, members, scaling),
-      nodes: nodes.map(({ record }) => record),
-    },
+    roster: { format: FORMAT, cluster: clusterRecordOf(run, members, scaling), nodes: records },
     work: inWaves(run, nodes, leavers),
     changes: [...nodes, ...leavers].flatMap(({ record, causes }) => changeOf(record, causes)),
     leaving: leavers.map(({ record }) => record),
+    ...(isOrdinary && secondRun.length > 0 && { secondRun }),
     behind: stayers.flatMap(({ behind }) => behind),
     ...(run.restore && { restores: true as const }),
     ...(vanished.length > 0 && { vanished }),
@@ -126,14 +133,29 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
       ...scalingWarnings(scaling),
       ...run.requests.warnings,
       ...shadowed.warnings,
+      ...secondRunWarnings(secondRun),
     ],
   };
+}
+
+interface Draft {
+  members: Membership;
+  run: Run;
+  stayers: NodePlan[];
+}
+
+function draftOf(spec: Spec, history: History, facts: Facts, members: Membership): Draft {
+  const run = runOf(spec, history, facts, members);
+  // A node whose pool is missing has no next record. Its pool is among the refusals.
+  const pools = new Set(spec.environment.pools.map(({ name }) => name));
+  const stayers = members.staying.filter(({ pool }) => pools.has(pool)).map((node) => planStayer(run, node));
+  return { members, run, stayers };
 }
 
 function runOf(spec: Spec, history: History, facts: Facts, members: Membership): Run {
   const last = history.roster?.cluster;
   const gone = new Set(facts.gone);
-  const names = new Set([...members.staying, ...members.arrivals].map(({ name }) => name));
+  const nodes = [...members.staying, ...members.arrivals];
   const version = targetVersion(spec, history.roster);
   const hasMembers = [...history.nodes.values()].some(({ furthest }) => furthest === "member");
   return {
@@ -145,7 +167,7 @@ function runOf(spec: Spec, history: History, facts: Facts, members: Membership):
     refreshing: facts.refreshing ?? false,
     sight: facts.sight,
     restore: facts.restore ?? false,
-    requests: planRequests(spec, history, names, { gone, watchRequest: facts.watchRequest }),
+    requests: planRequests(spec, history, nodes, { gone, watchRequest: facts.watchRequest }),
     settings: clusterSettings(spec),
     rendered: renderedDefaults(spec, version),
     hasCluster: spec.bootstrap !== "none" && (hasMembers || last?.identity !== undefined),

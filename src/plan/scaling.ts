@@ -64,15 +64,15 @@ export function scalingWarnings(scaling: Record<string, Scaling>): string[] {
 }
 
 export function* automationRefusals({ groups, bootstrap }: Spec): Generator<Problem> {
-  for (const { name, role, min, max, autoscale, repair } of groups) {
+  for (const { name, role, count, min, max, autoscale, repair } of groups) {
     const key = groupKey(name, autoscale ? "autoscale" : "repair");
-    if (role === "master" && (autoscale || repair)) {
-      yield {
-        key,
-        message: "is for workers only",
-        remedy: "Take it out. Masters change by `drover scale` and `drover replace`.",
-      };
+    if (role === "master" && autoscale) {
+      yield { key, message: "is for workers only", remedy: "Take it out. Masters change by `drover scale`." };
       continue;
+    }
+    if (role === "master" && repair && count < 3) {
+      const message = "needs three masters or more, as fewer have no quorum once one is dead";
+      yield { key, message, remedy: "Add masters, or take it out." };
     }
     if (bootstrap === "none" && (autoscale?.pods || repair)) {
       yield {

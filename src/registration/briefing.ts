@@ -95,6 +95,20 @@ export function workOf({ work }: Briefing, name: string): NodeWork {
   return work.find(({ node }) => node === name) ?? idleWork(name);
 }
 
+/** The workers that this run drains in the waves after that node's. */
+export function dueAfter(briefing: Briefing, name: string): string[] {
+  const { roster, leaving, work } = briefing;
+  const workers = new Set(
+    [...roster.nodes, ...leaving].flatMap((node) => (node.role === "worker" ? node.name : [])),
+  );
+  const { wave } = workOf(briefing, name);
+  return work.flatMap((each) => (each.before && each.wave > wave && workers.has(each.node) ? each.node : []));
+}
+
+export function notDrained({ work }: Briefing): string[] {
+  return work.flatMap(({ node, before }) => (before ? [] : node));
+}
+
 /** Whether no node has had a VM yet. */
 export function isFirstRun({ work, contact }: Briefing): boolean {
   return !contact.identity && work.every(({ vm }) => vm === "clone");

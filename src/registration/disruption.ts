@@ -34,12 +34,13 @@ export function refuseDataLoss({ contact }: Access, plane: ControlPlane, nodes: 
   return refuseToEraseVolumes(plane, names);
 }
 
-/** `masters` is how many the cluster has, less those that are being added. */
+/** `masters` is how many the cluster has, less those that are being added. `due` are drained later in this run. */
 export function disruptionActions(
   access: Access,
   node: Peer,
   situation: Situation,
   masters: number,
+  due: string[] = [],
 ): Actions<typeof DRAIN> & Actions<typeof LEAVE> {
   const { contact } = access;
   const { name, address } = node;
@@ -83,7 +84,7 @@ export function disruptionActions(
     async movePodsOff() {
       host = await access.connectIfUp(node);
       const isCutOff = isMaster && host !== undefined && !(await inspect(host)).apiReady;
-      const options = { ...contact.drain, reachable: host !== undefined, isCutOff };
+      const options = { ...contact.drain, reachable: host !== undefined, isCutOff, due };
       situation.isDead = (await drain(plane, name, options)).dead;
     },
     // Kubernetes then detaches its volumes without waiting for it to unmount them.

@@ -2,6 +2,7 @@ import { listOf } from "../clients/kubernetes/reader.js";
 import type { SshResult } from "../clients/ssh.js";
 import { OperationError } from "../model/errors.js";
 import type { DrainSettings } from "../model/spec.js";
+import { isAvoided, setAvoided } from "./avoided.js";
 import { BUDGETS, type Budget, describeBlockers } from "./blockers.js";
 import type { ControlPlane, LiveNode } from "./control-plane.js";
 import { isKubeletAlive } from "./liveness.js";
@@ -28,7 +29,9 @@ export async function cordon(plane: ControlPlane, name: string): Promise<boolean
 }
 
 export async function uncordon(plane: ControlPlane, name: string): Promise<void> {
-  if (isCordonedByDrover(await plane.node(name))) await setCordon(plane, name, null);
+  const node = await plane.node(name);
+  if (isAvoided(node)) await setAvoided(plane, [name], false);
+  if (isCordonedByDrover(node)) await setCordon(plane, name, null);
 }
 
 export interface DrainOptions extends DrainSettings {
@@ -36,6 +39,8 @@ export interface DrainOptions extends DrainSettings {
   reachable: boolean;
   /** It is a master whose API server is down. Its kubelet talks to that one, and so hears of no eviction. */
   isCutOff?: boolean;
+  /** The nodes that are drained later in this run. Its pods keep off them where they can. */
+  due?: string[];
 }
 
 /** Moves the pods off. If that fails the node takes pods again, and the error names what blocks. */
@@ -47,11 +52,14 @@ export async function drain(
   if (!(await cordon(plane, name))) return { dead: !options.reachable };
   const alive = await isKubeletAlive(plane, name);
   const dead = !alive && !options.reachable;
+  const { due = [] } = options;
+  if (due.length > 0) await setAvoided(plane, due, true);
   const objections =
     (options.force || dead ? undefined : await irreplaceablePods(plane, name)) ??
     (await movePods(plane, name, { ...options, alive, dead }));
   if (!objections) return { dead };
   await uncordon(plane, name);
+  if (due.length > 0) await setAvoided(plane, due, false);
   throw new OperationError(objections.join("\n  "));
 }
 

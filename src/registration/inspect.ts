@@ -19,7 +19,9 @@ export type Mark =
   | "mirrors"
   | "endpoint"
   | "logins"
-  | "kubelet-renew";
+  | "kubelet-renew"
+  | "patch"
+  | "reboot";
 
 /** A service whose last good settings are kept while new ones are tried. Each is also the name of its script. */
 export type Trial = "runtime" | "kubelet" | "control-plane";

@@ -6,6 +6,7 @@
  *     update                                       SET_UP if trust changes, REGISTRATION
  *     resize                                       BEFORE_VM, [resize], REGISTRATION
  *     restart     PREPARE                          BEFORE_VM, REGISTRATION
+ *     patch       PREPARE                          BEFORE_VM (the updates, then a drain if they need a reboot), REGISTRATION
  *     upgrade     PREPARE                          BEFORE_VM, REGISTRATION
  *     replace     PREPARE                          BEFORE_VM, [delete, clone], SET_UP, REGISTRATION
  *     leave                                        LEAVE, [delete]
@@ -110,7 +111,10 @@ const needsDrain: Condition = (now) =>
 export const CHECK_ADDRESS = phases({ run: "checkAddress", when: ({ work }) => work.checksAddress });
 
 export const BEFORE_VM = [
-  ...phases({ run: "logInIfUp", when: ({ work }) => work.before === "drain" }),
+  ...phases(
+    { run: "logInIfUp", when: ({ work }) => work.before === "drain" },
+    { run: "installUpdates", when: restarting("patch") },
+  ),
   ...onlyIf(
     (now) => now.work.before === "drain" && needsDrain(now),
     [...phases({ run: "remakeNode", when: planned("reregistration") }), ...DRAIN],
@@ -185,6 +189,8 @@ const APPLY = phases(
   { run: "renewExpiredMasters", when: ({ controlPlaneExpired }) => controlPlaneExpired },
   { run: "applyTime", when: planned("time"), onFailure: "recover" },
   { run: "applyMirrors", when: planned("mirrors"), onFailure: "recover" },
+  // A node that was down at its turn has been drained without them.
+  { run: "installUpdates", when: restarting("patch"), onFailure: "recover" },
   { run: "applyRuntime", when: restarting("runtime"), onFailure: "recover" },
   { run: "upgrade", when: restarting("version"), onFailure: "recover" },
   { run: "applyKubelet", when: restarting("kubelet"), onFailure: "recover" },
@@ -193,6 +199,7 @@ const APPLY = phases(
     when: restarting("controlPlane", "etcd", "certificates"),
     onFailure: "recover",
   },
+  { run: "reboot", when: restarting("patch", "reboot") },
   { run: "applyEndpoint", when: (now) => isMaster(now) && (isJoining(now) || planned("endpoint")(now)) },
   { run: "holdEndpoint", when: (now) => isMaster(now) && !isJoining(now) && !planned("endpoint")(now) },
   { run: "applyLogins", when: planned("logins") },
@@ -237,6 +244,8 @@ const RETURN = phases(
       (now.outOfService || now.work.vm === "replace" || now.work.vm === "resize" || hasFreshNode(now)),
   },
   { run: "uncordon" },
+  // If this master took the API down, the plan could not see which workers that run had marked as due.
+  { run: "forgetDueNodes", when: (now) => now.loggedIn && isMaster(now) && now.work.begun !== undefined },
 );
 
 /** What the registration command does: it makes the node a Ready member, from whatever state it is in. */

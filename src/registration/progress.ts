@@ -12,6 +12,8 @@ export type Phase =
   | "upgrading"
   | "reconfiguring"
   | "renewing"
+  | "patching"
+  | "rebooting"
   | "leaving"
   | "waiting"
   | "joined"

@@ -2,7 +2,7 @@
 import semver from "semver";
 import type { ClusterRecord } from "../model/roster.js";
 import type { TrustInput } from "../model/steps.js";
-import { withoutRequests } from "../plan/requests.js";
+import { byKey, choreKeysOf, withoutRequests } from "../plan/requests.js";
 import type { PreviousNode } from "./node.js";
 
 /** Taken from the last run's outputs. `before` is left out if that run finished. */
@@ -34,10 +34,27 @@ function trustedMounts(meant: ClusterRecord, nodes: PreviousNode[]): string[] {
 /** Whether a request, named by its config key, has nodes left to act on. */
 function isOpen(key: string, meant: ClusterRecord, nodes: PreviousNode[]): boolean {
   if (key === "renew") return nodes.some(({ record }) => record.renewal !== meant.requests.renew);
-  return nodes.some(
-    ({ awaitsReplacement, record }) =>
-      awaitsReplacement && (key === `replace.${record.name}` || key === `roll.${record.group}`),
+  if (key === "rebalance") return true;
+  const value = byKey(meant.requests).get(key);
+  return nodes.some(({ awaitsReplacement, record }) =>
+    choreKeysOf(record).includes(key)
+      ? record.chores?.[key] !== value
+      : awaitsReplacement && (key === `replace.${record.name}` || key === `roll.${record.group}`),
   );
+}
+
+/** Until a rebalance has finished, the old file takes it back: the nodes that it has brought go, and the others stay. */
+function unfinishedRebalance(
+  meant: ClusterRecord,
+  before: ClusterRecord,
+  nodes: PreviousNode[],
+): Pick<ClusterRecord, "spares" | "goFirst"> {
+  if (meant.requests.rebalance === before.requests.rebalance) return {};
+  const isNew = (serial: number): boolean => serial >= before.nextSerial;
+  return {
+    spares: meant.spares?.filter((serial) => isNew(serial) || before.spares?.includes(serial)),
+    goFirst: [...(before.goFirst ?? []), ...nodes.map(({ record }) => record.serial).filter(isNew)],
+  };
 }
 
 /** `startsAnew`: the masters hold no data yet, or a restore has replaced one, so the data lies where the run meant it to. */
@@ -55,6 +72,7 @@ export function doneCluster(lastRun: LastRun, nodes: PreviousNode[], startsAnew:
   return {
     ...done,
     ...withoutRequests(meant, before, (key) => isOpen(key, meant, nodes)),
+    ...unfinishedRebalance(meant, before, nodes),
     settings: before.settings,
     config: before.config,
     // A count of watch's is in no file, so it stands until watch itself takes it back.

@@ -37,6 +37,7 @@ const nodeRecord = nodeRef.extend({
   fields: texts.optional(),
   rendered: z.partialRecord(z.enum(RENDERED_PARTS), z.string()).optional(),
   renewal: z.string().optional(),
+  chores: texts.optional(),
   labels: texts,
   annotations: texts,
   taints: z.array(
@@ -64,13 +65,22 @@ const clusterRecord = z.object({
   dataPlace: texts.optional(),
   kubernetesVersion: version,
   nextSerial: z.int().min(0),
-  requests: z.object({ replace: texts, roll: texts, renew: z.string().optional() }),
+  requests: z.object({
+    replace: texts,
+    roll: texts,
+    reboot: texts.optional(),
+    patch: texts.optional(),
+    renew: z.string().optional(),
+    rebalance: z.string().optional(),
+  }),
   spent: z.record(name, z.object({ values: z.array(name), upTo: name.optional() })).optional(),
   settings: texts,
   config: texts.optional(),
   userMounts: z.array(name),
   templates: texts,
   left: z.array(nodeRef),
+  spares: z.array(z.int()).optional(),
+  goFirst: z.array(z.int()).optional(),
   abandoned: z.array(nodeRef),
   scaling: z
     .record(

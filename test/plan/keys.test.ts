@@ -175,8 +175,8 @@ describe("the table of keys and the renderers", () => {
     (key) => !covered.includes(key) && key.change !== "fixed" && key.paths.length > 0,
   );
 
-  it("are compared for every key that has parts, but for the request that renders nothing", () => {
-    expect(others.filter(({ parts }) => parts).map(({ name }) => name)).toEqual(["renew"]);
+  it("are compared for every key that has parts, but for the requests, which render nothing", () => {
+    expect(others.filter(({ parts }) => parts).map(({ name }) => name)).toEqual(["reboot", "patch", "renew"]);
   });
 
   it.each(others.map((key) => [key.paths[0], key] as const))("agree that %s changes no file", (_, key) => {

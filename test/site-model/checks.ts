@@ -1,5 +1,6 @@
 /** What must hold of a run, and of the site at a story's end. Each function gives what is wrong. */
 import { isDeepStrictEqual } from "node:util";
+import type { Pool } from "../../src/model/environment.js";
 import { groupOf } from "../../src/model/lookup.js";
 import type { Part } from "../../src/model/parts.js";
 import type { Action, Plan } from "../../src/model/plan.js";
@@ -15,6 +16,7 @@ const ANNOUNCED_BY: Record<Exclude<Effect["kind"], "touch">, Action[]> = {
   drain: ["restart", "create", "replace", "delete"],
   restart: ["restart", "create", "replace"],
   renew: ["restart", "create", "replace"],
+  reboot: ["restart"],
   leave: ["replace", "delete"],
   delete: ["replace", "delete"],
 };
@@ -47,6 +49,26 @@ export function* mastersAtOnce(site: Site, { plan, restore }: Survey) {
     .map(({ node }) => node)
     .filter((node, place, all) => node !== all[place - 1]);
   if (new Set(turns).size < turns.length) yield `masters did not take turns: ${turns.join(", ")}`;
+}
+
+/** A rebalance that has finished leaves each pool with its share of a group's workers, give or take a part of one. */
+export function* unbalanced({ spec, previous, plan }: Survey) {
+  const { cluster, nodes } = plan.roster;
+  if (cluster.requests.rebalance === previous.roster?.cluster.requests.rebalance) return;
+  for (const group of spec.groups) {
+    const weightOf = ({ name, lost, weight }: Pool) =>
+      lost || !group.pools.includes(name) ? 0 : spec.placement === "roundRobin" ? Math.sign(weight) : weight;
+    const total = spec.environment.pools.reduce((sum, pool) => sum + weightOf(pool), 0);
+    for (const pool of spec.environment.pools) {
+      const { length } = nodes.filter(
+        (node) =>
+          node.group === group.name && node.pool === pool.name && !cluster.spares?.includes(node.serial),
+      );
+      const isOff = Math.abs(length - (group.count * weightOf(pool)) / total) >= 1;
+      if (isOff && (group.role === "worker" || weightOf(pool) === 0))
+        yield `${pool.name} has ${length} of the group ${group.name} after a rebalance`;
+    }
+  }
 }
 
 /** After runs that failed since `since`, the old file disturbs only nodes which those runs had got to. */
@@ -115,6 +137,7 @@ function* mismatches(site: Site, { spec, plan }: Survey, record: NodeRecord, vm:
     if (site.shared[part] !== vm.parts[part]) yield `has another ${part} than kubeadm has stored`;
   if (!site.isReady(vm)) yield "is not Ready";
   if (node?.isCordoned) yield "is cordoned";
+  if (node?.isAvoided) yield "is avoided by the scheduler";
   if (vm.isAhead) yield "has not followed the restore";
   if (vm.role === "master" && !vm.holdsEndpoint) yield "does not run keepalived";
 }

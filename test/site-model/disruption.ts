@@ -11,16 +11,25 @@ export function refuse(reason: string | false | undefined) {
 
 export function dropDeadMembers(site: Site, { contact }: Briefing) {
   for (const { name, address } of contact.masters) {
-    if (contact.leaving?.includes(name) && !site.vms.get(name)?.isUp) site.members.delete(address);
+    const isDead = contact.leaving?.includes(name) && !site.vms.get(name)?.isUp;
+    if (isDead && site.members.delete(address)) site.note(name, "touch");
   }
 }
 
-export function disruptionOn(site: Site, briefing: Briefing, { name, role, address }: Peer, now: Situation) {
+export function disruptionOn(
+  site: Site,
+  briefing: Briefing,
+  { name, role, address }: Peer,
+  now: Situation,
+  due: string[] = [],
+) {
   const vm = site.vms.get(name);
   const movePodsOff = () => {
     now.isDead = !vm?.isUp;
     if (!site.nodes.has(name)) return;
     site.cordon(name, true);
+    site.avoid(due, true);
+    site.lowestCapacity = Math.min(site.lowestCapacity, site.capacity);
     site.note(name, "drain");
   };
   const stepDown = () => {

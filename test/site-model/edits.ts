@@ -81,6 +81,22 @@ export const REQUESTS: ((value: number) => Edit)[] = [
   })),
   (value) => ({ "cluster.roll.worker": value, "cluster.worker.template": `workers-${value}` }),
   (value) => ({ "cluster.roll.master": value, "cluster.roll.worker": value, "env.template": `all-${value}` }),
+  (value) => ({
+    "cluster.roll.worker": value,
+    "cluster.worker.template": `surged-${value}`,
+    "cluster.maxSurge": 1,
+  }),
+  (value) => ({ "cluster.reboot.worker": value, "cluster.reboot.prod-m01": value }),
+  (value) => ({
+    "cluster.patch.master": value,
+    "cluster.patch.prod-w01": value,
+    "cluster.patch.prod-w02": value,
+  }),
+  (value) => ({
+    "cluster.rebalance": value,
+    "env.pools.0.weight": value % 2 ? 0 : 1,
+    "env.pools.1.weight": 3,
+  }),
 ];
 
 const ON_ROLL: Edit[] = [

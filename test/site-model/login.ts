@@ -20,8 +20,10 @@ export class Login {
   ) {
     const seen = () => (this.now.loggedIn ? this.vm : undefined);
     const dueOn = (vm?: Vm) =>
-      RESTART_PARTS.filter(
-        (part) => vm && (vm.parts[part] === HALF || (wanted[part] && vm.parts[part] !== wanted[part])),
+      RESTART_PARTS.filter((part) =>
+        part === "patch" || part === "reboot"
+          ? vm && this.now.work.parts.includes(part) && vm.parts[part] !== this.requestsFor(part)
+          : vm && (vm.parts[part] === HALF || (wanted[part] && vm.parts[part] !== wanted[part])),
       );
     this.now = {
       ...situationOf(workOf(briefing, record.name), record.role),
@@ -52,7 +54,24 @@ export class Login {
       refuse(!this.now.loggedIn && "it does not answer");
     },
     checkParts: () => this.refuseToDowngrade(),
+    installUpdates: () => {
+      const { vm, site } = this;
+      const done = this.requestsFor("patch");
+      if (vm.parts.patch?.startsWith(done)) return;
+      // The updates of a node with an odd number need a reboot.
+      vm.parts.patch = this.record.index % 2 ? `${done} until a reboot` : done;
+      vm.patchedIn = site.run;
+      site.note(vm.name, "touch");
+    },
   };
+
+  requestsFor(chore: string) {
+    return JSON.stringify(
+      Object.entries(this.record.chores ?? {})
+        .filter(([key]) => key.startsWith(chore))
+        .sort(),
+    );
+  }
 
   put(...parts: Part[]) {
     for (const part of parts) this.vm.parts[part] = this.wanted[part];

@@ -1,6 +1,6 @@
 /** Runs `up` on one site, checks each run, and keeps a log that a person can follow. */
 import { InputError } from "../../src/model/errors.js";
-import { mastersAtOnce, notConverged, notWithdrawn, unannounced } from "./checks.js";
+import { mastersAtOnce, notConverged, notWithdrawn, unannounced, unbalanced } from "./checks.js";
 import { Dice } from "./dice.js";
 import { Engine } from "./engine.js";
 import { type Fault, Faults, type Phase } from "./faults.js";
@@ -88,6 +88,7 @@ export class Operator {
       ...site.harms,
       ...unannounced(site, found.plan),
       ...mastersAtOnce(site, found),
+      ...unbalanced(found),
       ...(withdraws ? notWithdrawn(site, this.#lastGoodRun) : []),
       ...this.#requests.actedTwice(site),
     ]);

@@ -1,7 +1,7 @@
 /** What the phases of `REGISTRATION` do to the site. src/registration/steps/registration.ts has the real ones. */
 import semver from "semver";
 import type { Part } from "../../src/model/parts.js";
-import { mastersBefore } from "../../src/registration/briefing.js";
+import { mastersBefore, notDrained } from "../../src/registration/briefing.js";
 import { restartParts } from "../../src/registration/life.js";
 import { lacksMasters, whyNotJoin } from "../../src/registration/quorum.js";
 import { dropDeadMembers, refuse } from "./disruption.js";
@@ -121,6 +121,15 @@ export function applyingOn(login: Login) {
       holdEndpoint();
       if (error instanceof RolledBack && site.isReady(login.vm)) site.cordon(record.name, false);
     },
+    reboot() {
+      const { vm } = login;
+      site.takeDown(vm, "restart");
+      site.note(vm.name, "reboot");
+      if (now.due.includes("reboot")) vm.parts.reboot = login.requestsFor("reboot");
+      vm.parts.patch = vm.parts.patch?.replace(" until a reboot", "");
+      vm.rebootedIn = site.run;
+      site.startKubelet(vm);
+    },
     applyEndpoint() {
       login.put("endpoint");
       holdEndpoint();
@@ -181,6 +190,7 @@ export function returningOn({ site, briefing, record, wanted }: Login) {
       site.needApi();
       site.cordon(record.name, false);
     },
+    forgetDueNodes: () => site.avoid(notDrained(briefing), false),
     closeUpgrade() {},
     mendStoredConfiguration() {
       const stored = ["version", "controlPlane", "etcd"] as const;

@@ -16,12 +16,14 @@ interface Request {
   lastRun: number;
 }
 
-function requestsIn({ requests: { replace, roll, renew } }: Spec) {
+function requestsIn({ requests: { replace, roll, renew, reboot = {}, patch = {} } }: Spec) {
   const named = (kind: string, values: object) =>
     Object.entries(values).map(([target, value]) => ({ kind, target, id: `${kind} ${target} ${value}` }));
   return [
     ...named("replace", replace),
     ...named("roll", roll),
+    ...named("reboot", reboot),
+    ...named("patch", patch),
     ...named("renew", renew ? { all: renew } : {}),
   ];
 }
@@ -43,10 +45,17 @@ export class Requests {
       for (const node of request.isSpent ? [] : nodes) {
         const vm = site.vms.get(node.name);
         const isBehind = vm && keysBehind(vm.boot, bootOf(spec, node)).length > 0;
-        const isFor = { renew: true, replace: node.name === target, roll: node.group === target && isBehind }[
-          kind
-        ];
-        if (isFor && !request.nodes.has(node.name)) request.nodes.set(node.name, site.run + 1);
+        const isNamed = [node.name, node.group].includes(target);
+        const isFor = {
+          renew: true,
+          replace: node.name === target,
+          roll: node.group === target && isBehind,
+          reboot: isNamed,
+          patch: isNamed,
+        }[kind];
+        // A VM that has yet to serve is as its template is, and needs no reboot or patch.
+        const from = ["reboot", "patch"].includes(kind) && !vm?.hasServed ? 0 : site.run + 1;
+        if (isFor && !request.nodes.has(node.name)) request.nodes.set(node.name, from);
       }
     }
     const restored = restore ? nodes.filter(({ role }) => role === "master") : [];
@@ -75,6 +84,8 @@ export class Requests {
       const others = this.#otherDeletes.filter((each) => each === name).length;
       if (done("delete") > asked("replace") + asked("roll") + others)
         yield `${name} was replaced more often than was asked`;
+      if (done("reboot") > asked("reboot") + asked("patch"))
+        yield `${name} was rebooted more often than was asked`;
       if (done("renew", site.vms.get(name)?.clonedIn) > asked("renew"))
         yield `${name} was renewed more often than was asked`;
     }
@@ -86,8 +97,14 @@ export class Requests {
       for (const vm of living) {
         const { kubelet, controlPlane } = vm.certifiedIn;
         const certified = vm.role === "master" && vm.hasJoined ? Math.min(kubelet, controlPlane) : kubelet;
-        const isDone =
-          (kind === "renew" ? certified : vm.clonedIn) >= (this.#made.get(id)?.nodes.get(vm.name) ?? 0);
+        const { clonedIn, rebootedIn = 0, patchedIn = 0 } = vm;
+        const awaitsReboot = vm.parts.patch?.endsWith("until a reboot");
+        const doneIn = {
+          renew: certified,
+          reboot: Math.max(clonedIn, rebootedIn),
+          patch: Math.max(clonedIn, awaitsReboot ? 0 : patchedIn),
+        }[kind];
+        const isDone = (doneIn ?? clonedIn) >= (this.#made.get(id)?.nodes.get(vm.name) ?? 0);
         const isCurrent = kind === "roll" && !plan.behind.some(({ node }) => node === vm.name);
         if (!isDone && !isCurrent) yield `${id} has not acted on ${vm.name}`;
       }

@@ -32,10 +32,15 @@ export interface Vm {
   /** The numbers of the runs that cloned it, and that made its kubelet's and its control plane's certificates. */
   clonedIn: number;
   certifiedIn: { kubelet: number; controlPlane: number };
+  /** Those of the runs that last rebooted it, and that last installed its updates. */
+  rebootedIn?: number;
+  patchedIn?: number;
 }
 
 export interface KubeNode {
   isCordoned: boolean;
+  /** The scheduler avoids it. */
+  isAvoided?: boolean;
   parts: Contents;
 }
 
@@ -43,7 +48,7 @@ export interface KubeNode {
 export interface Effect {
   run: number;
   node: string;
-  kind: "touch" | "drain" | "restart" | "renew" | "leave" | "delete";
+  kind: "touch" | "drain" | "restart" | "renew" | "reboot" | "leave" | "delete";
   /** The node had served, on the VM that this was done to. */
   hasServed: boolean;
 }
@@ -63,6 +68,8 @@ export class Site {
   effects: Effect[] = [];
   /** What must never happen, and has. */
   harms: string[] = [];
+  /** The lowest capacity that a drain has left. */
+  lowestCapacity = Number.POSITIVE_INFINITY;
   /** How many runs have started. */
   run = 0;
 
@@ -122,6 +129,17 @@ export class Site {
   cordon(name: string, isCordoned: boolean) {
     const node = this.nodes.get(name);
     if (node) node.isCordoned = isCordoned;
+    if (!isCordoned) this.avoid([name], false);
+  }
+
+  avoid(names: string[], isAvoided: boolean) {
+    for (const node of names.flatMap((name) => this.nodes.get(name) ?? [])) node.isAvoided = isAvoided;
+  }
+
+  /** How many workers take pods. */
+  get capacity() {
+    const workers = [...this.vms.values()].filter(({ role }) => role === "worker");
+    return workers.filter((vm) => this.isReady(vm) && !this.nodes.get(vm.name)?.isCordoned).length;
   }
 }
 

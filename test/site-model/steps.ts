@@ -3,7 +3,7 @@ import type { NodeRecord, NodeRef } from "../../src/model/roster.js";
 import type { Spec } from "../../src/model/spec.js";
 import type { RegistrationOutput, TrustOutput } from "../../src/model/steps.js";
 import { idleWork, needsPreparing } from "../../src/model/work.js";
-import { type Briefing, workOf } from "../../src/registration/briefing.js";
+import { type Briefing, dueAfter, workOf } from "../../src/registration/briefing.js";
 import * as life from "../../src/registration/life.js";
 import { runPhases, situationOf } from "../../src/registration/phases.js";
 import { contentsOf } from "./contents.js";
@@ -40,7 +40,13 @@ export class Steps {
   async drain(record: NodeRecord) {
     const { site, briefing, faults } = this;
     const login = this.#loginTo(record);
-    const { actions, halves } = disruptionOn(site, briefing, record, login.now);
+    const { actions, halves } = disruptionOn(
+      site,
+      briefing,
+      record,
+      login.now,
+      dueAfter(briefing, record.name),
+    );
     const checkAddress = () =>
       refuse(
         [...site.vms.values()].some((vm) => vm.address === record.address && vm.isUp) &&

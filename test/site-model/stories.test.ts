@@ -37,6 +37,7 @@ describe("stories of edits, failures and the old file", () => {
         "checkParts",
         "makeNode",
         "applyLogins",
+        "installUpdates",
         ...life.DRAIN.map(({ run }) => run),
       ];
       const expected = [
@@ -59,7 +60,7 @@ describe("stories of edits, failures and the old file", () => {
         ...MOMENTS.map((moment) => `${moment} a phase`),
         ...Object.keys(MISHAPS),
         ...["a first run", "a retry", "the old file", "an edit of the old file", "a revert", "a restore"],
-        ...["a second failure", "keeping what can't go back"],
+        ...["a second failure", "a second run", "keeping what can't go back"],
       ];
       const events = new Set(await play(SEEDS));
       expect(expected.filter((event) => !events.has(event))).toEqual([]);

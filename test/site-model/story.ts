@@ -47,6 +47,8 @@ class Story {
   /** Even the old file has work to do: a first run, or a repair that is not done. */
   #repairs = false;
   #hasFailed = false;
+  /** The last run that succeeded has said that a second is due. */
+  #hasSpares = false;
 
   constructor(
     private readonly operator: Operator,
@@ -73,6 +75,11 @@ class Story {
     if (this.#hasFailed || mishap || dice.chance(0.5)) {
       const { failure } = await this.#goOn(0, false);
       operator.expectNone(failure ? [`the last run failed with no fault: ${failure}`] : []);
+    }
+    if (this.#hasSpares) {
+      this.#restores = false;
+      const { failure } = await this.#up("a second run", this.#file, 0);
+      operator.expectNone(failure ? [`the second run failed with no fault: ${failure}`] : []);
     }
     await operator.expectConverged(this.#file);
   }
@@ -175,7 +182,7 @@ class Story {
     const outcome = await operator.up(file, {
       restore,
       fail: dice.chance(failing) ? (phases) => this.#chooseFault(phases) : undefined,
-      withdraws: what === "the old file" && !restore && !isUpgrading && !this.#repairs,
+      withdraws: what === "the old file" && !restore && !isUpgrading && !this.#repairs && !this.#hasSpares,
     });
     if (outcome.refusal) return outcome;
     const { fault, failure } = outcome;
@@ -184,7 +191,10 @@ class Story {
     if (fault && this.#hasFailed) this.events.push("a second failure");
     this.#file = file;
     this.#hasFailed = failure !== undefined;
-    if (!failure) this.#good = file;
+    if (failure) return outcome;
+    this.#good = file;
+    this.#hasSpares =
+      outcome.survey?.plan.warnings.some((each) => each.startsWith("A second run is due")) ?? false;
     return outcome;
   }
 

@@ -24,11 +24,11 @@ export interface Survey extends Beginning {
 }
 
 function sightOf(site: Site): ClusterSight | undefined {
-  const nodes = [...site.nodes].map(([name, { isCordoned: cordoned, parts }]) => {
+  const nodes = [...site.nodes].map(([name, { isCordoned: cordoned, isAvoided: avoided = false, parts }]) => {
     const ready = site.isReady(site.vms.get(name));
     return [
       name,
-      { name, ready, cordoned, cordonedByDrover: cordoned, hasRole: parts.labels !== undefined },
+      { name, ready, cordoned, cordonedByDrover: cordoned, avoided, hasRole: parts.labels !== undefined },
     ] as const;
   });
   const missingBuiltins = site.shared.builtins === undefined ? (["CoreDNS"] as const) : [];

@@ -6,7 +6,7 @@ export function sightWith(
   changes: Record<string, Partial<NodeSight> | null> = {},
   missingBuiltins = [],
 ): ClusterSight {
-  const well = { ready: true, cordoned: false, cordonedByDrover: false, hasRole: true };
+  const well = { ready: true, cordoned: false, cordonedByDrover: false, avoided: false, hasRole: true };
   const nodes = rosterWith().nodes.filter(({ name }) => changes[name] !== null);
   return {
     nodes: new Map(nodes.map(({ name }) => [name, { name, ...well, ...changes[name] }])),

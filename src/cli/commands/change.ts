@@ -44,6 +44,22 @@ export function register(program: Command): void {
       run(flags, ({ roll }, target, options) => roll(target, group, options)),
     );
 
+  verb("reboot", "drain and reboot nodes", "reboot worker", "reboot prod-m01")
+    .argument("[targets...]", "worker groups, master, or nodes (default: all)")
+    .action((targets: string[], flags: ApplyFlags) =>
+      run(flags, ({ reboot }, target, options) => reboot(target, targets, options)),
+    );
+
+  verb("patch", "install the system's updates, and reboot the nodes that need it", "patch", "patch prod-w01")
+    .argument("[targets...]", "worker groups, master, or nodes (default: all)")
+    .action((targets: string[], flags: ApplyFlags) =>
+      run(flags, ({ patch }, target, options) => patch(target, targets, options)),
+    );
+
+  verb("rebalance", "move nodes until the pools match their weights", "rebalance --dry-run").action(
+    (flags: ApplyFlags) => run(flags, ({ rebalance }, target, options) => rebalance(target, options)),
+  );
+
   verb("upgrade", "upgrade Kubernetes in place, by at most one minor version", "upgrade 1.36.8")
     .argument("<version>", "the full version")
     .action((version: string, flags: ApplyFlags) =>

@@ -7,15 +7,15 @@ import { describeMemory } from "../../plan/keys/nodes.js";
 import { tableLines } from "./table.js";
 
 export type PlanJson = Roster &
-  Pick<Plan, "changes" | "edits" | "behind" | "warnings"> &
+  Pick<Plan, "changes" | "secondRun" | "edits" | "behind" | "warnings"> &
   Pick<Review, "risk" | "spread">;
 
 /** The roster's own fields are at the top level, so that the printed plan can also be given as `--roster`. */
 export function planJson(
-  { roster, changes, edits, behind, warnings }: Plan,
+  { roster, changes, secondRun, edits, behind, warnings }: Plan,
   { risk, spread }: Review,
 ): PlanJson {
-  return { ...roster, changes, edits, behind, warnings, risk, spread };
+  return { ...roster, changes, secondRun, edits, behind, warnings, risk, spread };
 }
 
 function table({ head, rows }: Omit<Section, "title">): string {

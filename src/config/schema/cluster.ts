@@ -183,6 +183,10 @@ export const clusterSchema = z.object({
   ),
   protect: key(flag.prefault(false), "Makes a destroy refuse."),
   maxUnavailable: key(integer(1, MAX_NODES).prefault(1), "How many workers may be drained at once."),
+  maxSurge: key(
+    integer(0, MAX_NODES).optional(),
+    "How many spare workers join a group before a `roll` or `replace` drains one of it. They go in a second run. By default none.",
+  ),
   parallelism: key(
     integer(1, MAX_NODES).prefault(DEFAULT_PARALLELISM),
     "How many VMs are cloned, and how many workers join, at once. Pulumi's `--parallel` limits them too.",
@@ -209,6 +213,15 @@ export const clusterSchema = z.object({
   roll: key(
     z.record(groupName, request).prefault({}),
     "By group, or `master`: replace the nodes that are behind.",
+  ),
+  reboot: key(z.record(nodeName, request).optional(), "By group, `master` or node: drain and reboot."),
+  patch: key(
+    z.record(nodeName, request).optional(),
+    "By group, `master` or node: install the system's updates, and drain and reboot where they need that.",
+  ),
+  rebalance: key(
+    request.optional(),
+    "Move workers until the pools match their weights, and all nodes out of pools of weight 0.",
   ),
   renew: key(
     request.optional(),

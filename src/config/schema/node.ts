@@ -38,7 +38,10 @@ export const nodeSchema = z.object({
     autoscaleSchema.optional(),
     "Lets `drover watch` size a worker group between `min` and `max`.",
   ),
-  repair: key(repairSchema.optional(), "Lets `drover watch` replace workers that stay NotReady."),
+  repair: key(
+    repairSchema.optional(),
+    "Lets `drover watch` replace workers that stay NotReady, or one such master of three or more.",
+  ),
   cpus: key(integer(1, 960).optional(), `Virtual CPUs. By default ${NODE_DEFAULTS.cpus}.`),
   memory: key(memory.optional(), `A bare number is MiB. By default ${NODE_DEFAULTS.memoryMiB}.`),
   disk: key(

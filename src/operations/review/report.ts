@@ -51,13 +51,14 @@ export function resourceTable(resources: ResourceChange[]): Section {
   };
 }
 
-function summaryOf({ operation, cluster, risk, changes, resources }: Review): string {
+function summaryOf({ operation, cluster, risk, changes, resources, secondRun }: Review): string {
   if (risk === "none") return `${cluster}: ${operation === "destroy" ? "nothing to destroy" : "no changes"}`;
   const parts = (["delete", "replace", "restart", "update", "create"] as const).flatMap((action) => {
     const nodes = changes.filter((change) => change.action === action).length;
     return nodes > 0 ? [`${action} ${count(nodes, "node")}`] : [];
   });
   if (resources.length > 0) parts.push(count(folded(resources).length, "other change"));
+  if (secondRun) parts.push(`then delete ${count(secondRun.length, "node")}`);
   return `${cluster}: ${risk} risk${operation === "up" ? "" : ` (${operation})`}: ${parts.join(", ")}`;
 }
 
@@ -108,6 +109,7 @@ export function reportOf(review: Review): Report {
   const sections: Section[] = [
     { title: "Drift", rows: drifted?.length === 0 ? [["none"]] : (drifted ?? []) },
     changeTable(changes),
+    { ...changeTable(review.secondRun ?? []), title: "Nodes, in a second run" },
     resourceTable(resources),
     spreadTable(spread),
     { title: "Behind, until rolled", rows: behindUntil(undefined) },

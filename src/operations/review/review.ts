@@ -44,6 +44,8 @@ export interface Review {
   risk: Risk | "none";
   /** The gravest first. */
   changes: NodeChange[];
+  /** What a second run then does. drover goes on to it with no further question, so `risk` covers it. */
+  secondRun?: Change[];
   /** Changes that belong to no node. */
   resources: ResourceChange[];
   /** Of the cluster as it will be. */
@@ -158,8 +160,9 @@ export function reviewPlan(
   return {
     operation: "up",
     cluster: plan.roster.cluster.fixed.name,
-    risk: highest([...changes, ...resources]),
+    risk: highest([...changes, ...resources, ...(plan.secondRun ?? [])]),
     changes: gravestFirst(changes),
+    ...(plan.secondRun && { secondRun: plan.secondRun }),
     resources: gravestFirst(resources),
     spread: spreadOf(plan.roster),
     behind: plan.behind,

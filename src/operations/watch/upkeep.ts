@@ -22,7 +22,10 @@ export function decideRepair(situation: WatchSituation, watch: Stopwatch): Verdi
   const unhealthy = unhealthyNodes(situation) ?? [];
   const broken = unhealthy.flatMap((node) => {
     const repair = spec.groups.find(({ name }) => name === node.group)?.repair;
-    return repair ? [{ node, hold: holdOnRepair(situation, node), ...repair }] : [];
+    const isOneOfSeveral =
+      node.role === "master" && unhealthy.filter(({ role }) => role === "master").length > 1;
+    const hold = isOneOfSeveral ? "is not the only master that is down" : holdOnRepair(situation, node);
+    return repair ? [{ node, hold, ...repair }] : [];
   });
   const asking = broken.filter(({ hold }) => !hold);
   const usual = Math.max(1, Math.floor(roster.nodes.length / 3));

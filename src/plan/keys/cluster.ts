@@ -81,6 +81,7 @@ export const CLUSTER: Table<Omit<Spec, Nested>> = {
   protect: { ...LIVE, whenEmpty: "harmful" },
   ignorePreflightErrors: LIVE,
   maxUnavailable: LIVE,
+  maxSurge: LIVE,
   parallelism: LIVE,
   remove: LIVE,
   release: LIVE,
@@ -92,6 +93,9 @@ export const CLUSTER: Table<Omit<Spec, Nested>> = {
 export const REQUESTS: Table<Requests> = {
   replace: { change: "live", scope: "node" },
   roll: LIVE_ON_NODES,
+  reboot: { ...RESTARTS_NODES, parts: ["reboot"] },
+  patch: { ...RESTARTS_NODES, parts: ["patch"] },
+  rebalance: LIVE_ON_NODES,
   renew: { ...RESTARTS_NODES, parts: ["trust", "kubeletCertificates"], masterParts: ["certificates"] },
 };
 

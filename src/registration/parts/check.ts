@@ -6,6 +6,7 @@ import { mirrorFiles } from "../../render/mirrors.js";
 import { sandboxImage } from "../../render/runtime.js";
 import { workOf } from "../briefing.js";
 import type { Job } from "../job.js";
+import { downloadUpdates } from "./chores.js";
 import { refuseToMoveEtcd } from "./control-plane.js";
 import { checkFitness } from "./fitness.js";
 import { workerConfig } from "./kubelet.js";
@@ -58,6 +59,7 @@ export async function checkParts(job: Job, parts: Part[]): Promise<void> {
     const FILES = kubeletFiles(spec, record, state.memoryKiB);
     await host.script("check-kubelet", { VERSION, KUBEADM_CONFIG: workerConfig(job), FILES }, seconds);
   }
+  if (has("patch")) await downloadUpdates(job);
   if (has("runtime")) await stageRuntime(host, spec, VERSION);
 
   const images = parts.flatMap((part) => IMAGES[record.role][part] ?? []);

@@ -3,6 +3,7 @@
  * can be run again after a failure at any point. One that restarts something brings `job.state` up to date.
  */
 import type { Part } from "../../model/parts.js";
+import type { Chore } from "../../model/spec.js";
 import type { Job } from "../job.js";
 import type { ControlPlanePart } from "./control-plane.js";
 import { applyEndpoint } from "./endpoint.js";
@@ -13,6 +14,7 @@ import { thenInspect } from "./trial.js";
 import { applyVersion } from "./version.js";
 
 export { checkParts } from "./check.js";
+export { installUpdates, reboot } from "./chores.js";
 export { type ControlPlanePart, renewExpiredMasters, restartControlPlane } from "./control-plane.js";
 export { holdEndpoint } from "./endpoint.js";
 export { restartKubelet } from "./kubelet.js";
@@ -31,6 +33,7 @@ export type NodePart = Exclude<
   | "labels"
   | "taints"
   | "addresses"
+  | Chore
   | ControlPlanePart
 >;
 

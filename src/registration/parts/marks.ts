@@ -5,6 +5,7 @@ import { RESTART_PARTS, type RestartPart } from "../../model/parts.js";
 import { clusterConfiguration } from "../../render/kubeadm.js";
 import { mirrorFiles } from "../../render/mirrors.js";
 import { controlPlaneMark, type Job, wantedMarks } from "../job.js";
+import { isChoreDue } from "./chores.js";
 
 /** Whether the node's marks say that this part is as the briefing wants it. A part that the node lacks is. */
 export function isApplied(job: Job, part: RestartPart): boolean {
@@ -15,6 +16,9 @@ export function isApplied(job: Job, part: RestartPart): boolean {
     case "version":
     case "kubelet":
       return applied[part] === wanted[part];
+    case "patch":
+    case "reboot":
+      return !isChoreDue(job, part);
     case "runtime":
       return applied.runtime === wanted.runtime && !mirrorsNeedRestart(job);
     case "controlPlane":
@@ -42,6 +46,8 @@ export function unfinishedParts(job: Job): RestartPart[] {
     controlPlane: !applied["control-plane"],
     etcd: !applied.etcd,
     certificates: onTrial.includes("control-plane"),
+    patch: false,
+    reboot: false,
   };
   return dueParts(job).filter((part) => isUnfinished[part]);
 }

@@ -1,6 +1,7 @@
 import type { RegistrationInput, RegistrationOutput } from "../../model/steps.js";
 import { Access } from "../access.js";
-import { type Briefing, mastersBefore } from "../briefing.js";
+import { setAvoided } from "../avoided.js";
+import { type Briefing, mastersBefore, notDrained } from "../briefing.js";
 import { mendStoredConfiguration, updateBuiltins } from "../builtins.js";
 import { againIfBusy } from "../busy.js";
 import { ControlPlane } from "../control-plane.js";
@@ -101,6 +102,8 @@ function applyActions(access: Access, login: Login) {
       parts.renewExpiredMasters(login.job, situation.work.parts.includes("certificates")),
     applyTime: apply("time"),
     applyMirrors: apply("mirrors"),
+    installUpdates: () => parts.installUpdates(login.job),
+    reboot: () => parts.reboot(login),
     applyRuntime: apply("runtime"),
     upgrade: apply("version"),
     applyKubelet: apply("kubelet"),
@@ -159,6 +162,7 @@ function returnActions(access: Access, briefing: Briefing, login: Login, plane: 
     },
     followPodRange: async () => followPodRange(await plane(), login.job),
     uncordon: async () => uncordon(await plane(), record.name),
+    forgetDueNodes: async () => setAvoided(await plane(), notDrained(briefing), false),
     // An upgrade has got through this master, or was taken back. The next one needs a backup of its own.
     closeUpgrade: async () => markShared(await plane(), { "upgrading-from": undefined }),
     mendStoredConfiguration: async () => mendStoredConfiguration(await plane(), login.job),

@@ -125,6 +125,15 @@ describe("repair", () => {
     expect(said(world, 30)).toEqual([]);
   });
 
+  test("replaces a master where that is asked for, while it is the only one that is down", () => {
+    const world = new World({ worker: { count: 6 } }, undefined, { master: { repair: { after: "5m" } } });
+    world.down.add("prod-m01").add("prod-m02");
+    expect(said(world, 30)).toEqual([]);
+    world.down.delete("prod-m01");
+    expect(said(world, 5)).toEqual([]);
+    expect(world.round()).toMatchObject([{ action: "repair", node: "prod-m02" }]);
+  });
+
   test("a node that comes back, or a gap in what is seen, starts the clock again", () => {
     const world = repaired();
     for (const gap of [() => world.down.clear(), () => Object.assign(world, { blind: true }), () => {}]) {

@@ -42,8 +42,9 @@ export class World {
   constructor(
     groups: object,
     private readonly chance: () => number = () => 0,
+    cluster = {},
   ) {
-    this.spec = specWith({ groups });
+    this.spec = specWith({ groups, ...cluster });
     this.roster = planCluster(this.spec, undefined).roster;
   }
 
