@@ -60,11 +60,12 @@ function overrideKeys({
 
 export function keysOf(spec: Spec): { env: EnvironmentConfig; cluster: ClusterConfig } {
   const { secrets: _secrets, publicFields: _publicFields, ...keys } = spec;
-  const { environment, groups, drain, timeouts, overrides, requests, ...same } = keys;
+  const { environment, groups, drain, timeouts, overrides, requests, backups, ...same } = keys;
   const [masters, ...workers] = groups;
   const cluster: ClusterConfig = {
     ...same,
     ...requests,
+    backups: backups && { ...backups, every: describeDuration(backups.every) },
     masters: masters?.count,
     master: masters && nodeKeys(masters, environment),
     groups: Object.fromEntries(

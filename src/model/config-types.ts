@@ -196,6 +196,21 @@ export interface ClusterConfig {
     /** In place of the usual images: `cpi`, `driver`, `syncer`, `attacher`, `provisioner`, `resizer`, `snapshotter`, `registrar`, `liveness`. */
     images?: Record<string, string>;
   };
+  /** Has the masters write encrypted backups on a schedule. */
+  backups?: {
+    /** One backup is taken in each period of this length. At least 1m. @default "6h" */
+    every?: string;
+    /** How many of the cluster's backups stay. Older ones are deleted. @default 28 */
+    keep?: number | string;
+    /** An `s3://` URL, or a folder that every master has mounted from elsewhere. */
+    to: string;
+    /** The age public keys that they are encrypted for. */
+    recipients: Array<string>;
+    /** The masters' login to S3. */
+    accessKey?: string;
+    /** Its secret. Set it with `pulumi config set --path --secret`. */
+    secretKey?: string;
+  };
   /** How new workers are dealt to pools. Nothing moves. @default "weighted" */
   placement?: string;
   /** A DRS rule keeps masters that share a compute cluster on different hosts. @default true */

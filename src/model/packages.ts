@@ -13,7 +13,7 @@ function inPackage(command: string, apt = command, dnf = apt, tdnf = dnf): Packa
 }
 
 /** What drover installs for Kubernetes, where the template lacks it. */
-export function kubernetesPackages({ endpoint }: Spec, role: Role, version: string): Package[] {
+export function kubernetesPackages({ endpoint, backups }: Spec, role: Role, version: string): Package[] {
   return [
     inPackage("iptables", "iptables", "iptables-nft", "iptables"),
     inPackage("ip", "iproute2", "iproute", "iproute2"),
@@ -22,5 +22,6 @@ export function kubernetesPackages({ endpoint }: Spec, role: Role, version: stri
     // Later versions of kubeadm no longer ask for it.
     ...(version.startsWith("1.31.") ? [inPackage("conntrack", "conntrack", "conntrack-tools")] : []),
     ...(role === "master" && endpoint ? [inPackage("keepalived")] : []),
+    ...(role === "master" && backups ? [inPackage("age")] : []),
   ];
 }

@@ -36,6 +36,8 @@ export const LIVE_PARTS = [
   "endpoint",
   /** The API server's rules for OIDC logins, which it takes up as it runs. */
   "logins",
+  /** The timer by which a master writes backups. */
+  "backups",
   /** kube-proxy, CoreDNS and kubeadm's stored configuration, written through a master. */
   "builtins",
   /** The kubelet's own certificates. The kubelet restarts for them, and its pods run on. */

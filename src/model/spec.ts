@@ -146,6 +146,18 @@ export interface CloudProvider {
   images: Partial<Record<(typeof CLOUD_IMAGE_NAMES)[number], string>>;
 }
 
+/** The backups that the masters write by themselves. */
+export interface Backups {
+  /** In seconds. */
+  every: number;
+  keep: number;
+  /** An `s3://` URL, or a folder on the masters. */
+  to: string;
+  recipients: string[];
+  accessKey?: string;
+  secretKey?: string;
+}
+
 /** A validated cluster and its site. Plain data: it survives JSON. */
 export interface Spec {
   name: string;
@@ -181,6 +193,7 @@ export interface Spec {
   /** In the order in which they are applied. */
   addons: Addon[];
   cloudProvider?: CloudProvider;
+  backups?: Backups;
   placement: "weighted" | "roundRobin";
   antiAffinity: boolean;
   protect: boolean;

@@ -1,4 +1,5 @@
 export type { BackupKey } from "../clients/backup/index.js";
+export type { StoredBackup } from "../model/backup.js";
 export { DroverError, type ErrorCode, InputError, OperationError, type Problem } from "../model/errors.js";
 export type { Lock } from "../model/lock.js";
 export type { ClusterOutputs } from "../model/outputs.js";
@@ -37,6 +38,7 @@ export type { NodeChange, Review } from "./review/review.js";
 export { loadReview, saveReview } from "./review/saved.js";
 export type { Drift, Step } from "./review/steps.js";
 export type { StackTarget } from "./source.js";
+export { listBackups } from "./stored-backups.js";
 export { type UnlockOptions, unlock } from "./unlock.js";
 export { type UpOptions, up } from "./up.js";
 export { type LogEntry, type WatchOptions, watch } from "./watch/index.js";

@@ -46,6 +46,9 @@ export function withoutSecrets(spec: Spec): Spec {
     groups,
     addons,
     cloudProvider,
+    backups: spec.backups?.secretKey
+      ? { ...spec.backups, accessKey: HIDDEN, secretKey: HIDDEN }
+      : spec.backups,
     kubeadm: hide(spec.kubeadm),
     kubeProxy: hide(spec.kubeProxy),
     oidc: spec.oidc && hide(spec.oidc),

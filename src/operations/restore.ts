@@ -19,6 +19,7 @@ import { limitedTo } from "./reviewed-changes.js";
 import { Session } from "./session.js";
 import { documentOf, type StackTarget } from "./source.js";
 import { previousIn, requireCluster, type StackState } from "./state.js";
+import { fetchIfStored } from "./stored-backups.js";
 import { carryOut } from "./up.js";
 
 export interface RestoreOptions extends ApplyOptions {
@@ -76,7 +77,10 @@ export function limitsOf(plan: Plan): ReviewedChange[] {
   );
 }
 
-/** Replaces every master and brings the cluster back from a backup. The workers join it again. */
+/**
+ * Replaces every master and brings the cluster back from a backup. The workers join it again. `file` may also be "latest",
+ * or a name of `listBackups`.
+ */
 export function restore(target: StackTarget, file: string, options: RestoreOptions): Promise<RestoreResult> {
   return Session.during(target, options, async (session) => {
     const document = documentOf(session.source);
@@ -91,9 +95,10 @@ export function restore(target: StackTarget, file: string, options: RestoreOptio
         `${spec.name} has \`bootstrap: none\``,
         "Restore it with the tool that set it up.",
       );
+    const sealed = await fetchIfStored(session, spec, file, state?.dataId);
     session.announce("Opening and verifying the backup");
     const opened = join(session.scratch, "backup.tar.gz");
-    const contents = await openBackup(file, opened, options.key);
+    const contents = await openBackup(sealed, opened, options.key);
 
     const previous = previousIn(state);
     const plan = located(spec, () => withImports(spec, planRun(spec, previous, { restore: true })));

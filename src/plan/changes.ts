@@ -114,6 +114,8 @@ export function recordCauses(before: NodeRecord, after: NodeRecord): Cause[] {
       ...wording,
       parts,
     };
+    // Backups disturb nothing. But any later edit may stop them, or have older ones deleted.
+    if (key === "backups" && old[key] === undefined) return { ...cause, risk: "low" };
     if (!key.startsWith("taints.") || !key.endsWith(":NoExecute") || today[key] === undefined) return cause;
     return {
       ...cause,

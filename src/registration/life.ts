@@ -244,6 +244,11 @@ const RETURN = phases(
       (now.outOfService || now.work.vm === "replace" || now.work.vm === "resize" || hasFreshNode(now)),
   },
   { run: "uncordon" },
+  {
+    run: "applyBackups",
+    when: (now) =>
+      now.loggedIn && isMaster(now) && (planned("backups")(now) || (isJoining(now) && now.hasBackups)),
+  },
   // If this master took the API down, the plan could not see which workers that run had marked as due.
   { run: "forgetDueNodes", when: (now) => now.loggedIn && isMaster(now) && now.work.begun !== undefined },
 );

@@ -28,6 +28,7 @@ export class Login {
     const partsBy = (read: (job: Job) => RestartPart[]): RestartPart[] => (this.#job ? read(this.#job) : []);
     this.situation = {
       ...situationOf(workOf(briefing, node.name), node.role),
+      hasBackups: briefing.spec.backups !== undefined,
       get due() {
         return partsBy(dueParts);
       },

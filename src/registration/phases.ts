@@ -8,6 +8,8 @@ export interface Situation {
   role: Role;
   /** False with `bootstrap: none`. */
   hasKubernetes: boolean;
+  /** The stack file has `backups`. */
+  hasBackups: boolean;
   loggedIn: boolean;
   /** drover has never logged in to this VM before. */
   isFirstContact: boolean;
@@ -55,6 +57,7 @@ export function situationOf(work: NodeWork, role: Role, hasKubernetes = true): S
     work,
     role,
     hasKubernetes,
+    hasBackups: false,
     loggedIn: false,
     isFirstContact: false,
     hasJoined: false,

@@ -15,13 +15,14 @@ import { keyAt, takesSecret } from "../../src/plan/keys/paths.js";
 import { KEYS, type ListedKey } from "../../src/plan/keys.js";
 import * as settings from "../../src/plan/settings.js";
 import { apiServerDefaults } from "../../src/render/api-server.js";
+import { backupFiles } from "../../src/render/backups.js";
 import { keepalivedFile } from "../../src/render/keepalived.js";
 import { clusterConfiguration, masterFiles } from "../../src/render/kubeadm.js";
 import { kubeletFiles } from "../../src/render/kubelet.js";
 import { mirrorFiles } from "../../src/render/mirrors.js";
 import { runtimeSettings } from "../../src/render/runtime.js";
 import { type Keys, secure, stackOf } from "../config/stacks.js";
-import { SITE, specWith } from "../support/specs.js";
+import { RECIPIENT, SITE, specWith } from "../support/specs.js";
 
 const OIDC = { issuerUrl: "https://id.example.com", clientId: "k8s" };
 const NODES = ["prod-m01", "prod-w01"];
@@ -58,6 +59,7 @@ function rendered(spec: Spec, node: NodeRecord): Partial<Record<Part, unknown>> 
       controlPlane: [cluster, restartFiles],
       etcd: [cluster.etcd, cluster.imageRepository],
       endpoint: keepalivedFile(spec.endpoint ?? "", "eth0", spec.routerId),
+      backups: spec.backups && backupFiles(spec.name, spec.backups),
       logins: JSON.stringify(files) !== JSON.stringify(restartFiles),
       builtins: [version, cluster.imageRepository, cluster.dns, cluster.proxy, proxyDocument(spec, node)],
     }),
@@ -146,6 +148,7 @@ const EDITS: Record<string, Edit[]> = {
   "cluster.oidc": [set({ oidc: OIDC })],
   "cluster.imageRepository": [set({ imageRepository: "mirror.example.com/k8s" })],
   "cluster.containerdVersion": [set({ containerdVersion: "2.4.2" })],
+  "cluster.backups": [set({ backups: { to: "/mnt/backups", recipients: [RECIPIENT] } })],
   "cluster.routerId": [set({ routerId: 7 })],
   "cluster.kubeProxy": [set({ kubeProxy: { mode: "ipvs" } })],
 };

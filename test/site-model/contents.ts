@@ -4,6 +4,7 @@ import type { NodeRecord } from "../../src/model/roster.js";
 import type { Spec } from "../../src/model/spec.js";
 import { addonMarks } from "../../src/registration/builtins.js";
 import { type Job, wantedMarks } from "../../src/registration/job.js";
+import { backupFiles } from "../../src/render/backups.js";
 import type { Contents } from "./site.js";
 
 const rendered = new WeakMap<Spec, Map<string, Contents>>();
@@ -41,6 +42,7 @@ function render(spec: Spec, given: NodeRecord): Contents {
     ...(record.role === "master" && {
       controlPlane,
       etcd,
+      backups: spec.backups && text(backupFiles(spec.name, spec.backups)),
       endpoint: text([spec.routerId]),
       builtins: text(addonMarks(job)),
     }),

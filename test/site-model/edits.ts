@@ -1,4 +1,5 @@
 /** The edits that stories make. edits.test.ts shows that they cover every key. */
+import { RECIPIENT } from "../support/specs.js";
 import { CLOUD_PROVIDER, type Edit } from "./files.js";
 
 const PEM = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----";
@@ -41,6 +42,7 @@ export const STIRRING: Edit[] = [
     containerdVersion: "2.4.2",
     ignorePreflightErrors: ["Swap"],
     routerId: 7,
+    backups: { to: "/mnt/backups", recipients: [RECIPIENT] },
     kubeProxy: { mode: "ipvs" },
     cloudProvider: CLOUD_PROVIDER,
   }),

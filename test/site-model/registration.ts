@@ -136,6 +136,7 @@ export function applyingOn(login: Login) {
     },
     holdEndpoint,
     applyLogins() {},
+    applyBackups: () => login.put("backups"),
     dropNodeOfEarlierMachine() {},
     makeNode() {
       site.needApi();
@@ -156,6 +157,7 @@ export function applyingOn(login: Login) {
   };
   const halves = {
     applyTime: () => half("time"),
+    applyBackups: () => half("backups"),
     applyMirrors: () => half("mirrors"),
     applyEndpoint: () => half("endpoint"),
     applyRuntime: cutOff(() => ["runtime"]),

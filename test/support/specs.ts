@@ -42,3 +42,6 @@ export function specWith(cluster: Keys = {}, env: Keys = {}) {
 export function rosterWith(cluster: Keys = {}, env: Keys = {}) {
   return planCluster(specWith(cluster, env), undefined).roster;
 }
+
+/** It has the form of an age public key. */
+export const RECIPIENT = `age1${"q".repeat(58)}`;

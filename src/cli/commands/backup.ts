@@ -39,6 +39,7 @@ function keyOf({ recipient, identity }: KeyFlags): BackupKey {
 }
 
 async function runBackup(file: string | undefined, flags: BackupFlags): Promise<void> {
+  if (file === "list") return runList(flags);
   const key = keyOf(flags);
   const { attended } = await import("../run.js");
   const { backup } = await import("../../operations/index.js");
@@ -46,6 +47,19 @@ async function runBackup(file: string | undefined, flags: BackupFlags): Promise<
     backup(targetOf(flags), { ...run, key, file, beforeUpgrade: flags.beforeUpgrade }),
   );
   console.log(flags.json ? JSON.stringify(result, null, 2) : result.file);
+}
+
+async function runList(flags: TargetFlags & { json?: boolean }): Promise<void> {
+  const { attended } = await import("../run.js");
+  const { listBackups } = await import("../../operations/index.js");
+  const { tableLines } = await import("../print/table.js");
+  const backups = await attended((run) => listBackups(targetOf(flags), run));
+  const table = tableLines(
+    ["Backup", "Taken"],
+    backups.map(({ name, takenAt }) => [name, takenAt]),
+  );
+  if (flags.json) console.log(JSON.stringify(backups, null, 2));
+  else console.log(backups.length > 0 ? table.join("\n") : "The store has no backup of this cluster.");
 }
 
 async function runRestore(file: string, flags: ApplyFlags & KeyFlags): Promise<void> {
@@ -61,8 +75,12 @@ export function register(program: Command): void {
     "backup",
     "write a verified, encrypted archive of etcd and the PKI",
     "backup -s prod prod.age --recipient age1...",
+    "backup list -s prod",
   )
-    .argument("[file]", "where to write it (default: <cluster>-<time>.tar.gz.age)")
+    .argument(
+      "[file]",
+      "where to write it (default: <cluster>-<time>.tar.gz.age), or `list` for the scheduled ones",
+    )
     .option("--recipient <key>", "an age public key to encrypt for; may be repeated", repeated)
     .addOption(new Option("--identity <file>", "an age key file to encrypt for").conflicts("recipient"))
     .option("--before-upgrade", "fetch the backup that a master took before the last upgrade")
@@ -78,7 +96,7 @@ export function register(program: Command): void {
       "restore -s prod prod.age --identity key.txt",
     ),
   )
-    .argument("<file>", "a file that `drover backup` wrote")
+    .argument("<file>", "a file that `drover backup` wrote, a name of `drover backup list`, or `latest`")
     .option("--identity <file>", "the age key file that opens it")
     .addHelpText("after", KEY_HELP)
     .action(runRestore);

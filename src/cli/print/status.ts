@@ -32,6 +32,7 @@ export function statusText({
   etcdSize,
   kubeconfigExpiry,
   kubernetesVersion,
+  newestBackup,
   nodes,
   spread,
   etcd,
@@ -51,6 +52,9 @@ export function statusText({
       paint("bold", `${name}: Kubernetes ${kubernetesVersion} at ${endpoint}`, process.stdout),
       ...(etcd.length > 0 ? [`etcd: ${healthy} of ${etcd.length} members healthy${size}`] : []),
       ...(endpointHolders.length > 0 ? [`endpoint: held by ${endpointHolders.join(", ")}`] : []),
+      ...(newestBackup
+        ? [`newest backup: ${Math.floor(newestBackup.ageSeconds / 60)} min old, ${newestBackup.name}`]
+        : []),
       ...(kubeconfigExpiry ? [`kubeconfig: ends on ${kubeconfigExpiry.slice(0, 10)}`] : []),
     ],
     tableLines(

@@ -76,7 +76,7 @@ export function* checkCloudProvider({ cloudProvider, bootstrap, overrides }: Spe
   }
 }
 
-function needsKubernetes(key: string): Problem {
+export function needsKubernetes(key: string): Problem {
   const remedy = "Take it out, or use bootstrap: kubeadm.";
   return { key: `cluster.${key}`, message: "needs Kubernetes, and bootstrap is none", remedy };
 }

@@ -6,6 +6,7 @@ import { MAX_NODES } from "../schema/node.js";
 import { checkDataPlace } from "../secrets.js";
 import { checkAddons, checkCloudProvider } from "./addons.js";
 import { checkAddresses } from "./addresses.js";
+import { checkBackups } from "./backups.js";
 import { checkPassedOn } from "./passed-on.js";
 import { checkPodOverrides, checkPodRoom, checkRanges } from "./ranges.js";
 import { checkCounts, checkGroups, checkNames, nodeCount } from "./shape.js";
@@ -37,6 +38,7 @@ const CHECKS: Check[] = [
   { reads: ["podNetwork"], run: checkAddons },
   { reads: [], run: checkDataPlace },
   { reads: ["podNetwork", "kubeadm.*"], run: checkPassedOn },
+  { reads: ["backups\\..*"], run: checkBackups },
   { reads: ["csi"], run: checkCloudProvider },
 ];
 

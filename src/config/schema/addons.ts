@@ -51,7 +51,7 @@ const user = scalar<string>({
 });
 
 /** It is never echoed. */
-const password = scalar<string>({
+export const password = scalar<string>({
   title: "secret",
   expected: "a password, set with pulumi config set --path --secret",
   read(_, raw) {

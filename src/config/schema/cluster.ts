@@ -11,6 +11,7 @@ import {
   kubernetesVersion,
   memory,
 } from "./amounts.js";
+import { backupsSchema } from "./backups.js";
 import { key, words } from "./kit.js";
 import {
   annotations,
@@ -173,6 +174,7 @@ export const clusterSchema = z.object({
     cloudProviderSchema.optional(),
     "The vSphere CPI and CSI driver. Adding or removing it restarts every node.",
   ),
+  backups: key(backupsSchema.optional(), "Has the masters write encrypted backups on a schedule."),
   placement: key(
     choice("weighted", "roundRobin").prefault("weighted"),
     "How new workers are dealt to pools. Nothing moves.",

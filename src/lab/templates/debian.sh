@@ -8,7 +8,7 @@ shift
 
 base=systemd,systemd-sysv,systemd-timesyncd,dbus,cloud-init,python3-netifaces,netplan.io,openssh-server,sudo,ca-certificates
 extra="containerd runc containernetworking-plugins keepalived conntrack iptables nftables socat ethtool curl procps"
-extra+=" cloud-guest-utils xfsprogs iproute2 kmod jq busybox-static"
+extra+=" cloud-guest-utils xfsprogs iproute2 kmod jq busybox-static age"
 
 mkdir "$out/debian"
 # shellcheck disable=SC2016 # mmdebstrap expands the hooks

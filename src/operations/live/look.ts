@@ -4,6 +4,7 @@ import { findIn } from "../../clients/kubernetes/reader.js";
 import { goneObjects, goneProblems } from "../../health/objects.js";
 import { readSight } from "../../health/sight.js";
 import { workloadProblems, workloadsOf } from "../../health/workloads.js";
+import { isOfData, type StoredBackup } from "../../model/backup.js";
 import { DroverError, OperationError, type Problem } from "../../model/errors.js";
 import type { NodeRecord } from "../../model/roster.js";
 import type { ClusterSight } from "../../model/sight.js";
@@ -14,6 +15,7 @@ import { ControlPlane } from "../../registration/control-plane.js";
 import { type EtcdStore, etcdMembers, etcdStore } from "../../registration/etcd.js";
 import type { Host, Variables } from "../../registration/host.js";
 import { inspect, whyForeign } from "../../registration/inspect.js";
+import { listThrough } from "../../registration/parts/backups.js";
 import type { Member } from "../../registration/quorum.js";
 import type { Previous } from "../../state/previous.js";
 import type { ClusterState } from "../state.js";
@@ -45,6 +47,8 @@ export interface Sightings {
   /** By the name of each node that was reached. */
   vitals: Map<string, Vitals>;
   workloads: Problem[];
+  /** The cluster's own scheduled backups, oldest first, if a master could list them. `failures` are of the masters' last tries. */
+  backups?: { stored: StoredBackup[]; failures: string[] };
   failures: string[];
 }
 
@@ -93,7 +97,23 @@ export class Look {
     };
     const workers = roster.nodes.filter(({ role }) => role === "worker");
     await this.#atNodes(access, [...masters.filter((_, at) => found[at]), ...workers], variables);
+    if (spec.backups) await this.#atBackups(hosts);
     if (plane) this.seen.workloads = (await this.#atWorkloads(plane).catch(this.#noting("API"))) ?? [];
+  }
+
+  async #atBackups(masters: Host[]): Promise<void> {
+    const { spec, dataId } = this.cluster;
+    const ask = async (host: Host): Promise<void> => {
+      const { backups, failure } = await listThrough(host, spec.name);
+      const { stored = [], failures = [] } = this.seen.backups ?? {};
+      // Masters whose folders are not shared each have backups of their own.
+      const all = [...stored, ...backups.filter((each) => isOfData(each, dataId))];
+      this.seen.backups = {
+        stored: all.sort((a, b) => a.name.localeCompare(b.name)),
+        failures: [...failures, ...(failure ? [`${host.peer.name}: ${failure}`] : [])],
+      };
+    };
+    await Promise.all(masters.map((host) => ask(host).catch(this.#noting(host.peer.name))));
   }
 
   async #atWorkloads(plane: ControlPlane): Promise<Problem[]> {

@@ -12,7 +12,14 @@ import type { StackTarget } from "../source.js";
 import { type ClusterState, requireCluster, requireStack } from "../state.js";
 import { withAccess } from "./cluster-access.js";
 import { type Expiry, Look, type Sightings } from "./look.js";
-import { endpointProblems, etcdProblems, nodeProblems, quotaOf, routeProblems } from "./symptoms.js";
+import {
+  backupProblems,
+  endpointProblems,
+  etcdProblems,
+  nodeProblems,
+  quotaOf,
+  routeProblems,
+} from "./symptoms.js";
 
 export interface NodeStatus extends Pick<NodeRecord, "name" | "role" | "group" | "pool" | "address"> {
   /** "missing" has no Node object. "unknown" is for when the API was not asked or did not answer. */
@@ -38,6 +45,8 @@ export interface ClusterStatus {
   etcdSize?: { bytes: number; quotaBytes: number };
   /** When the stack's own kubeconfig ends, as an ISO time. */
   kubeconfigExpiry?: string;
+  /** With `backups`, the newest that the masters have written. */
+  newestBackup?: { name: string; takenAt: string; ageSeconds: number };
   /** All that is unwell. Empty for a healthy cluster. */
   problems: string[];
 }
@@ -76,9 +85,11 @@ export function statusOf(
     ...routeProblems(spec, nodes, seen),
     ...etcdProblems(spec, masters, seen),
     ...endpointProblems(spec, masters, seen),
+    ...backupProblems(spec, seen, now),
     ...seen.workloads,
     ...endingProblems(STORED_KUBECONFIG, [kubeconfigExpiry], now),
   ];
+  const newest = seen.backups?.stored.at(-1);
   const { fixed, kubernetesVersion } = roster.cluster;
   return {
     name: fixed.name,
@@ -90,6 +101,11 @@ export function statusOf(
     etcd: seen.etcd,
     etcdSize: seen.store && { bytes: seen.store.bytes, quotaBytes: quotaOf(spec) },
     kubeconfigExpiry,
+    newestBackup: newest && {
+      name: newest.name,
+      takenAt: newest.takenAt,
+      ageSeconds: Math.max(0, Math.round((now - Date.parse(newest.takenAt)) / 1000)),
+    },
     problems: [...seen.failures, ...problems.map(sentenceOf)],
   };
 }

@@ -8,6 +8,7 @@ import { namesOf } from "../../model/lookup.js";
 import type { NodeRecord, Roster } from "../../model/roster.js";
 import { plainVersion } from "../../model/sight.js";
 import type { Spec } from "../../model/spec.js";
+import { overdueAfter } from "../../render/backups.js";
 import type { Sightings } from "./look.js";
 
 const DEFAULT_QUOTA_BYTES = 2 * 2 ** 30;
@@ -116,4 +117,18 @@ export function endpointProblems(
   }
   const remedy = `Run \`drover ssh ${reached[0]?.name} sudo systemctl start keepalived\`, on each master whose API is ready.`;
   return [{ message: `no master that answers holds the endpoint ${endpoint}`, remedy }];
+}
+
+export function backupProblems({ backups }: Spec, seen: Sightings, now: number): Problem[] {
+  if (!backups || !seen.backups) return [];
+  const newest = seen.backups.stored.at(-1);
+  if (newest && (now - Date.parse(newest.takenAt)) / 1000 <= overdueAfter(backups)) return [];
+  const state = newest ? `the newest is from ${newest.takenAt}` : `${backups.to} has none`;
+  const why = seen.backups.failures.map((failure) => `; ${failure}`).join("");
+  return [
+    {
+      message: `a backup is overdue: ${state}${why}`,
+      remedy: "See `drover logs MASTER --unit drover-backup`.",
+    },
+  ];
 }

@@ -73,6 +73,14 @@ export const CLUSTER: Table<Omit<Spec, Nested>> = {
 
   routerId: { ...LIVE_ON_MASTERS, parts: ["endpoint"], fingerprint: asText },
   kubeProxy: { ...LIVE_ON_MASTERS, parts: ["builtins"], fingerprint: digest, secret: "inside" },
+  backups: {
+    ...LIVE_ON_MASTERS,
+    parts: ["backups"],
+    fingerprint: digest,
+    secret: ["accessKey", "secretKey"],
+    shownAs: (backups) => ({ ...backups, every: `${backups.every}s` }),
+    whenEmpty: "harmful",
+  },
   podNetwork: { ...LIVE_ON_MASTERS, fingerprint: asText, isChoice: true },
   flannel: { ...LIVE_ON_MASTERS, fingerprint: digest },
   addons: { ...LIVE, passwordProne: true, whenEmpty: "harmful" },

@@ -5,6 +5,7 @@
 import type { Part } from "../../model/parts.js";
 import type { Chore } from "../../model/spec.js";
 import type { Job } from "../job.js";
+import { applyBackups } from "./backups.js";
 import type { ControlPlanePart } from "./control-plane.js";
 import { applyEndpoint } from "./endpoint.js";
 import { applyKubelet, renewKubeletCertificates } from "./kubelet.js";
@@ -47,5 +48,6 @@ export const applyPart: Record<NodePart, (job: Job) => Promise<void>> = {
   disk: applyDisk,
   endpoint: applyEndpoint,
   logins: applyLogins,
+  backups: applyBackups,
   kubeletCertificates: renewKubeletCertificates,
 };

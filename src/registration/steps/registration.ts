@@ -119,6 +119,7 @@ function applyActions(access: Access, login: Login) {
     },
     applyEndpoint: apply("endpoint"),
     holdEndpoint: () => parts.holdEndpoint(login.job),
+    applyBackups: apply("backups"),
     applyLogins: apply("logins"),
     dropNodeOfEarlierMachine: () => dropNodeOfEarlierMachine(login.job),
     makeNode: async () => describeNode(await ControlPlane.find(access), login.job, false),

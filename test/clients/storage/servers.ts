@@ -54,12 +54,17 @@ export const folder: Supplier = async () => async () => {
   };
 };
 
-export const moto: Supplier = async () => {
+/** The folder that moto is installed in, for PYTHONPATH. */
+export async function motoFolder() {
   const packages = ["moto[s3]==5.2.5", "flask", "flask-cors"];
-  const site = await cached(
+  return cached(
     { name: "moto", inputs: [packages, await run(["python3", "-V"])], title: "fetching moto" },
     (into) => run(["python3", "-m", "pip", "install", "-q", "--no-compile", "--target", into, ...packages]),
   );
+}
+
+export const moto: Supplier = async () => {
+  const site = await motoFolder();
   return async () => {
     const [port = 0] = await freePorts(1);
     const env = {
