@@ -22,6 +22,7 @@ export default defineConfig({
     projects: [
       project("unit", 1, true),
       project("engine", 5, true),
+      project("slow", 5, true),
       project("e2e", 15, false),
       project("long", 30, false),
       project("faults", 30, false),
