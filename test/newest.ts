@@ -20,7 +20,9 @@ try {
   const PATH = [bin, join(copy, "node_modules/.bin"), process.env.PATH].join(delimiter);
   const run = execa({ cwd: copy, stdio: "inherit", env: { PATH, DROVER_TEST_NEWEST: "1" } });
   await run`npm install --no-save --ignore-scripts --no-audit --no-fund ${NEWEST_PACKAGES}`;
-  const { failed } = await run({ reject: false })`vitest run --project=engine --project=slow ${process.argv.slice(2)}`;
+  const { failed } = await run({
+    reject: false,
+  })`vitest run --project=engine --project=slow ${process.argv.slice(2)}`;
   process.exitCode = Number(failed);
 } finally {
   rmSync(scratch, { recursive: true, force: true });

@@ -6,7 +6,7 @@ export interface StoredBackup {
   name: string;
   /** An ISO time. */
   takenAt: string;
-  /** The start of the id of its cluster's data. A cluster that is made anew under the same name has another. */
+  /** It stands for the stack that wrote it. A stack that is made anew has another, even if it is restored from this one. */
   series: string;
 }
 
@@ -22,6 +22,7 @@ export function backupsAmong(names: string[], cluster: string): StoredBackup[] {
   });
 }
 
-export function isOfData({ series }: StoredBackup, dataId: string | undefined): boolean {
-  return dataId?.startsWith(series) ?? true;
+/** `run` is the name of the stack's briefings, which stays the same for as long as its state does. */
+export function seriesOf(run: string): string {
+  return run.slice(0, 8);
 }

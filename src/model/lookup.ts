@@ -1,5 +1,5 @@
 import type { Pool } from "./environment.js";
-import type { NodeRecord, NodeRef } from "./roster.js";
+import type { NodeRecord, NodeRef, Roster } from "./roster.js";
 import { type Group, MASTER_GROUP, type NodeOverride, type Spec } from "./spec.js";
 import type { Peer } from "./steps.js";
 
@@ -58,6 +58,11 @@ export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => str
     else groups.set(keyOf(item), [item]);
   }
   return groups;
+}
+
+/** A group's nodes, less its spares. */
+export function countedNodes({ cluster, nodes }: Roster, group: string): NodeRecord[] {
+  return nodes.filter((node) => node.group === group && !cluster.spares?.includes(node.serial));
 }
 
 /** A few names for a message. */

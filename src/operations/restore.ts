@@ -95,7 +95,7 @@ export function restore(target: StackTarget, file: string, options: RestoreOptio
         `${spec.name} has \`bootstrap: none\``,
         "Restore it with the tool that set it up.",
       );
-    const sealed = await fetchIfStored(session, spec, file, state?.dataId);
+    const sealed = await fetchIfStored(session, spec, file, state?.previous.series);
     session.announce("Opening and verifying the backup");
     const opened = join(session.scratch, "backup.tar.gz");
     const contents = await openBackup(sealed, opened, options.key);

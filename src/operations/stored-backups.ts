@@ -1,9 +1,10 @@
 /** The backups that the masters have written: listing them, and fetching one for a restore. */
 import { existsSync, writeFileSync } from "node:fs";
+import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { withBackend } from "../clients/storage/open.js";
 import type { Store } from "../clients/storage/store.js";
-import { backupsAmong, isOfData, type StoredBackup } from "../model/backup.js";
+import { backupsAmong, type StoredBackup } from "../model/backup.js";
 import { DroverError, InputError } from "../model/errors.js";
 import type { Spec } from "../model/spec.js";
 import { ControlPlane } from "../registration/control-plane.js";
@@ -20,7 +21,10 @@ import { requireCluster } from "./state.js";
 const LATEST = "latest";
 
 /** Opens the store from this machine, with the caller's own login. */
-function withStore<T>({ name, backups }: Spec, use: (store: Store) => Promise<T>): Promise<T> {
+function withStore<T>(
+  { name, backups }: Spec,
+  use: (store: Pick<Store, "list" | "get">) => Promise<T>,
+): Promise<T> {
   if (!backups)
     throw new RefusedError(`${name} has no scheduled backups`, "Add `backups` to its stack file.");
   const { to } = backups;
@@ -29,7 +33,7 @@ function withStore<T>({ name, backups }: Spec, use: (store: Store) => Promise<T>
       `this machine has no folder ${to}`,
       "Mount it there, or copy a backup here and give that file.",
     );
-  if (isFolder(to)) return withBackend(`file://${to}`, {}, use);
+  if (isFolder(to)) return use({ list: () => readdir(to), get: (name) => readFile(join(to, name)) });
   const url = new URL(to);
   url.searchParams.set("region", url.searchParams.get("region") || DEFAULT_REGION);
   return withBackend(url.href, {}, use);
@@ -56,16 +60,17 @@ export function listBackups(target: StackTarget, options: RunOptions = {}): Prom
   });
 }
 
-/** `dataId` is that of the stack's cluster. A stack that was lost has none. */
-export function chooseBackup(all: StoredBackup[], wanted: string, dataId: string | undefined): StoredBackup {
-  const own = all.filter((each) => isOfData(each, dataId));
+/** `series` is the stack's own. One that was lost has none, or has written nothing yet. */
+export function chooseBackup(all: StoredBackup[], wanted: string, series: string | undefined): StoredBackup {
+  const written = all.filter((each) => each.series === series);
+  const own = written.length > 0 ? written : all;
   const refuse = (message: string): InputError =>
     new InputError([
       { message, remedy: "Give one of the names that `drover backup list` prints, or a file." },
     ]);
   if (wanted === LATEST && new Set(own.map(({ series }) => series)).size > 1)
     throw refuse(
-      "the store has backups of several clusters of this name, so the latest may be of the wrong one",
+      "the store has backups of several stacks of this name, so the latest may be of the wrong one",
     );
   const chosen = wanted === LATEST ? own.at(-1) : all.find(({ name }) => name === wanted);
   if (chosen) return chosen;
@@ -79,11 +84,11 @@ export async function fetchIfStored(
   session: Session,
   spec: Spec,
   given: string,
-  dataId?: string,
+  series?: string,
 ): Promise<string> {
   if (existsSync(given) || (given !== LATEST && backupsAmong([given], spec.name).length === 0)) return given;
   return withStore(spec, async (store) => {
-    const { name } = chooseBackup(backupsAmong(await store.list(""), spec.name), given, dataId);
+    const { name } = chooseBackup(backupsAmong(await store.list(""), spec.name), given, series);
     session.announce(`Fetching ${name}`);
     const content = await store.get(name);
     if (!content) throw new RefusedError(`${name} has just been deleted from the store`, "Run this again.");

@@ -1,13 +1,12 @@
 import { withTokenForJwt } from "../clients/vault/lifetime.js";
 import { Glance } from "../health/glance.js";
 import { sentenceOf } from "../health/sight.js";
+import { digestOf } from "../model/digest.js";
 import { InputError, messageOf, OperationError } from "../model/errors.js";
-import { excessOver } from "../plan/excess.js";
 import { REVIEWED_FILES } from "../state/names.js";
 import { type ApplyOptions, type ApplyResult, approve, type ResultFor } from "./approval.js";
 import { forgetChartErrors, holdsChartErrors } from "./chart-errors.js";
 import type { StackDocument } from "./document.js";
-import { RefusedError } from "./errors.js";
 import { holdingAddons } from "./held-addons.js";
 import { type HookRun, runHook, runNodeHooks } from "./hooks.js";
 import { reviewUp } from "./preview.js";
@@ -16,6 +15,7 @@ import { spareDeletedRules } from "./recovery/rules.js";
 import { forgetVanished } from "./recovery/vanished.js";
 import type { Review } from "./review/review.js";
 import { refuseIfMoved, refuseIfOutdated, whatMoved } from "./review/saved.js";
+import { failAfterFirstRun, refuseUnreviewed } from "./review/second-run.js";
 import { limitedTo } from "./reviewed-changes.js";
 import { Session } from "./session.js";
 import { documentOf, type StackTarget } from "./source.js";
@@ -73,31 +73,24 @@ export async function applyDocument(
     if (review.goneObjects) await session.engine.refresh(review.goneObjects);
   };
   const env = limitedTo(session, review.changes);
+  const config = configDigestOf(document);
   const result = await carryOut(session, document, state, review, { ...options, prepare, env });
   if (!review.secondRun) return result;
-  return { ...(await applySecondRun(session, document.asSaved(), review, options)), review };
+
+  const saved = document.asSaved();
+  const confirm = (second: Review): boolean => {
+    refuseUnreviewed(review, second, saved.isEditedMeanwhile || configDigestOf(saved) !== config);
+    return true;
+  };
+  const again = { ...options, reviewed: undefined, refresh: false, confirm };
+  const second = await applyDocument(session, saved, await session.readState(), again)
+    .catch(failAfterFirstRun)
+    .catch(withConfigOf(saved));
+  return { ...second, review };
 }
 
-/** It was approved with the first run, so it may do what that review showed of it, and no more. */
-async function applySecondRun(
-  session: Session,
-  document: StackDocument,
-  first: Review,
-  { reviewed: _, ...options }: UpOptions,
-): Promise<ApplyResult> {
-  const confirm = ({ changes, secondRun = [], fingerprint }: Review): boolean => {
-    const [excess] = [...excessOver(changes, first.secondRun ?? []), ...secondRun];
-    const isEdited = document.isEditedMeanwhile || fingerprint?.files !== first.fingerprint?.files;
-    if (!excess && !isEdited) return true;
-    const why = excess
-      ? `it would also ${excess.action} ${excess.node}`
-      : "the files have been edited meanwhile";
-    throw new RefusedError(`the first run is done, and the second is not, as ${why}`, "Run `drover up`.");
-  };
-  const state = await session.readState();
-  return applyDocument(session, document, state, { ...options, refresh: false, confirm }).catch(
-    withConfigOf(document),
-  );
+function configDigestOf(document: StackDocument): string | undefined {
+  return document.hasCluster ? digestOf(document.spec()) : undefined;
 }
 
 /** Applies what has been approved, unless config or state have moved since its review. */

@@ -19,7 +19,7 @@ import { asksRebalance, planRequests } from "./requests.js";
 import { automationRefusals, planScaling, scalingWarnings, withCounts } from "./scaling.js";
 import { clusterSettings } from "./settings.js";
 import { shadowedServers } from "./site-servers.js";
-import { masterMoveRefusals, replacedWorkers, secondRunOf, secondRunWarnings } from "./surge.js";
+import { moveRefusals, moveWarnings, replacedWorkers, secondRunOf, secondRunWarnings } from "./surge.js";
 import { containerdRefusals, targetVersion, versionRefusals, versionWarnings } from "./versions.js";
 import { blindWarnings, warningsOf } from "./warnings.js";
 import { inWaves } from "./waves.js";
@@ -98,7 +98,7 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
     ...refusals.countRefusals(given),
     ...automationRefusals(given),
     ...choreRefusals(spec, run.requests),
-    ...masterMoveRefusals(spec, members),
+    ...moveRefusals(spec, members),
     ...containerdRefusals(spec, run.version),
     ...smallMasterRefusals(spec, members.arrivals, stayers),
     ...shadowed.refusals,
@@ -133,7 +133,8 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
       ...scalingWarnings(scaling),
       ...run.requests.warnings,
       ...shadowed.warnings,
-      ...secondRunWarnings(secondRun),
+      ...secondRunWarnings(secondRun, isOrdinary),
+      ...moveWarnings(spec, members),
     ],
   };
 }

@@ -1,4 +1,4 @@
-/** Spare nodes: how many a run needs, and what it says of the run that takes them out. */
+/** Nodes that join so that others can go: how many spares a run needs, and what it says of them and of a rebalance. */
 import type { Problem } from "../model/errors.js";
 import { groupBy, namesOf } from "../model/lookup.js";
 import type { Change } from "../model/plan.js";
@@ -30,22 +30,35 @@ export function secondRunOf(nodes: NodeRecord[], { spares }: Membership): Change
     .flatMap((node) => changeOf(node, [{ action: "delete", reason: SPARE_GOES }]));
 }
 
-export function secondRunWarnings(changes: Change[]): string[] {
+/** `isPlanned`: drover goes on to that run by itself. */
+export function secondRunWarnings(changes: Change[], isPlanned: boolean): string[] {
   const names = namesOf(changes.map(({ node }) => ({ name: node })));
-  return changes.length > 0
-    ? [`A second run is due, to take out ${names}. drover's verbs do both. With plain Pulumi, run up again.`]
-    : [];
+  const how = isPlanned ? "drover's verbs do both. With plain Pulumi, run up again." : "Run up for it.";
+  return changes.length > 0 ? [`A second run is due, to take out ${names}. ${how}`] : [];
 }
 
-/** With no endpoint, the cluster's address is its one master's. */
-export function masterMoveRefusals(spec: Spec, { arrivals }: Membership): Problem[] {
-  const moves = arrivals.some(({ role, purpose }) => role === "master" && purpose);
-  if (!moves || spec.endpoint || spec.externalEndpoint || spec.bootstrap === "none") return [];
-  return [
-    {
-      key: "cluster.rebalance",
-      message: "would move the master, and a cluster with no endpoint can't take another",
-      remedy: "Move its VM in vCenter instead, or give its pool a weight above 0.",
-    },
-  ];
+export function moveRefusals(spec: Spec, { arrivals, moved }: Membership): Problem[] {
+  const key = "cluster.rebalance";
+  const movesMaster = arrivals.some(({ role, purpose }) => role === "master" && purpose);
+  if (spec.bootstrap === "none" && (movesMaster || moved.length > 0)) {
+    const message =
+      "would delete nodes, and with `bootstrap: none` drover can move neither their pods nor etcd's data";
+    return [
+      {
+        key,
+        message,
+        remedy: "Raise the count, join the new nodes with your own tool, then list the old in remove.",
+      },
+    ];
+  }
+  // With no endpoint, the cluster's address is its one master's.
+  if (!movesMaster || spec.endpoint || spec.externalEndpoint) return [];
+  const message = "would move the master, and a cluster with no endpoint can't take another";
+  return [{ key, message, remedy: "Move its VM in vCenter instead, or give its pool a weight above 0." }];
+}
+
+export function moveWarnings({ overrides }: Spec, { leavers, moved }: Membership): string[] {
+  return leavers
+    .filter(({ node }) => moved.includes(node.serial) && Object.hasOwn(overrides, node.name))
+    .map(({ node }) => `The rebalance takes ${node.name}, and no new node gets its overrides.`);
 }

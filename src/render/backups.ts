@@ -47,11 +47,11 @@ export function overdueAfter(backups: Backups): number {
   return backups.every + grace + 2 * tick;
 }
 
-export function backupFiles(cluster: string, backups: Backups): NodeFile[] {
+export function backupFiles(cluster: string, series: string, backups: Backups): NodeFile[] {
   const { every, keep, to, recipients, accessKey, secretKey } = backups;
   const { tick, grace } = timesOf(backups);
   const store = isFolder(to) ? { folder: to } : { ...bucketOf(to), accessKey, secretKey };
-  const settings = { format: BACKUP_FORMAT, cluster, every, grace, keep, recipients, store };
+  const settings = { format: BACKUP_FORMAT, cluster, series, every, grace, keep, recipients, store };
   const agent = `/usr/bin/python3 -B ${BACKUP_AGENT}/main.py`;
   const service = [
     "[Unit]",

@@ -1,11 +1,13 @@
 /** Reads a stack's stored resources, and says what earlier runs have done to one cluster. */
+
+import { seriesOf } from "../model/backup.js";
 import { InputError } from "../model/errors.js";
 import type { History } from "../model/history.js";
 import { unionOf } from "../model/parts.js";
 import type { WatchRequest } from "../model/plan.js";
 import { type ClusterRecord, FORMAT } from "../model/roster.js";
 import { DEFAULT_PARALLELISM, type Spec } from "../model/spec.js";
-import type { RegistrationOutput } from "../model/steps.js";
+import { ENV, type RegistrationOutput } from "../model/steps.js";
 import { runsOf, spellRuns } from "../plan/addresses.js";
 import { dataPlaceOf } from "../plan/data-place.js";
 import { type AppliedAddons, type Origins, readAppliedAddons, type Sources } from "./addons.js";
@@ -41,6 +43,8 @@ export interface Previous extends History {
   ledger?: string[];
   /** What tells the cluster's data from any other, once a registration has reported it. */
   dataId?: string;
+  /** What the names of this stack's scheduled backups end in. */
+  series?: string;
   /** The admin's. */
   kubeconfig?: string;
   /** VMs that drover no longer manages, and will never ask vCenter to delete. */
@@ -129,6 +133,7 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
   const lastFinished = child(LIFETIME_TYPE, "lifetime")?.outputs?.finished as number | undefined;
   const finished = lastFinished === outputs.runs;
   const isPrepared = !outputs.prepares || revisionOf(prepare) >= Number(outputs.runs);
+  const run = (members?.outputs?.environment as Record<string, string> | undefined)?.[ENV.run];
   const spec = outputs.spec && withDefaults(outputs.spec);
   return {
     ...readNodes(outputs, components, resources, { finished, isPrepared }),
@@ -140,6 +145,7 @@ export function readPrevious(resources: StoredResource[], which: Which = {}): Pr
     lastFinished,
     settled: members !== undefined,
     ledger: outputs.ledger,
+    series: run && seriesOf(run),
     kubeconfig: textOf(child(COMMAND_TYPE, "kubeconfig"), "stdout"),
     retired: children
       .filter(({ type, name }) => type === MACHINE_TYPE && name.startsWith("retired-"))

@@ -101,10 +101,12 @@ call("kv/compaction", {"revision": call("kv/deleterange", {"key": filler["key"]}
     await project.kubectl("rollout", "status", "deployment/shop", "--timeout=240s");
     await expectSettled(lab, project, "m01", "m02", "m03");
     await expectNewPodsToWork(project, "dev-m02", "restored");
-    expect((await listed()).at(-1)).toMatchObject({
-      series: newest.series,
-      name: expect.not.stringMatching(newest.name),
-    });
+    // The new stack writes a series of its own, and leaves the old one whole.
+    const now = await listed();
+    expect(now.filter(({ series }) => series === newest.series)).toHaveLength(3);
+    expect(now.at(-1).series).not.toBe(newest.series);
+    const again = await drover(project, "restore", "latest", "--identity", "key.txt", "--dry-run");
+    expect(again.output).toMatch(new RegExp(`Fetching \\S+${now.at(-1).series}`));
   });
 
   test("taking the key out ends them, and leaves no login on a master", async () => {

@@ -45,7 +45,7 @@ describe("the key backups", () => {
     ["s3://my.team", "https://s3.us-east-1.amazonaws.com/my.team/", ""],
     ["s3://team/a/b/?endpoint=minio.test:9000&use_path_style=true", "https://minio.test:9000/team/", "a/b/"],
   ])("reads %s as Pulumi would", (to, url, prefix) => {
-    const [settings] = backupFiles("prod", specWith({ backups: { ...S3, to } }).backups);
+    const [settings] = backupFiles("prod", "aaaaaaaa", specWith({ backups: { ...S3, to } }).backups);
     expect(JSON.parse(settings.content).store).toMatchObject({ url, prefix });
   });
 });
@@ -57,12 +57,12 @@ describe("the store's backups", () => {
     expect(all.map(({ takenAt }) => takenAt.slice(0, 13))).toEqual(
       ["01", "02", "03"].map((day) => `2027-01-${day}T06`),
     );
-    expect(chooseBackup(all, "latest", "aaaaaaaa-1").name).toBe(named(2));
+    expect(chooseBackup(all, "latest", "aaaaaaaa").name).toBe(named(2));
     expect(chooseBackup(all, named(1), undefined).name).toBe(named(1));
   });
 
   it("have no latest for a lost stack once a new cluster of the same name has written there", () => {
-    expect(() => chooseBackup(all, "latest", undefined)).toThrow("several clusters of this name");
+    expect(() => chooseBackup(all, "latest", undefined)).toThrow("several stacks of this name");
     expect(chooseBackup(all.slice(0, 2), "latest", undefined).name).toBe(named(2));
   });
 

@@ -59,7 +59,7 @@ function rendered(spec: Spec, node: NodeRecord): Partial<Record<Part, unknown>> 
       controlPlane: [cluster, restartFiles],
       etcd: [cluster.etcd, cluster.imageRepository],
       endpoint: keepalivedFile(spec.endpoint ?? "", "eth0", spec.routerId),
-      backups: spec.backups && backupFiles(spec.name, spec.backups),
+      backups: spec.backups && backupFiles(spec.name, "aaaaaaaa", spec.backups),
       logins: JSON.stringify(files) !== JSON.stringify(restartFiles),
       builtins: [version, cluster.imageRepository, cluster.dns, cluster.proxy, proxyDocument(spec, node)],
     }),

@@ -3,9 +3,11 @@ import { describe, expect, it } from "vitest";
 import { parse, stringify } from "yaml";
 import { requestChore, requestRebalance } from "../../src/config/edit.js";
 import { parseRoster } from "../../src/config/index.js";
+import { historyOf } from "../../src/model/history.js";
 import { reportOf } from "../../src/operations/review/report.js";
 import { reviewPlan } from "../../src/operations/review/review.js";
-import { rosterWith } from "../support/specs.js";
+import { lastRunOf } from "../../src/operations/watch/observe.js";
+import { rosterWith, specWith } from "../support/specs.js";
 import { actions, layout, plan, pools, workOf } from "./planning.js";
 
 const living = rosterWith();
@@ -71,6 +73,11 @@ describe("maxSurge", () => {
     expect(plan(stored(second), keys)).toMatchObject({ changes: [], roster: second.roster });
   });
 
+  it("leaves watch at work until the second run", () => {
+    const state = { previous: historyOf(first.roster), pending: [] };
+    expect(lastRunOf(state, { spec: specWith(keys), roster: first.roster }).unfinished).toBeUndefined();
+  });
+
   it("keeps a spare for good when the count is raised", () => {
     const grown = plan(stored(first), { ...keys, nodes: 7 });
     expect([grown.changes, grown.roster.cluster.spares]).toEqual([[], undefined]);
@@ -134,6 +141,22 @@ describe("rebalance", () => {
       }),
       { seed: 1, numRuns: 150 },
     );
+  });
+
+  it("moves nothing where drover can't move the data, and names overrides that go", () => {
+    const bare = { bootstrap: "none", endpoint: undefined };
+    const vms = plan(undefined, bare, pools(1, 0)).roster;
+    for (const weights of [pools(0, 1), pools(1, 1)])
+      expect(() => plan(vms, { ...bare, rebalance: 1 }, weights)).toThrow(
+        "neither their pods nor etcd's data",
+      );
+    const keys = { overrides: { "prod-w03": { labels: { gpu: "yes" } } } };
+    const { warnings } = plan(
+      plan(undefined, keys, pools(1, 0)).roster,
+      { ...keys, rebalance: 1 },
+      pools(1, 1),
+    );
+    expect(warnings).toContain("The rebalance takes prod-w03, and no new node gets its overrides.");
   });
 
   it("refuses to move a master that is the cluster's address, or a group with nowhere to go", () => {

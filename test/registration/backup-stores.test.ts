@@ -11,7 +11,7 @@ import { startCheckingS3 } from "../support/checking-s3.js";
 
 await motoFolder();
 const scratch = mkdtempSync(join(tmpdir(), "drover-stores-"));
-const mounted = mkdtempSync("/dev/shm/drover-stores-");
+const inMemory = mkdtempSync("/dev/shm/drover-stores-");
 let s3: Awaited<ReturnType<typeof startCheckingS3>>;
 
 beforeAll(async () => {
@@ -20,16 +20,17 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   await s3?.stop();
-  for (const folder of [scratch, mounted]) rmSync(folder, { recursive: true });
+  for (const folder of [scratch, inMemory]) rmSync(folder, { recursive: true });
 });
 
 /** Puts two backups, deletes one, and gives the names that are left or the failure's message. */
-async function exercise(keys: object) {
-  const [settings] = backupFiles("prod", { every: 60, keep: 1, recipients: [], to: "", ...keys });
+async function exercise(keys: object, open = "stores.open_store(settings)", env: object = { no_proxy: "*" }) {
+  const [settings] = backupFiles("prod", "aaaaaaaa", { every: 60, keep: 1, recipients: [], to: "", ...keys });
   const script = `
 import json, pathlib, stores, sys
 try:
-    store = stores.open_store(json.load(sys.stdin)["store"])
+    settings = json.load(sys.stdin)["store"]
+    store = ${open}
     for name in ("a.age", "b.age"):
         store.put(name, pathlib.Path(sys.argv[1]))
     store.delete("a.age")
@@ -37,7 +38,7 @@ try:
 except stores.Failure as error:
     print(error)`;
   const cwd = join(import.meta.dirname, "../../src/registration/guest/backups");
-  const options = { cwd, input: settings.content, env: { no_proxy: "*" } };
+  const options = { cwd, input: settings.content, env };
   return (await execa("python3", ["-B", "-c", script, join(scratch, "backup")], options)).stdout;
 }
 
@@ -51,8 +52,19 @@ test("a wrong login is named, and not quoted", async () => {
   expect(said).toMatch(/^\S+\/team\/ answered a PUT with 403 SignatureDoesNotMatch$/);
 });
 
-test("a folder must be there, and on another file system than the master's own", async () => {
-  expect([await exercise({ to: mounted }), readdirSync(mounted)]).toEqual(["b.age", ["b.age"]]);
-  expect(await exercise({ to: join(mounted, "absent") })).toContain("there is no folder");
-  expect(await exercise({ to: "/var/lib" })).toContain("would be lost with it");
+test("a bucket in a range of no_proxy is reached directly", async () => {
+  const env = { http_proxy: "http://127.0.0.1:1", no_proxy: "example.com,127.0.0.0/8" };
+  const keys = { to: s3.url("near"), ...s3.login };
+  expect(await exercise(keys, undefined, env)).toBe("b.age");
+  expect(await exercise(keys, undefined, { ...env, no_proxy: "10.0.0.0/8" })).toContain("can't be reached");
+});
+
+test("a folder is left with no draft", async () => {
+  await exercise({ to: inMemory }, 'stores.Folder(settings["folder"])');
+  expect(readdirSync(inMemory)).toEqual(["b.age"]);
+});
+
+test("a folder must be there, and outlast the master", async () => {
+  expect(await exercise({ to: join(inMemory, "absent") })).toContain("there is no folder");
+  for (const to of [inMemory, "/var/lib"]) expect(await exercise({ to })).toContain("would be lost with it");
 });

@@ -42,7 +42,7 @@ function render(spec: Spec, given: NodeRecord): Contents {
     ...(record.role === "master" && {
       controlPlane,
       etcd,
-      backups: spec.backups && text(backupFiles(spec.name, spec.backups)),
+      backups: spec.backups && text(backupFiles(spec.name, "aaaaaaaa", spec.backups)),
       endpoint: text([spec.routerId]),
       builtins: text(addonMarks(job)),
     }),

@@ -4,7 +4,7 @@ import { findIn } from "../../clients/kubernetes/reader.js";
 import { goneObjects, goneProblems } from "../../health/objects.js";
 import { readSight } from "../../health/sight.js";
 import { workloadProblems, workloadsOf } from "../../health/workloads.js";
-import { isOfData, type StoredBackup } from "../../model/backup.js";
+import type { StoredBackup } from "../../model/backup.js";
 import { DroverError, OperationError, type Problem } from "../../model/errors.js";
 import type { NodeRecord } from "../../model/roster.js";
 import type { ClusterSight } from "../../model/sight.js";
@@ -102,12 +102,12 @@ export class Look {
   }
 
   async #atBackups(masters: Host[]): Promise<void> {
-    const { spec, dataId } = this.cluster;
+    const { spec } = this.cluster;
     const ask = async (host: Host): Promise<void> => {
-      const { backups, failure } = await listThrough(host, spec.name);
+      const { backups, series, failure } = await listThrough(host, spec.name);
       const { stored = [], failures = [] } = this.seen.backups ?? {};
       // Masters whose folders are not shared each have backups of their own.
-      const all = [...stored, ...backups.filter((each) => isOfData(each, dataId))];
+      const all = [...stored, ...backups.filter((each) => each.series === series)];
       this.seen.backups = {
         stored: all.sort((a, b) => a.name.localeCompare(b.name)),
         failures: [...failures, ...(failure ? [`${host.peer.name}: ${failure}`] : [])],

@@ -1,4 +1,5 @@
 import { messageOf } from "../../model/errors.js";
+import { countedNodes } from "../../model/lookup.js";
 import type { Group } from "../../model/spec.js";
 import type { Expiry } from "../live/look.js";
 import type { ClusterStatus } from "../live/status.js";
@@ -20,8 +21,7 @@ export function wantedOf({ roster }: ClusterState, { name, count }: Group): numb
 
 export function lastRunOf(state: StackState, cluster: ClusterState): WatchedRun {
   const { runs, finished, byWatch, nodes } = state.previous;
-  const sizeOf = ({ name }: Group): number =>
-    cluster.roster.nodes.filter(({ group }) => group === name).length;
+  const sizeOf = ({ name }: Group): number => countedNodes(cluster.roster, name).length;
   // Deletes come after the mark that a run has finished.
   const whole =
     finished &&

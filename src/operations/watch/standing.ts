@@ -1,4 +1,4 @@
-import { isListed } from "../../model/lookup.js";
+import { countedNodes, isListed } from "../../model/lookup.js";
 import type { NodeRecord } from "../../model/roster.js";
 import type { Autoscale, Group } from "../../model/spec.js";
 import { pickSurplus } from "../../plan/placement.js";
@@ -27,7 +27,7 @@ export function standingOf({ spec, roster, answers, now }: WatchSituation, group
   const { name, autoscale, min = 0, max = 0 } = group;
   const recorded = roster.cluster.scaling?.[name];
   if (!autoscale || !recorded) return [];
-  const members = roster.nodes.filter((node) => node.group === name);
+  const members = countedNodes(roster, name);
   const { counts = [], drop } = answers[name] ?? {};
   const known = counts.filter((count) => count !== undefined);
   const dropped = members.filter(({ serial }) => recorded.dropped.includes(serial));

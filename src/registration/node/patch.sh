@@ -7,11 +7,13 @@ if has apt-get; then
   within 60 quietly with_proxy apt-get -q -o APT::Update::Error-Mode=any update 2>/dev/null ||
     die "apt-get update failed: $(grep '^E:' <<<"$SAID" | head -n 3) $REMEDY"
   export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
-  # A run that was cut off may have left packages unpacked.
+  # A run that was cut off may have left packages unpacked. apt downloads nothing until the node's turn has mended that.
+  [[ -z $ONLY_DOWNLOAD || -z $(ls /var/lib/dpkg/updates)$(dpkg --audit) ]] || exit 0
   [[ $ONLY_DOWNLOAD ]] || within 300 quietly dpkg --force-confold --configure -a || die "dpkg can't finish an earlier install."
   upgrade=(apt-get -qy -o DPkg::Lock::Timeout=300 -o Dpkg::Options::=--force-confold --with-new-pkgs upgrade ${ONLY_DOWNLOAD:+--download-only})
 elif has tdnf; then
-  upgrade=(tdnf -qy --refresh upgrade ${ONLY_DOWNLOAD:+--downloadonly})
+  # updates.sh has held these for apt and dnf.
+  upgrade=(tdnf -qy --refresh '--exclude=containerd*,runc,kube*,cni' upgrade ${ONLY_DOWNLOAD:+--downloadonly})
 else
   upgrade=(dnf -qy --refresh '--setopt=*.skip_if_unavailable=0' upgrade ${ONLY_DOWNLOAD:+--downloadonly})
 fi

@@ -1,8 +1,9 @@
 /** Sets up a master's scheduled backups, and asks it what the store holds. */
 import { readFileSync } from "node:fs";
-import { backupsAmong, type StoredBackup } from "../../model/backup.js";
+import { backupsAmong, type StoredBackup, seriesOf } from "../../model/backup.js";
 import { OperationError } from "../../model/errors.js";
 import { mastersOf } from "../../model/lookup.js";
+import { ENV } from "../../model/steps.js";
 import { BACKUP_AGENT as AGENT, backupFiles } from "../../render/backups.js";
 import type { NodeFile } from "../../render/files.js";
 import { workOf } from "../briefing.js";
@@ -25,7 +26,8 @@ function programFiles(): NodeFile[] {
 /** An edit is proven at once: the oldest master takes a backup, and each other one reads the store. */
 export async function applyBackups({ host, briefing, record }: Job): Promise<void> {
   const { name, backups, timeouts } = briefing.spec;
-  const FILES = backups ? [...programFiles(), ...backupFiles(name, backups)] : [];
+  const series = seriesOf(process.env[ENV.run] ?? "");
+  const FILES = backups ? [...programFiles(), ...backupFiles(name, series, backups)] : [];
   await host.script("backups", { AGENT, FILES }, timeouts.joinSeconds);
   if (!backups) return;
   const isOldest = mastersOf(briefing.roster.nodes)[0]?.name === record.name;
@@ -44,11 +46,13 @@ export async function applyBackups({ host, briefing, record }: Job): Promise<voi
   }
 }
 
-/** `failure` says why that master's last try failed. */
+/** `series` is the stack's own, and `failure` says why that master's last try failed. */
 export async function listThrough(
   host: Host,
   cluster: string,
-): Promise<{ backups: StoredBackup[]; failure?: string }> {
-  const { names, failure } = JSON.parse(await host.script("backup-agent", { AGENT, COMMAND: "list" }));
-  return { backups: backupsAmong(names, cluster), ...(failure && { failure }) };
+): Promise<{ backups: StoredBackup[]; series: string; failure?: string }> {
+  const { names, series, failure } = JSON.parse(
+    await host.script("backup-agent", { AGENT, COMMAND: "list" }),
+  );
+  return { backups: backupsAmong(names, cluster), series, ...(failure && { failure }) };
 }

@@ -1,8 +1,8 @@
 """Writes a master's scheduled backups. It needs only Python's own library, which cloud-init has brought, and age.
 
 take        backs up if the store has nothing of this period, and it is this master's turn
-take-now    backs up in any case
-list        prints the store's names, and why this master's last try failed
+take-now    backs up in any case, and deletes no older one
+list        prints the store's names, this stack's series, and why this master's last try failed
 defragment  frees the unused space of this master's etcd, if that pays
 """
 
@@ -44,13 +44,8 @@ def serves() -> bool:
     return check.returncode == 0 and (MARKS / "data").exists()
 
 
-def series() -> str:
-    """A cluster that is made anew under the same name has another, and so leaves the old one's backups alone."""
-    return (MARKS / "data").read_text()[:8]
-
-
 def own_backups(store: Store) -> List[str]:
-    pattern = rf"{re.escape(SETTINGS['cluster'])}-\d{{8}}T\d{{6}}Z-{series()}\.tar\.gz\.age"
+    pattern = rf"{re.escape(SETTINGS['cluster'])}-\d{{8}}T\d{{6}}Z-{SETTINGS['series']}\.tar\.gz\.age"
     return sorted(name for name in store.names() if re.fullmatch(pattern, name))
 
 
@@ -103,13 +98,13 @@ def take(is_scheduled: bool) -> None:
     is_my_turn = since_start >= SETTINGS["grace"] or etcd.is_leader()
     if is_scheduled and (has_one or not is_my_turn):
         return
-    name = f"{SETTINGS['cluster']}-{time.strftime(TIME, time.gmtime(now))}-{series()}.tar.gz.age"
+    name = f"{SETTINGS['cluster']}-{time.strftime(TIME, time.gmtime(now))}-{SETTINGS['series']}.tar.gz.age"
     with tempfile.TemporaryDirectory(prefix="scheduled-", dir=WORK) as work:
         plain, sealed = Path(work, "backup.tar.gz"), Path(work, name)
         write_archive(plain, now)
         seal(plain, sealed)
         store.put(name, sealed)
-    for old in own_backups(store)[: -SETTINGS["keep"]]:
+    for old in own_backups(store)[: -SETTINGS["keep"]] if is_scheduled else []:
         if old != name:
             store.delete(old)
     print(f"wrote {name}")
@@ -120,7 +115,8 @@ def main(command: str) -> None:
     WORK.mkdir(parents=True, exist_ok=True)
     if command == "list":
         failure = LAST_ERROR.read_text() if LAST_ERROR.exists() else None
-        print(json.dumps({"names": open_store(SETTINGS["store"]).names(), "failure": failure}))
+        names = open_store(SETTINGS["store"]).names()
+        print(json.dumps({"names": names, "series": SETTINGS["series"], "failure": failure}))
         return
     with open("/run/drover-backup.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -2,14 +2,16 @@
 
 import hashlib
 import hmac
+import ipaddress
 import os
 import shutil
+import subprocess
 import time
 from pathlib import Path
 from typing import BinaryIO, Dict, List, Optional, Union
 from urllib.error import HTTPError, URLError
 from urllib.parse import quote, urlencode, urlsplit
-from urllib.request import Request, urlopen
+from urllib.request import ProxyHandler, Request, build_opener
 from xml.etree import ElementTree
 
 
@@ -27,10 +29,6 @@ def digest_of(stream: BinaryIO) -> str:
 class Folder:
     def __init__(self, path: str) -> None:
         self.path = Path(path)
-        if not self.path.is_dir():
-            raise Failure(f"there is no folder {path}")
-        if self.path.stat().st_dev in {os.stat(own).st_dev for own in ("/", "/var/lib")}:
-            raise Failure(f"{path} is on the master's own disk, and would be lost with it. Mount it from elsewhere")
 
     def names(self) -> List[str]:
         return os.listdir(self.path)
@@ -56,12 +54,23 @@ class Folder:
         (self.path / name).unlink(missing_ok=True)
 
 
+def is_in_no_proxy_range(host: str) -> bool:
+    """Python reads only the names in no_proxy."""
+    ranges = [each for each in os.environ.get("no_proxy", "").split(",") if "/" in each]
+    try:
+        return any(ipaddress.ip_address(host) in ipaddress.ip_network(each, strict=False) for each in ranges)
+    except ValueError:
+        return False
+
+
 class Bucket:
     """S3's REST interface, with signatures of version 4. The curl of RHEL 9 and Ubuntu 22.04 can't sign an upload."""
 
     def __init__(self, settings: Dict[str, str]) -> None:
         self.settings = settings
         self.prefix = settings["prefix"]
+        is_near = is_in_no_proxy_range(urlsplit(settings["url"]).hostname)
+        self.opener = build_opener(ProxyHandler({} if is_near else None))
 
     def names(self) -> List[str]:
         query, names = {"list-type": "2", "prefix": self.prefix, "delimiter": "/"}, []
@@ -104,7 +113,7 @@ class Bucket:
         if body:
             headers.update({"Content-Length": str(os.fstat(body.fileno()).st_size), "Content-Type": "application/octet-stream"})
         try:
-            return urlopen(Request(url, body, headers, method=method), timeout=60)
+            return self.opener.open(Request(url, body, headers, method=method), timeout=60)
         except HTTPError as error:
             # The rest of the answer may quote the access key.
             code = error.read().decode(errors="replace").partition("<Code>")[2].partition("<")[0]
@@ -130,5 +139,18 @@ class Bucket:
 Store = Union[Folder, Bucket]
 
 
+def refuse_own_disk(path: str) -> None:
+    """That is also where a folder lies whose mount has failed."""
+    if not os.path.isdir(path):
+        raise Failure(f"there is no folder {path}")
+    mounts = subprocess.run(["findmnt", "-nro", "FSTYPE,SOURCE", "-T", path], capture_output=True, text=True, check=True)
+    kind, source = mounts.stdout.splitlines()[-1].split(" ", 1)
+    if kind in ("tmpfs", "ramfs", "overlay", "zfs") or source.startswith("/dev/"):
+        raise Failure(f"{path} is on the master itself, and would be lost with it. Mount it from a file server")
+
+
 def open_store(settings: Dict[str, str]) -> Store:
-    return Folder(settings["folder"]) if "folder" in settings else Bucket(settings)
+    if "folder" not in settings:
+        return Bucket(settings)
+    refuse_own_disk(settings["folder"])
+    return Folder(settings["folder"])
