@@ -3,6 +3,7 @@ import type * as k8s from "@pulumi/kubernetes";
 import { Provider } from "@pulumi/kubernetes/provider.js";
 import * as pulumi from "@pulumi/pulumi";
 import { serverUrl } from "../render/kubeadm.js";
+import { loadBalancerObjects } from "../render/load-balancer.js";
 import { clusterInputsOf } from "../state/attempt.js";
 import { createAddons } from "./addons.js";
 import { createCloudProvider } from "./cloud-provider.js";
@@ -11,6 +12,7 @@ import type { Context } from "./context.js";
 import { createFlannel } from "./flannel.js";
 import { Protection } from "./markers.js";
 import type { Node } from "./node.js";
+import { createObjects } from "./objects.js";
 import { isRefreshing, isReplay } from "./operation.js";
 import { after, edgesAfter, succeeded } from "./order.js";
 import { outside } from "./outside.js";
@@ -31,6 +33,7 @@ export interface ClusterResources {
   provider?: k8s.Provider;
   podNetwork: pulumi.CustomResource[];
   cloudProvider: pulumi.CustomResource[];
+  loadBalancer: pulumi.CustomResource[];
   members?: Command;
   /** Releases and objects in order, and the command that awaits their pod network. */
   addons: pulumi.CustomResource[];
@@ -50,6 +53,13 @@ export function assemble(context: Context, site: Site): ClusterResources {
   const api = hasApi ? createApi(context, mastersDone) : undefined;
   const podNetwork = api && spec.podNetwork === "flannel" ? createFlannel(context, api.provider) : [];
   const cloudProvider = api ? createCloudProvider(context, api.provider) : [];
+  const loadBalancer = api
+    ? createObjects(context, loadBalancerObjects(spec), {
+        provider: api.provider,
+        dependsOn: [],
+        prefix: "metallb-",
+      })
+    : [];
   const workers = createWorkers(context, [...prepared, ...mastersDone]);
 
   const everything = [
@@ -58,6 +68,7 @@ export function assemble(context: Context, site: Site): ClusterResources {
     ...[...masters, ...workers].map((node) => node.last),
     ...podNetwork,
     ...cloudProvider,
+    ...loadBalancer,
   ];
   const members = api && createMembers(context, inputs.members, [...masters, ...workers], everything);
   const note = (finished: boolean): void =>
@@ -96,6 +107,7 @@ export function assemble(context: Context, site: Site): ClusterResources {
     ...api,
     podNetwork,
     cloudProvider,
+    loadBalancer,
     members,
     addons,
     volumeGuards,

@@ -1,4 +1,5 @@
 import { DEFAULT_CLUSTER_DOMAIN, type NodeOverride, type Spec } from "../model/spec.js";
+import { spellRuns } from "../plan/addresses.js";
 import { groupsOf, type Inherited } from "./groups.js";
 import type { ClusterKeys } from "./schema/cluster.js";
 
@@ -6,11 +7,12 @@ import type { ClusterKeys } from "./schema/cluster.js";
 export function specOf(from: Inherited): Spec {
   const { masters, nodes, groups, master, worker, kubelet, cloudInit, ...ungrouped } = from.cluster;
   const { replace, roll, reboot, patch, renew, rebalance, ...settings } = ungrouped;
-  const { clusterDomain, drain, timeouts, overrides, ...same } = settings;
+  const { clusterDomain, drain, timeouts, overrides, loadBalancer, ...same } = settings;
   return {
     ...same,
     // Writing the default out is no edit.
     ...(clusterDomain && clusterDomain !== DEFAULT_CLUSTER_DOMAIN && { clusterDomain }),
+    ...(loadBalancer && { loadBalancer: { addresses: spellRuns(loadBalancer.addresses) } }),
     environment: from.environment,
     groups: groupsOf(from),
     drain: { timeoutSeconds: drain.timeout, force: drain.force },

@@ -196,6 +196,11 @@ export interface ClusterConfig {
     /** In place of the usual images: `cpi`, `driver`, `syncer`, `attacher`, `provisioner`, `resizer`, `snapshotter`, `registrar`, `liveness`. */
     images?: Record<string, string>;
   };
+  /** MetalLB on layer 2, which gives LoadBalancer Services their addresses. */
+  loadBalancer?: {
+    /** Free addresses of the node subnet, which no node gets. */
+    addresses: Array<string>;
+  };
   /** Has the masters write encrypted backups on a schedule. */
   backups?: {
     /** One backup is taken in each period of this length. At least 1m. @default "6h" */

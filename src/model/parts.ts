@@ -25,6 +25,8 @@ export const LIVE_PARTS = [
   "time",
   /** containerd's registry mirrors, which it reads at every pull. */
   "mirrors",
+  /** The openings in a template's firewall. */
+  "firewall",
   /** Growing the file systems into a grown disk. */
   "disk",
   /** The Node's labels and annotations. */

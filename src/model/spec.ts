@@ -193,6 +193,8 @@ export interface Spec {
   /** In the order in which they are applied. */
   addons: Addon[];
   cloudProvider?: CloudProvider;
+  /** Each of `addresses` is one address or `FIRST-LAST`, as a group's are. */
+  loadBalancer?: { addresses: string[] };
   backups?: Backups;
   placement: "weighted" | "roundRobin";
   antiAffinity: boolean;

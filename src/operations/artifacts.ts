@@ -11,6 +11,7 @@ import { programsOf } from "../registration/provision.js";
 import { cloudProviderObjects } from "../render/cloud-provider.js";
 import { flannelPods } from "../render/flannel.js";
 import { kubeadmImages } from "../render/images.js";
+import { loadBalancerObjects } from "../render/load-balancer.js";
 import { imagesIn } from "../render/objects.js";
 import { runtimeArchives, sandboxImage } from "../render/runtime.js";
 
@@ -57,6 +58,7 @@ export async function artifacts(spec: Spec, options: ArtifactOptions = {}): Prom
   const pods = [
     spec.podNetwork === "flannel" && flannelPods(spec, "https://localhost"),
     cloudProviderObjects(spec, version),
+    loadBalancerObjects(spec),
     addons.map(({ objects }) => objects),
   ];
   const charts = addons.flatMap(({ chart, repo, version }) =>

@@ -76,7 +76,7 @@ export function editsOf(
     .map((key) => ({
       key,
       reason: fieldReasons(key) || reasonOf(key, before[key], after[key]),
-      risk: riskOfEdit(key, after[key]),
+      risk: riskOfEdit(key, before[key], after[key]),
     }));
 }
 
@@ -122,12 +122,14 @@ function reasonOf(key: string, before: string | undefined, after: string | undef
   return describeDifference(key, before, after);
 }
 
-function riskOfEdit(key: string, after: string | undefined): Risk {
+function riskOfEdit(key: string, before: string | undefined, after: string | undefined): Risk {
   if (key.startsWith(ENCRYPTED)) {
     const restarts = keyAt(key.slice(ENCRYPTED.length).split("."))?.key.change === "restart";
     return restarts ? "high" : "low";
   }
   if (after === undefined && (key === "protect" || key.startsWith("addons."))) return "high";
+  // A Service whose address is no longer listed gets another.
+  if (key === "loadBalancer" && before !== undefined) return "high";
   if (key.endsWith(".localVolumes") && after === "discard") return "high";
   return key === "drain.force" && after !== undefined ? "medium" : "low";
 }

@@ -2,6 +2,7 @@ import type { Problem } from "../model/errors.js";
 import { groupBy, groupKey, namesOf, overrideOf } from "../model/lookup.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
+import { isIn, runsOf, toNumber } from "./addresses.js";
 import { dataPlaceOf } from "./data-place.js";
 import { differingKeys, type Fingerprints } from "./fingerprint.js";
 import { KEYS } from "./keys.js";
@@ -36,6 +37,7 @@ export function editRefusals(spec: Spec, previous: Roster): Problem[] {
     ...fixedRefusals(spec, previous),
     ...mountRefusals(spec, previous),
     ...poolRefusals(spec, previous),
+    ...loadBalancerRefusals(spec, previous),
   ];
 }
 
@@ -86,6 +88,18 @@ function mountRefusals(spec: Spec, { cluster }: Roster): Problem[] {
       remedy: `Keep the old userMount, add ${userMount} to trustedUserMounts and apply. Then switch.`,
     },
   ];
+}
+
+/** A living node keeps its address, which its group's settings may no longer show. */
+function loadBalancerRefusals({ loadBalancer }: Spec, { cluster, nodes }: Roster): Problem[] {
+  const runs = runsOf(loadBalancer?.addresses ?? []);
+  return [...nodes, ...cluster.abandoned]
+    .filter(({ address }) => runs.some((run) => isIn(run, toNumber(address))))
+    .map(({ name, address }) => ({
+      key: "cluster.loadBalancer.addresses",
+      message: `${address} is the address of ${name}`,
+      remedy: "Leave it out, or take that node out in an earlier run.",
+    }));
 }
 
 function poolRefusals(spec: Spec, { cluster, nodes }: Roster): Problem[] {

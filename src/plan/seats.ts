@@ -28,7 +28,8 @@ export function takenBy(spec: Spec, holders: NodeRef[]): Set<string> {
   const endpoints = [spec.endpoint, spec.externalEndpoint?.split(":")[0]].filter(
     (host) => host !== undefined,
   );
-  return new Set([gateway, ...endpoints, ...spec.remove, ...holders.flatMap(aliasesOf)]);
+  const services = addressesIn(spec.loadBalancer?.addresses ?? []);
+  return new Set([gateway, ...endpoints, ...services, ...spec.remove, ...holders.flatMap(aliasesOf)]);
 }
 
 /** A group's free seats, lowest index first, until its addresses run out. Each is added to `taken`. */

@@ -189,6 +189,7 @@ const APPLY = phases(
   { run: "renewExpiredMasters", when: ({ controlPlaneExpired }) => controlPlaneExpired },
   { run: "applyTime", when: planned("time"), onFailure: "recover" },
   { run: "applyMirrors", when: planned("mirrors"), onFailure: "recover" },
+  { run: "applyFirewall", when: planned("firewall"), onFailure: "recover" },
   // A node that was down at its turn has been drained without them.
   { run: "installUpdates", when: restarting("patch"), onFailure: "recover" },
   { run: "applyRuntime", when: restarting("runtime"), onFailure: "recover" },

@@ -6,12 +6,11 @@ import { OperationError } from "../model/errors.js";
 import { kubernetesPackages } from "../model/packages.js";
 import type { Spec } from "../model/spec.js";
 import type { Peer } from "../model/steps.js";
-import { firewalldFiles, ufwRules } from "../render/firewall.js";
 import { explainSilence } from "../render/silence.js";
 import { siteFiles, systemFiles } from "../render/system.js";
 import type { Access } from "./access.js";
 import type { Host } from "./host.js";
-import { applyMirrors, applyTime } from "./parts/live.js";
+import { applyFirewall, applyMirrors, applyTime } from "./parts/live.js";
 import { applyRuntime } from "./parts/runtime.js";
 import { waitFor } from "./wait.js";
 
@@ -88,8 +87,7 @@ export async function prepareSystem(host: Host, spec: Spec, version: string): Pr
     ({ command, apt, dnf, tdnf }) => `${command} ${apt}/${dnf}/${tdnf}`,
   );
   await host.script("system", { FILES: systemFiles(), PACKAGES: packages.join("\n") }, seconds);
-  const rules = { FIREWALLD_FILES: firewalldFiles(spec, role), UFW_RULES: ufwRules(spec, role).join("\n") };
-  await host.script("firewall", rules, seconds);
+  await applyFirewall(host, spec);
   await applyMirrors(host, spec);
   await applyRuntime(host, spec, version);
 }

@@ -36,6 +36,8 @@ function openingsOf(spec: Spec, role: Role): Opening[] {
     // The kubelet, and kube-proxy's health check, which load balancers call.
     ...among("tcp", ["10250"]),
     { protocol: "tcp", ports: "10256" },
+    // MetalLB's speakers learn of each other's death there.
+    ...(spec.loadBalancer ? [...among("tcp", ["7946"]), ...among("udp", ["7946"])] : []),
     ...(role === "master"
       ? [{ protocol: "tcp" as const, ports: `${API_PORT}` }, ...among("tcp", ["2379-2380"])]
       : []),

@@ -21,7 +21,7 @@ const VERBS =
 describe("help", () => {
   it("has an example for each verb, and the manual has each of its flags", () => {
     const { drover } = emptyFolder();
-    const manual = readFileSync("docs/cli.md", "utf8");
+    const manual = ["cli", "backups"].map((page) => readFileSync(`docs/${page}.md`, "utf8")).join("");
     for (const verb of [...VERBS, "config show"]) {
       const { stdout } = drover(...verb.split(" "), "--help");
       expect(stdout).toContain(`Examples:\n  drover ${verb}`);

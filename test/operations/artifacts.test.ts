@@ -18,7 +18,7 @@ import { drover } from "../clients/cli.js";
 import { TESTED_VERSION } from "../support/lab.js";
 import { localNode } from "../support/local-node.js";
 import { describeUnless } from "../support/needs.js";
-import { specWith } from "../support/specs.js";
+import { RECIPIENT, specWith } from "../support/specs.js";
 
 const VERSIONS = [...new Set([...KUBERNETES_VERSIONS, TESTED_VERSION])];
 const kubeadm: Record<string, string> = {};
@@ -66,7 +66,7 @@ test("no tag is guessed for another version", async () => {
 
 test("the packages are those that the nodes' scripts install", async () => {
   const node = localNode({ "apt-get": "" });
-  const spec = specWith({ kubernetesVersion: "1.31.14" });
+  const spec = specWith({ kubernetesVersion: "1.31.14", backups: { to: "/mnt", recipients: [RECIPIENT] } });
   const script = vi.spyOn(node.host, "script").mockRejectedValue(new Error("enough"));
   Object.assign(node.host.peer, { role: "master" });
   await expect(prepareSystem(node.host, spec, "1.31.14")).rejects.toThrow("enough");

@@ -16,6 +16,7 @@ import { KEYS, type ListedKey } from "../../src/plan/keys.js";
 import * as settings from "../../src/plan/settings.js";
 import { apiServerDefaults } from "../../src/render/api-server.js";
 import { backupFiles } from "../../src/render/backups.js";
+import { ufwRules } from "../../src/render/firewall.js";
 import { keepalivedFile } from "../../src/render/keepalived.js";
 import { clusterConfiguration, masterFiles } from "../../src/render/kubeadm.js";
 import { kubeletFiles } from "../../src/render/kubelet.js";
@@ -51,6 +52,7 @@ function rendered(spec: Spec, node: NodeRecord): Partial<Record<Part, unknown>> 
     ],
     time: supply.ntpServers,
     mirrors: mirrorFiles(spec),
+    firewall: ufwRules(spec, node.role).filter((rule) => rule.endsWith("7946")),
     disk: node.diskGiB,
     labels: [node.labels, node.annotations],
     taints: node.taints,
@@ -149,6 +151,7 @@ const EDITS: Record<string, Edit[]> = {
   "cluster.imageRepository": [set({ imageRepository: "mirror.example.com/k8s" })],
   "cluster.containerdVersion": [set({ containerdVersion: "2.4.2" })],
   "cluster.backups": [set({ backups: { to: "/mnt/backups", recipients: [RECIPIENT] } })],
+  "cluster.loadBalancer": [set({ loadBalancer: { addresses: "10.20.0.200" } })],
   "cluster.routerId": [set({ routerId: 7 })],
   "cluster.kubeProxy": [set({ kubeProxy: { mode: "ipvs" } })],
 };

@@ -214,7 +214,8 @@ export class Cluster {
     if (path.includes("/leases/")) return { spec: { renewTime: machine.up ? `${Date.now()}` : "long ago" } };
     if (!path.includes("/nodes/")) return { metadata: {}, items: this.lists[kind] ?? [] };
     if (method === "PUT") machine.node = body;
-    if (method === "PATCH") {
+    if (method === "PATCH" && body.spec.taints) machine.node.spec.taints = body.spec.taints;
+    else if (method === "PATCH") {
       const { unschedulable } = body.spec;
       this.#note(`${unschedulable ? "cordon" : "uncordon"} ${machine.peer.name}`);
       machine.node.spec.unschedulable = unschedulable ?? undefined;

@@ -22,6 +22,15 @@ describe("the drain before a restart", () => {
     expect(cluster.log).toEqual(log);
   });
 
+  it("has the scheduler avoid the workers of later waves, and keeps their other taints", async () => {
+    const cluster = new Cluster();
+    const theirs = { key: "theirs", effect: "NoSchedule" };
+    cluster.machines.w03.node.spec.taints = [theirs];
+    await cluster.run(drain, "w02", KUBELET);
+    const taints = ["w01", "w02", "w03"].map((name) => cluster.machines[name].node.spec.taints ?? []);
+    expect(taints).toEqual([[], [], [theirs, { key: "drover/due", effect: "PreferNoSchedule" }]]);
+  });
+
   it("leaves pods their grace where the kubelet fails the probe but renews its Lease", async () => {
     const cluster = new Cluster();
     cluster.machines.w01.hasServingCertificate = false;

@@ -9,7 +9,7 @@ type Keys = Record<string, unknown>;
 
 function masterWith(keys: Keys, state: Partial<HostState> = {}, env: Keys = {}): Job {
   const roster = rosterWith(keys, env);
-  const briefing = { spec: specWith(keys, env), roster };
+  const briefing = { spec: specWith(keys, env), roster, work: [] };
   return { briefing, record: roster.nodes[0], state: { memoryKiB: 2 ** 22, onTrial: [], ...state } } as Job;
 }
 

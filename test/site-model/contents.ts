@@ -5,6 +5,7 @@ import type { Spec } from "../../src/model/spec.js";
 import { addonMarks } from "../../src/registration/builtins.js";
 import { type Job, wantedMarks } from "../../src/registration/job.js";
 import { backupFiles } from "../../src/render/backups.js";
+import { ufwRules } from "../../src/render/firewall.js";
 import type { Contents } from "./site.js";
 
 const rendered = new WeakMap<Spec, Map<string, Contents>>();
@@ -37,6 +38,7 @@ function render(spec: Spec, given: NodeRecord): Contents {
     version,
     runtime,
     kubelet,
+    firewall: text(ufwRules(spec, "worker").filter((rule) => rule.endsWith("7946"))),
     mirrors: text(supply.registryMirrors),
     addresses: text([internalAddresses, externalAddresses, hostnames]),
     ...(record.role === "master" && {

@@ -58,6 +58,12 @@ export class Operator {
     return this.world.site;
   }
 
+  /** A master's step has said that its restart waits for another run, as etcd lacked a member. */
+  get hasPutOffRestart() {
+    const { nodes } = this.drover.readPrevious(this.world.engine.resources);
+    return [...nodes.values()].some(({ putOff }) => putOff.includes("controlPlane"));
+  }
+
   preview(file: File, restore = false) {
     return survey(this.drover, this.world, specOf(file), restore);
   }

@@ -38,7 +38,7 @@ export function joiningOn(login: Login) {
         !now.hasJoined && briefing.firstMaster === name && (!!briefing.restore || !hasCluster);
       now.outOfService ||= isMaster && !site.servesApi(vm);
     },
-    prepareSystem: () => login.put("mirrors", "runtime"),
+    prepareSystem: () => login.put("firewall", "mirrors", "runtime"),
     initialise() {
       if (site.members.size > 0 && !briefing.restore) site.harms.push(`${name} started a second cluster`);
       site.members.clear();
@@ -100,6 +100,7 @@ export function applyingOn(login: Login) {
     },
     applyTime: () => login.put("time"),
     applyMirrors: () => login.put("mirrors"),
+    applyFirewall: () => login.put("firewall"),
     applyRuntime: () => restart("runtime"),
     upgrade() {
       runKubeadm();

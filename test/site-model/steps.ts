@@ -74,7 +74,7 @@ export class Steps {
         if (!now.hasKubernetes) login.vm.certifiedIn.kubelet = login.site.run;
       },
       finishFirstBoot() {},
-      prepareSystem: () => login.put("mirrors", "runtime"),
+      prepareSystem: () => login.put("firewall", "mirrors", "runtime"),
       installPrograms() {},
       growDisk: () => login.growDisk(),
     };

@@ -76,7 +76,7 @@ class Story {
       const { failure } = await this.#goOn(0, false);
       operator.expectNone(failure ? [`the last run failed with no fault: ${failure}`] : []);
     }
-    if (this.#hasSpares) {
+    if (this.#hasSpares || operator.hasPutOffRestart) {
       this.#restores = false;
       const { failure } = await this.#up("a second run", this.#file, 0);
       operator.expectNone(failure ? [`the second run failed with no fault: ${failure}`] : []);

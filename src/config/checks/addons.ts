@@ -1,4 +1,5 @@
 import type { Problem } from "../../model/errors.js";
+import { section } from "../../model/json.js";
 import { overridesAddresses } from "../../model/lookup.js";
 import { type Addon, isLocalChart, type Spec } from "../../model/spec.js";
 
@@ -73,6 +74,26 @@ export function* checkCloudProvider({ cloudProvider, bootstrap, overrides }: Spe
       message: "sets a provider id or addresses, which are the cloud provider's",
       remedy: "Take them out, or cloudProvider.",
     };
+  }
+}
+
+export function* checkLoadBalancer({ loadBalancer, bootstrap, addons, kubeProxy }: Spec): Generator<Problem> {
+  if (!loadBalancer) return;
+  const key = "cluster.loadBalancer";
+  if (bootstrap === "none") yield needsKubernetes("loadBalancer");
+  if (loadBalancer.addresses.length === 0)
+    yield { key: `${key}.addresses`, message: "is empty", remedy: "List some, or take loadBalancer out." };
+  const twin = addons.find(({ name, chart }) => /metallb/.test(`${name} ${chart}`));
+  if (twin)
+    yield {
+      key,
+      message: `would be a second MetalLB beside the add-on ${twin.name}`,
+      remedy: "Keep one of them.",
+    };
+  if (kubeProxy.mode === "ipvs" && section(kubeProxy, "ipvs").strictARP !== true) {
+    const message =
+      "needs strictARP with kube-proxy's mode ipvs, or every node would answer for its addresses";
+    yield { key, message, remedy: "Set kubeProxy.ipvs.strictARP to true." };
   }
 }
 

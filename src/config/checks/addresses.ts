@@ -2,6 +2,7 @@ import type { Problem } from "../../model/errors.js";
 import { groupBy, groupKey } from "../../model/lookup.js";
 import type { Group, Spec } from "../../model/spec.js";
 import { blockOf, isIn, type Run, runsOf, toAddress, toNumber } from "../../plan/addresses.js";
+import { siteServers } from "../../plan/site-servers.js";
 import { isAddress } from "../schema/network.js";
 
 /** Says why a run of addresses can't be had, or else notes its holder. */
@@ -61,6 +62,12 @@ export function* checkAddresses(spec: Spec): Generator<Problem> {
   for (const groups of sharing.values()) {
     const problem = groups[0] && groupProblem(groups[0], groups, { base: first, reserved }, claim);
     if (problem) yield problem;
+  }
+  for (const run of runsOf(spec.loadBalancer?.addresses ?? [])) {
+    const server = siteServers(spec).find(({ address }) => isIn(run, toNumber(address)));
+    const message = server ? `${server.address} is already in ${server.key}` : claim(run, "listed here");
+    if (message)
+      yield { key: "cluster.loadBalancer.addresses", message, remedy: `Choose free addresses of ${subnet}.` };
   }
 }
 

@@ -28,7 +28,16 @@ import {
   request,
   text,
 } from "./names.js";
-import { address, anyAddress, certificateName, host, hostAndPort, issuerUrl, subnet } from "./network.js";
+import {
+  address,
+  addressRange,
+  anyAddress,
+  certificateName,
+  host,
+  hostAndPort,
+  issuerUrl,
+  subnet,
+} from "./network.js";
 import { count, groupSchema, MAX_NODES, nodeSchema } from "./node.js";
 import { cloudConfig, kubeadmFields, kubeletFields, kubeProxyFields } from "./passthrough.js";
 
@@ -76,6 +85,10 @@ const oidc = z.object({
 const flannel = z.object({
   image: key(imageName.optional(), "In place of flannel's image."),
   cniImage: key(imageName.optional(), "In place of the image of flannel's CNI plugin."),
+});
+
+const loadBalancer = z.object({
+  addresses: key(words(addressRange), "Free addresses of the node subnet, which no node gets."),
 });
 
 const drain = z.object({
@@ -173,6 +186,10 @@ export const clusterSchema = z.object({
   cloudProvider: key(
     cloudProviderSchema.optional(),
     "The vSphere CPI and CSI driver. Adding or removing it restarts every node.",
+  ),
+  loadBalancer: key(
+    loadBalancer.optional(),
+    "MetalLB on layer 2, which gives LoadBalancer Services their addresses.",
   ),
   backups: key(backupsSchema.optional(), "Has the masters write encrypted backups on a schedule."),
   placement: key(

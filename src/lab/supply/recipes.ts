@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { METALLB_VERSION } from "../../render/load-balancer.js";
 import { asset } from "../shell.js";
 import type { Download } from "./download.js";
 import type { Recipe } from "./obtain.js";
@@ -112,6 +113,21 @@ export const flanneld: Recipe = {
         ],
         main: { path: "github.com/flannel-io/flannel" },
         cgo: true,
+      },
+    ],
+  },
+};
+
+/** Its makers publish only images. */
+export const metallb: Recipe = {
+  name: `metallb-${METALLB_VERSION}`,
+  minutes: 3,
+  registries: {
+    go: [
+      {
+        program: ".",
+        modules: [`go.universe.tf/metallb@${METALLB_VERSION}`],
+        main: { paths: ["go.universe.tf/metallb/controller", "go.universe.tf/metallb/speaker"] },
       },
     ],
   },

@@ -9,7 +9,14 @@ import { obtain } from "../supply/obtain.js";
 import { KUBERNETES_VERSION, KUBERNETES_VERSIONS } from "../supply/recipes.js";
 import { runtimeArchives } from "./archives.js";
 import { debianRoots } from "./debian.js";
-import { assembleImages, type Image, kubeadmImages, otherImages, unpackImages } from "./images.js";
+import {
+  assembleImages,
+  type Image,
+  kubeadmImages,
+  metallbImages,
+  otherImages,
+  unpackImages,
+} from "./images.js";
 
 /** What a booted guest has that a real node would not. */
 export const GUEST_STAND_INS = [
@@ -25,6 +32,8 @@ export interface Extras {
   kubernetes?: string[];
   /** The templates that are real VMs. */
   machines?: boolean;
+  /** MetalLB's images for the mirror. */
+  loadBalancer?: boolean;
   /** Further OCI layouts for the mirror. */
   images?: string[];
 }
@@ -58,6 +67,7 @@ export async function buildTemplates(extras: Extras = {}): Promise<LabRecord> {
   for (const [version, images] of Object.entries(imagesOf)) {
     if (!KUBERNETES_VERSIONS.includes(version)) further.push(await assembleImages(root, images));
   }
+  if (extras.loadBalancer) further.push(await assembleImages(root, await metallbImages()));
 
   const kube = async (name: string): Promise<Template> => ({
     layers: [await layer(name, releases[KUBERNETES_VERSION]), root],

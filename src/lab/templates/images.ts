@@ -1,5 +1,6 @@
 import { basename, join } from "node:path";
 import { groupBy } from "../../model/lookup.js";
+import { metallbImage } from "../../render/load-balancer.js";
 import { cached, contents } from "../cache.js";
 import { asset, run } from "../shell.js";
 import { coredns, etcd } from "../supply/kubernetes.js";
@@ -12,6 +13,8 @@ const ENTRYPOINTS: Record<string, string> = {
   pause: "/pause",
   coredns: "/coredns",
   "old-coredns": "/coredns",
+  controller: "/controller",
+  speaker: "/speaker",
   flannel: "/opt/bin/flanneld",
 };
 const SOURCES = [
@@ -53,6 +56,11 @@ export async function otherImages(): Promise<Image[]> {
     { name: "ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel1", kind: "flannel-cni-plugin" },
     { name: "lab.invalid/busybox:1", kind: "busybox" },
   ];
+}
+
+export async function metallbImages(): Promise<Image[]> {
+  const programs = await obtain(recipes.metallb);
+  return (["controller", "speaker"] as const).map((kind) => ({ name: metallbImage(kind), kind, programs }));
 }
 
 /** An OCI layout of these images. Those with the same content are one image of several names. */

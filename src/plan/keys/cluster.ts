@@ -73,6 +73,13 @@ export const CLUSTER: Table<Omit<Spec, Nested>> = {
 
   routerId: { ...LIVE_ON_MASTERS, parts: ["endpoint"], fingerprint: asText },
   kubeProxy: { ...LIVE_ON_MASTERS, parts: ["builtins"], fingerprint: digest, secret: "inside" },
+  // Only its coming and going reaches the nodes. Its addresses are an object in the cluster.
+  loadBalancer: {
+    ...LIVE_ON_NODES,
+    parts: ["firewall"],
+    fingerprint: (given) => given && "MetalLB",
+    whenEmpty: "harmful",
+  },
   backups: {
     ...LIVE_ON_MASTERS,
     parts: ["backups"],

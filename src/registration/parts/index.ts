@@ -9,7 +9,7 @@ import { applyBackups } from "./backups.js";
 import type { ControlPlanePart } from "./control-plane.js";
 import { applyEndpoint } from "./endpoint.js";
 import { applyKubelet, renewKubeletCertificates } from "./kubelet.js";
-import { applyDisk, applyLogins, applyMirrors, applyTime } from "./live.js";
+import { applyDisk, applyFirewall, applyLogins, applyMirrors, applyTime } from "./live.js";
 import { applyRuntime } from "./runtime.js";
 import { thenInspect } from "./trial.js";
 import { applyVersion } from "./version.js";
@@ -45,6 +45,7 @@ export const applyPart: Record<NodePart, (job: Job) => Promise<void>> = {
   kubelet: applyKubelet,
   time: ({ host, briefing }) => applyTime(host, briefing.spec),
   mirrors: ({ host, briefing }) => applyMirrors(host, briefing.spec),
+  firewall: ({ host, briefing }) => applyFirewall(host, briefing.spec),
   disk: applyDisk,
   endpoint: applyEndpoint,
   logins: applyLogins,

@@ -2,6 +2,7 @@
 import { digestOf } from "../../model/digest.js";
 import type { Spec } from "../../model/spec.js";
 import { apiServerDefaults } from "../../render/api-server.js";
+import { firewalldFiles, ufwRules } from "../../render/firewall.js";
 import { mirrorFiles } from "../../render/mirrors.js";
 import type { Host } from "../host.js";
 import { mark, unmark } from "../inspect.js";
@@ -17,6 +18,12 @@ export async function applyTime(host: Host, spec: Spec): Promise<void> {
 export async function applyMirrors(host: Host, spec: Spec): Promise<void> {
   const FILES = mirrorFiles(spec);
   await host.script("mirrors", { FILES, MARK: digestOf(FILES) });
+}
+
+export async function applyFirewall(host: Host, spec: Spec): Promise<void> {
+  const { role } = host.peer;
+  const rules = { FIREWALLD_FILES: firewalldFiles(spec, role), UFW_RULES: ufwRules(spec, role).join("\n") };
+  await host.script("firewall", rules, spec.timeouts.joinSeconds);
 }
 
 /** Reports, and returns, what there is to say of space that pods do not get. */

@@ -102,6 +102,7 @@ function applyActions(access: Access, login: Login) {
       parts.renewExpiredMasters(login.job, situation.work.parts.includes("certificates")),
     applyTime: apply("time"),
     applyMirrors: apply("mirrors"),
+    applyFirewall: apply("firewall"),
     installUpdates: () => parts.installUpdates(login.job),
     reboot: () => parts.reboot(login),
     applyRuntime: apply("runtime"),

@@ -1,0 +1,62 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { type LabProject, missingLab, TestLab } from "../support/lab.js";
+import { describeUnless } from "../support/needs.js";
+import { drover, expectSettled, get, PATIENCE, startPod } from "./checks.js";
+
+const ADDRESS = "10.77.0.200";
+const extras = { loadBalancer: true };
+
+describeUnless(await missingLab(extras), "a LoadBalancer Service, seen from outside the cluster", () => {
+  let lab: TestLab;
+  let project: LabProject;
+  const answer = () => lab.run(["curl", "-sS", "-m", "1", `http://${ADDRESS}`]).catch(String);
+  const addressOfService = async () =>
+    (await get(project, "service", "shop")).status.loadBalancer.ingress?.[0].ip;
+
+  beforeAll(async () => {
+    lab = await TestLab.up(extras);
+    project = await lab.project({ cluster: { masters: 1, nodes: 3 } });
+    await project.up();
+    // On the master it outlives either worker.
+    await startPod(project, "shop", "dev-m01");
+    await project.kubectl("expose", "pod", "shop", "--port=80", "--type=LoadBalancer");
+  });
+  afterAll(() => lab?.down());
+
+  test("gets an address once the key is added, with no drain", async () => {
+    project.configure({ cluster: { loadBalancer: { addresses: [ADDRESS] } } });
+    const { output } = await drover(project, "up", "--yes", "--max-risk", "low");
+    expect(output).not.toContain("draining");
+    await expect.poll(addressOfService, PATIENCE).toBe(ADDRESS);
+    await expect.poll(answer, PATIENCE).toBe("shop");
+    await expectSettled(lab, project, "m01", "w01", "w02");
+  });
+
+  test("has it again after the key was taken out and put back", async () => {
+    project.configure({ cluster: { loadBalancer: undefined } });
+    await project.up();
+    await expect.poll(answer, PATIENCE).not.toBe("shop");
+    project.configure({ cluster: { loadBalancer: { addresses: [`${ADDRESS}-210`] } } });
+    await project.up();
+    await project.kubectl(
+      "rollout",
+      "status",
+      "--namespace=metallb-system",
+      "daemonset/speaker",
+      "--timeout=120s",
+    );
+    await expect.poll(answer, PATIENCE).toBe("shop");
+  });
+
+  test("answers again after the node that announced it is killed", async () => {
+    const neighbour = await lab.run(["ip", "neighbour", "show", ADDRESS]);
+    const workers = ["dev-w01", "dev-w02"];
+    const cards = await Promise.all(
+      workers.map((name) => lab.console(name, "cat /sys/class/net/ens192/address")),
+    );
+    const killed = Date.now();
+    await lab.kill(workers[cards.findIndex((card) => neighbour.includes(card))]);
+    await expect.poll(answer, { ...PATIENCE, interval: 200 }).toBe("shop");
+    console.error(`the address answered again after ${(Date.now() - killed) / 1000} s`);
+  });
+});
