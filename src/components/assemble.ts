@@ -3,7 +3,6 @@ import type * as k8s from "@pulumi/kubernetes";
 import { Provider } from "@pulumi/kubernetes/provider.js";
 import * as pulumi from "@pulumi/pulumi";
 import { serverUrl } from "../render/kubeadm.js";
-import { loadBalancerObjects } from "../render/load-balancer.js";
 import { clusterInputsOf } from "../state/attempt.js";
 import { createAddons } from "./addons.js";
 import { createCloudProvider } from "./cloud-provider.js";
@@ -12,11 +11,11 @@ import type { Context } from "./context.js";
 import { createFlannel } from "./flannel.js";
 import { Protection } from "./markers.js";
 import type { Node } from "./node.js";
-import { createObjects } from "./objects.js";
 import { isRefreshing, isReplay } from "./operation.js";
 import { after, edgesAfter, succeeded } from "./order.js";
 import { outside } from "./outside.js";
 import { createReleases, createRules } from "./rules.js";
+import { createServices } from "./services.js";
 import { steadyKubeconfig } from "./steady-kubeconfig.js";
 import { createVolumeGuards } from "./volumes.js";
 import { type Rule, retireMachine, type Site } from "./vsphere/index.js";
@@ -33,7 +32,8 @@ export interface ClusterResources {
   provider?: k8s.Provider;
   podNetwork: pulumi.CustomResource[];
   cloudProvider: pulumi.CustomResource[];
-  loadBalancer: pulumi.CustomResource[];
+  /** The objects of MetalLB and metrics-server. */
+  services: pulumi.CustomResource[];
   members?: Command;
   /** Releases and objects in order, and the command that awaits their pod network. */
   addons: pulumi.CustomResource[];
@@ -53,13 +53,7 @@ export function assemble(context: Context, site: Site): ClusterResources {
   const api = hasApi ? createApi(context, mastersDone) : undefined;
   const podNetwork = api && spec.podNetwork === "flannel" ? createFlannel(context, api.provider) : [];
   const cloudProvider = api ? createCloudProvider(context, api.provider) : [];
-  const loadBalancer = api
-    ? createObjects(context, loadBalancerObjects(spec), {
-        provider: api.provider,
-        dependsOn: [],
-        prefix: "metallb-",
-      })
-    : [];
+  const services = api ? createServices(context, api.provider, api.steady) : [];
   const workers = createWorkers(context, [...prepared, ...mastersDone]);
 
   const everything = [
@@ -68,7 +62,7 @@ export function assemble(context: Context, site: Site): ClusterResources {
     ...[...masters, ...workers].map((node) => node.last),
     ...podNetwork,
     ...cloudProvider,
-    ...loadBalancer,
+    ...services,
   ];
   const members = api && createMembers(context, inputs.members, [...masters, ...workers], everything);
   const note = (finished: boolean): void =>
@@ -82,12 +76,7 @@ export function assemble(context: Context, site: Site): ClusterResources {
   const addons = api && members ? createAddons(context, api.provider, members) : [];
   const volumeGuards =
     api && members
-      ? createVolumeGuards(
-          context,
-          steadyKubeconfig(api.kubeconfig.stdout, previous.kubeconfig),
-          [...everything, ...antiAffinityRules, members],
-          addons,
-        )
+      ? createVolumeGuards(context, api.steady, [...everything, ...antiAffinityRules, members], addons)
       : [];
   if (spec.protect) {
     const dependsOn = [
@@ -104,10 +93,11 @@ export function assemble(context: Context, site: Site): ClusterResources {
     workers,
     antiAffinityRules,
     prepare,
-    ...api,
+    kubeconfig: api?.kubeconfig,
+    provider: api?.provider,
     podNetwork,
     cloudProvider,
-    loadBalancer,
+    services,
     members,
     addons,
     volumeGuards,
@@ -122,7 +112,7 @@ function createPrepare({ parent, run, transform, nameOf }: Context, input: strin
 function createApi(
   context: Context,
   mastersDone: pulumi.CustomResource[],
-): { kubeconfig: Command; provider: k8s.Provider } {
+): { kubeconfig: Command; provider: k8s.Provider; steady: pulumi.Output<string> } {
   const { spec, plan, parent, run, transform, nameOf, previous, contact } = context;
   const { kubernetesVersion, requests } = plan.roster.cluster;
   // Until the pod network exists, it must wait for no more than the first master.
@@ -144,9 +134,10 @@ function createApi(
     { parent, dependsOn: wait, additionalSecretOutputs: ["stdout"] },
   );
   kubeconfig.stdout.apply(outside.sweepCopiesOf);
+  const steady = steadyKubeconfig(kubeconfig.stdout, previous.kubeconfig);
   // With an identifier, a renewed kubeconfig does not make the provider replace all that it manages.
   const args: k8s.ProviderArgs = {
-    kubeconfig: steadyKubeconfig(kubeconfig.stdout, previous.kubeconfig),
+    kubeconfig: steady,
     clusterIdentifier: contact.principal,
     enableServerSideApply: true,
     // A manifest may take over an object that exists. From 4.30 the provider must be told so, and older ones drop the key.
@@ -154,7 +145,7 @@ function createApi(
   };
   const opts = { parent };
   transform.provider?.(args, opts);
-  return { kubeconfig, provider: new Provider(nameOf("kubernetes"), args, opts) };
+  return { kubeconfig, steady, provider: new Provider(nameOf("kubernetes"), args, opts) };
 }
 
 /** The engine deletes nothing while this has not succeeded, even with `--continue-on-error`. */

@@ -1,5 +1,6 @@
 /** The rules that keep a cluster's masters on different hosts. */
 import type { Command } from "@pulumi/command/local/command.js";
+import { seriesOf } from "../model/backup.js";
 import { mastersOf, poolOf } from "../model/lookup.js";
 import { RULE_RELEASE } from "../state/names.js";
 import type { Context } from "./context.js";
@@ -31,7 +32,7 @@ export function createRules(
   masters: Node[],
   releases: Map<string, Command>,
 ): Rule[] {
-  const { spec, previous, parent, transform } = context;
+  const { spec, previous, plan, parent, run, transform } = context;
   return createAntiAffinityRules(
     context.nameOf("masters"),
     {
@@ -39,6 +40,7 @@ export function createRules(
       clusterName: spec.name,
       masters: spec.antiAffinity ? masters.map(({ record, vm }) => ({ pool: poolOf(spec, record), vm })) : [],
       releases,
+      suffix: plan.restores || previous.restoredIn ? run.apply(seriesOf) : undefined,
       existing: previous.rules,
       transform: transform.antiAffinityRule,
     },

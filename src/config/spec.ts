@@ -7,12 +7,13 @@ import type { ClusterKeys } from "./schema/cluster.js";
 export function specOf(from: Inherited): Spec {
   const { masters, nodes, groups, master, worker, kubelet, cloudInit, ...ungrouped } = from.cluster;
   const { replace, roll, reboot, patch, renew, rebalance, ...settings } = ungrouped;
-  const { clusterDomain, drain, timeouts, overrides, loadBalancer, ...same } = settings;
+  const { clusterDomain, drain, timeouts, overrides, loadBalancer, metrics, ...same } = settings;
   return {
     ...same,
     // Writing the default out is no edit.
     ...(clusterDomain && clusterDomain !== DEFAULT_CLUSTER_DOMAIN && { clusterDomain }),
     ...(loadBalancer && { loadBalancer: { addresses: spellRuns(loadBalancer.addresses) } }),
+    ...(metrics && { metrics }),
     environment: from.environment,
     groups: groupsOf(from),
     drain: { timeoutSeconds: drain.timeout, force: drain.force },

@@ -201,6 +201,8 @@ export interface ClusterConfig {
     /** Free addresses of the node subnet, which no node gets. */
     addresses: Array<string>;
   };
+  /** metrics-server, for `kubectl top` and autoscalers, and kubelet certificates that it can verify. */
+  metrics?: boolean | string;
   /** Has the masters write encrypted backups on a schedule. */
   backups?: {
     /** One backup is taken in each period of this length. At least 1m. @default "6h" */

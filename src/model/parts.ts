@@ -44,6 +44,8 @@ export const LIVE_PARTS = [
   "builtins",
   /** The kubelet's own certificates. The kubelet restarts for them, and its pods run on. */
   "kubeletCertificates",
+  /** Serving certificates from the cluster's CA, for the kubelet and for metrics-server. The kubelet restarts, and its pods run on. */
+  "serving",
   /** Seeing to it that the node is a member and takes pods, after a run that stopped halfway. */
   "membership",
   /** Making its Node again after someone deleted it, and moving its pods to that Node's range. */

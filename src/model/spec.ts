@@ -195,6 +195,7 @@ export interface Spec {
   cloudProvider?: CloudProvider;
   /** Each of `addresses` is one address or `FIRST-LAST`, as a group's are. */
   loadBalancer?: { addresses: string[] };
+  metrics?: true;
   backups?: Backups;
   placement: "weighted" | "roundRobin";
   antiAffinity: boolean;

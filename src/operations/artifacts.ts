@@ -12,6 +12,7 @@ import { cloudProviderObjects } from "../render/cloud-provider.js";
 import { flannelPods } from "../render/flannel.js";
 import { kubeadmImages } from "../render/images.js";
 import { loadBalancerObjects } from "../render/load-balancer.js";
+import { metricsObjects } from "../render/metrics.js";
 import { imagesIn } from "../render/objects.js";
 import { runtimeArchives, sandboxImage } from "../render/runtime.js";
 
@@ -59,6 +60,7 @@ export async function artifacts(spec: Spec, options: ArtifactOptions = {}): Prom
     spec.podNetwork === "flannel" && flannelPods(spec, "https://localhost"),
     cloudProviderObjects(spec, version),
     loadBalancerObjects(spec),
+    spec.metrics && metricsObjects(""),
     addons.map(({ objects }) => objects),
   ];
   const charts = addons.flatMap(({ chart, repo, version }) =>

@@ -22,7 +22,15 @@ export interface Cause {
 }
 
 /** Applying these on a master can't disturb the API. */
-const HARMLESS_PARTS: readonly Part[] = ["labels", "taints", "time", "mirrors", "firewall", "disk"];
+const HARMLESS_PARTS: readonly Part[] = [
+  "labels",
+  "taints",
+  "time",
+  "mirrors",
+  "firewall",
+  "serving",
+  "disk",
+];
 
 /** These are carried by flannel's objects, on which every pod's network rests. */
 const POD_NETWORK_KEYS = ["podNetwork", "flannel"];
@@ -116,7 +124,9 @@ export function recordCauses(before: NodeRecord, after: NodeRecord): Cause[] {
     };
     // Backups disturb nothing. But any later edit may stop them, or have older ones deleted.
     if (key === "backups" && old[key] === undefined) return { ...cause, risk: "low" };
-    if (key === "loadBalancer" && today[key] === undefined) return { ...cause, risk: "high" };
+    // Services, or autoscalers, depend on what goes.
+    if (["loadBalancer", "metrics"].includes(key) && today[key] === undefined)
+      return { ...cause, risk: "high" };
     if (!key.startsWith("taints.") || !key.endsWith(":NoExecute") || today[key] === undefined) return cause;
     return {
       ...cause,

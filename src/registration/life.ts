@@ -219,6 +219,14 @@ const canReachNode: Condition = ({ loggedIn, hasNode }) => loggedIn || hasNode;
 const RETURN = phases(
   { run: "awaitReady", when: isLoggedIn },
   {
+    run: "applyServing",
+    when: (now) =>
+      now.loggedIn &&
+      now.needsServing &&
+      (isJoining(now) || planned("serving", "kubeletCertificates", "kubelet", "addresses")(now)),
+    onFailure: "uncordon",
+  },
+  {
     run: "describeNode",
     when: (now) => now.loggedIn && (hasBareNode(now) || planned("addresses", "kubelet", "taints")(now)),
   },

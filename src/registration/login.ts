@@ -1,6 +1,7 @@
 import type { RestartPart } from "../model/parts.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { Peer } from "../model/steps.js";
+import { servingCertificates } from "../render/metrics.js";
 import type { Access } from "./access.js";
 import { type Briefing, workOf } from "./briefing.js";
 import type { Host } from "./host.js";
@@ -28,6 +29,7 @@ export class Login {
     const partsBy = (read: (job: Job) => RestartPart[]): RestartPart[] => (this.#job ? read(this.#job) : []);
     this.situation = {
       ...situationOf(workOf(briefing, node.name), node.role),
+      needsServing: servingCertificates(briefing.spec, record).length > 0,
       hasBackups: briefing.spec.backups !== undefined,
       get due() {
         return partsBy(dueParts);

@@ -10,6 +10,8 @@ export interface Situation {
   hasKubernetes: boolean;
   /** The stack file has `backups`. */
   hasBackups: boolean;
+  /** drover signs serving certificates for it. */
+  needsServing: boolean;
   loggedIn: boolean;
   /** drover has never logged in to this VM before. */
   isFirstContact: boolean;
@@ -58,6 +60,7 @@ export function situationOf(work: NodeWork, role: Role, hasKubernetes = true): S
     role,
     hasKubernetes,
     hasBackups: false,
+    needsServing: false,
     loggedIn: false,
     isFirstContact: false,
     hasJoined: false,

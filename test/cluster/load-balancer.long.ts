@@ -4,7 +4,7 @@ import { describeUnless } from "../support/needs.js";
 import { drover, expectSettled, get, PATIENCE, startPod } from "./checks.js";
 
 const ADDRESS = "10.77.0.200";
-const extras = { loadBalancer: true };
+const extras = { services: true };
 
 describeUnless(await missingLab(extras), "a LoadBalancer Service, seen from outside the cluster", () => {
   let lab: TestLab;

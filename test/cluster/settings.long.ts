@@ -153,9 +153,11 @@ describeUnless(await missingLab(), "a cluster with settings as people write them
       "static",
       "0",
     ]);
-    await expect(project.kubectl("get", "--raw", `/api/v1/nodes/${W01}/proxy/healthz`)).rejects.toThrow(
-      "tls",
-    );
+    const health = () => project.kubectl("get", "--raw", `/api/v1/nodes/${W01}/proxy/healthz`).catch(String);
+    expect(await health()).toBe("ok");
+    // Release 0.1.0 signed none.
+    await lab.console(W01, "rm /var/lib/kubelet/pki/kubelet-server-*.pem; systemctl restart kubelet");
+    await expect.poll(health, { timeout: 60_000 }).toContain("tls");
 
     const command = ["sh", "-c", "trap 'sleep 12; touch /out/ended; exit' TERM; while :; do sleep 1; done"];
     await apply(project, {

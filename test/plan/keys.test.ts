@@ -20,6 +20,7 @@ import { ufwRules } from "../../src/render/firewall.js";
 import { keepalivedFile } from "../../src/render/keepalived.js";
 import { clusterConfiguration, masterFiles } from "../../src/render/kubeadm.js";
 import { kubeletFiles } from "../../src/render/kubelet.js";
+import { servingCertificates } from "../../src/render/metrics.js";
 import { mirrorFiles } from "../../src/render/mirrors.js";
 import { runtimeSettings } from "../../src/render/runtime.js";
 import { type Keys, secure, stackOf } from "../config/stacks.js";
@@ -53,6 +54,7 @@ function rendered(spec: Spec, node: NodeRecord): Partial<Record<Part, unknown>> 
     time: supply.ntpServers,
     mirrors: mirrorFiles(spec),
     firewall: ufwRules(spec, node.role).filter((rule) => rule.endsWith("7946")),
+    serving: servingCertificates(spec, node),
     disk: node.diskGiB,
     labels: [node.labels, node.annotations],
     taints: node.taints,
@@ -152,6 +154,7 @@ const EDITS: Record<string, Edit[]> = {
   "cluster.containerdVersion": [set({ containerdVersion: "2.4.2" })],
   "cluster.backups": [set({ backups: { to: "/mnt/backups", recipients: [RECIPIENT] } })],
   "cluster.loadBalancer": [set({ loadBalancer: { addresses: "10.20.0.200" } })],
+  "cluster.metrics": [set({ metrics: true })],
   "cluster.routerId": [set({ routerId: 7 })],
   "cluster.kubeProxy": [set({ kubeProxy: { mode: "ipvs" } })],
 };

@@ -6,6 +6,7 @@ import { addonMarks } from "../../src/registration/builtins.js";
 import { type Job, wantedMarks } from "../../src/registration/job.js";
 import { backupFiles } from "../../src/render/backups.js";
 import { ufwRules } from "../../src/render/firewall.js";
+import { servingCertificates } from "../../src/render/metrics.js";
 import type { Contents } from "./site.js";
 
 const rendered = new WeakMap<Spec, Map<string, Contents>>();
@@ -58,6 +59,7 @@ export function contentsOf(spec: Spec, record: NodeRecord): Contents {
     ...(record.diskGiB && { disk: String(record.diskGiB) }),
     ...(spec.bootstrap !== "none" && {
       labels: sorted(record.labels) + sorted(record.annotations),
+      ...(spec.metrics && { serving: JSON.stringify(servingCertificates(spec, record)) }),
       taints: JSON.stringify(record.taints),
       ...(record.role === "master" && record.renewal && { certificates: record.renewal }),
     }),

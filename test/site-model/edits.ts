@@ -42,6 +42,7 @@ export const STIRRING: Edit[] = [
     containerdVersion: "2.4.2",
     ignorePreflightErrors: ["Swap"],
     routerId: 7,
+    metrics: true,
     loadBalancer: { addresses: "10.20.0.200-220" },
     backups: { to: "/mnt/backups", recipients: [RECIPIENT] },
     kubeProxy: { mode: "ipvs" },

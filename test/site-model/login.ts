@@ -27,6 +27,7 @@ export class Login {
       );
     this.now = {
       ...situationOf(workOf(briefing, record.name), record.role),
+      needsServing: wanted.serving !== undefined,
       hasBackups: briefing.spec.backups !== undefined,
       get due() {
         return dueOn(seen());

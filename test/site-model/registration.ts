@@ -101,6 +101,7 @@ export function applyingOn(login: Login) {
     applyTime: () => login.put("time"),
     applyMirrors: () => login.put("mirrors"),
     applyFirewall: () => login.put("firewall"),
+    applyServing: () => login.put("serving"),
     applyRuntime: () => restart("runtime"),
     upgrade() {
       runKubeadm();

@@ -38,6 +38,7 @@ describe("stories of edits, failures and the old file", () => {
         "makeNode",
         "applyLogins",
         "installUpdates",
+        "applyFirewall",
         ...life.DRAIN.map(({ run }) => run),
       ];
       const expected = [
@@ -50,7 +51,7 @@ describe("stories of edits, failures and the old file", () => {
           "trust",
           life.SET_UP.filter(({ run }) => run !== "logInIfUp"),
         ),
-        // Few runs have these phases in a registration, a login in a trust, a deleted Node to drain, or a stored delete, so cases.test.ts fails each of them.
+        // Few runs have these phases in a registration, a login in a trust, a deleted Node to drain, or a stored delete, so cases.test.ts or upkeep.test.ts fails each of them.
         ...phasesOf(
           "registration",
           life.REGISTRATION.filter(({ run }) => !rare.includes(run)),

@@ -85,14 +85,16 @@ describe("patch and reboot", () => {
     );
   });
 
-  it("patch a node that was down at its drain", async () => {
+  it("go on at a node that was down, also after a second failure", async () => {
     const operator = await Operator.of(THREE);
     const file = edited(THREE, { "cluster.patch.prod-w01": 1 });
     const vm = operator.site.vms.get("prod-w01");
     vm.isUp = false;
     expect((await operator.up(file)).failure).toBe("it does not answer");
     vm.isUp = true;
-    await operator.up(THREE, { fail: failAt("prod-w01", "installUpdates") });
+    const late = (phases) =>
+      failAt("prod-w01", "installUpdates")(phases.filter(({ step }) => step !== "drain"));
+    expect((await operator.up(file, { fail: late })).fault?.step).toBe("registration");
     await operator.up(file);
     await operator.expectConverged(file);
   });
@@ -105,3 +107,15 @@ describe("patch and reboot", () => {
     expect(doneTo(operator, "reboot")).toEqual(["prod-w01", "prod-w02", "prod-w03"]);
   });
 });
+
+it.each(["a retry", "the old file"])(
+  "a firewall that fails to open for MetalLB is mended by %s",
+  async (way) => {
+    const operator = await Operator.of(THREE);
+    const file = edited(THREE, { "cluster.loadBalancer": { addresses: "10.20.0.200" } });
+    expect((await operator.up(file, { fail: failAt("prod-w02", "applyFirewall") })).failure).toBeDefined();
+    const next = way === "a retry" ? file : THREE;
+    await operator.up(next);
+    await operator.expectConverged(next);
+  },
+);

@@ -32,6 +32,8 @@ export interface RulesArgs extends RuleSite {
   masters: { pool: Pool; vm: VirtualMachine }[];
   /** By pool. */
   releases: ReadonlyMap<string, Command>;
+  /** Put after a new rule's name. vCenter may still have the rule of a stack that was lost, under the plain one. */
+  suffix?: pulumi.Output<string>;
   transform?: Transform<RuleArgs>;
 }
 
@@ -44,7 +46,8 @@ function rulesOf({
     .filter(({ type }) => type === "cluster")
     .map((pool) => {
       const name = `${clusterName} masters in ${pool.name.split("/").at(-1)}`;
-      return { pool, name, outputs: existing.find((outputs) => outputs.name === name) };
+      const outputs = existing.find((each) => String(each.name).replace(/ \([\da-f]{8}\)$/, "") === name);
+      return { pool, name, outputs };
     });
 }
 
@@ -75,7 +78,7 @@ export function createAntiAffinityRules(
   args: RulesArgs,
   opts: pulumi.CustomResourceOptions = {},
 ): Rule[] {
-  const { site, masters, releases, transform } = args;
+  const { site, masters, releases, suffix, transform } = args;
   const rules: Rule[] = [];
   for (const { pool, name, outputs } of rulesOf(args)) {
     const resourceName = `${namePrefix}-${pool.name}`;
@@ -86,7 +89,7 @@ export function createAntiAffinityRules(
     const vms = masters.filter((master) => master.pool.name === pool.name).map(({ vm }) => vm);
     if (vms.length < 2) continue;
     const ruleArgs: RuleArgs = {
-      name,
+      name: (outputs?.name as string | undefined) ?? suffix?.apply((text) => `${name} (${text})`) ?? name,
       computeClusterId: site.compute(pool).then(({ id }) => id),
       virtualMachineIds: vms.map((vm) => vm.id),
     };

@@ -97,6 +97,19 @@ export function* checkLoadBalancer({ loadBalancer, bootstrap, addons, kubeProxy 
   }
 }
 
+export function* checkMetrics({ metrics, bootstrap, addons }: Spec): Generator<Problem> {
+  if (!metrics) return;
+  if (bootstrap === "none") yield needsKubernetes("metrics");
+  const twin = addons.find(({ name, chart }) => /metrics-server/.test(`${name} ${chart}`));
+  if (!twin) return;
+  const remedy = "Take that add-on out in one run, and set metrics in the next.";
+  yield {
+    key: "cluster.metrics",
+    message: `would be a second metrics-server beside the add-on ${twin.name}`,
+    remedy,
+  };
+}
+
 export function needsKubernetes(key: string): Problem {
   const remedy = "Take it out, or use bootstrap: kubeadm.";
   return { key: `cluster.${key}`, message: "needs Kubernetes, and bootstrap is none", remedy };

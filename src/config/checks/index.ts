@@ -4,7 +4,7 @@ import { endpointRefusals } from "../../plan/refusals.js";
 import type { ClusterKeys } from "../schema/cluster.js";
 import { MAX_NODES } from "../schema/node.js";
 import { checkDataPlace } from "../secrets.js";
-import { checkAddons, checkCloudProvider, checkLoadBalancer } from "./addons.js";
+import { checkAddons, checkCloudProvider, checkLoadBalancer, checkMetrics } from "./addons.js";
 import { checkAddresses } from "./addresses.js";
 import { checkBackups } from "./backups.js";
 import { checkPassedOn } from "./passed-on.js";
@@ -40,6 +40,7 @@ const CHECKS: Check[] = [
   { reads: ["podNetwork", "kubeadm.*"], run: checkPassedOn },
   { reads: ["backups\\..*"], run: checkBackups },
   { reads: ["loadBalancer\\..*", "kubeProxy.*"], run: checkLoadBalancer },
+  { reads: [], run: checkMetrics },
   { reads: ["csi"], run: checkCloudProvider },
 ];
 

@@ -191,6 +191,10 @@ export const clusterSchema = z.object({
     loadBalancer.optional(),
     "MetalLB on layer 2, which gives LoadBalancer Services their addresses.",
   ),
+  metrics: key(
+    flag.optional(),
+    "metrics-server, for `kubectl top` and autoscalers, and kubelet certificates that it can verify.",
+  ),
   backups: key(backupsSchema.optional(), "Has the masters write encrypted backups on a schedule."),
   placement: key(
     choice("weighted", "roundRobin").prefault("weighted"),

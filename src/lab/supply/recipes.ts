@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { METALLB_VERSION } from "../../render/load-balancer.js";
+import { METRICS_SERVER_VERSION } from "../../render/metrics.js";
 import { asset } from "../shell.js";
 import type { Download } from "./download.js";
 import type { Recipe } from "./obtain.js";
@@ -128,6 +129,20 @@ export const metallb: Recipe = {
         program: ".",
         modules: [`go.universe.tf/metallb@${METALLB_VERSION}`],
         main: { paths: ["go.universe.tf/metallb/controller", "go.universe.tf/metallb/speaker"] },
+      },
+    ],
+  },
+};
+
+export const metricsServer: Recipe = {
+  name: `metrics-server-${METRICS_SERVER_VERSION}`,
+  minutes: 3,
+  registries: {
+    go: [
+      {
+        program: "metrics-server",
+        modules: [`sigs.k8s.io/metrics-server@${METRICS_SERVER_VERSION}`],
+        main: { path: "sigs.k8s.io/metrics-server/cmd/metrics-server" },
       },
     ],
   },

@@ -13,8 +13,8 @@ import {
   assembleImages,
   type Image,
   kubeadmImages,
-  metallbImages,
   otherImages,
+  serviceImages,
   unpackImages,
 } from "./images.js";
 
@@ -32,8 +32,8 @@ export interface Extras {
   kubernetes?: string[];
   /** The templates that are real VMs. */
   machines?: boolean;
-  /** MetalLB's images for the mirror. */
-  loadBalancer?: boolean;
+  /** The images of MetalLB and metrics-server, for the mirror. */
+  services?: boolean;
   /** Further OCI layouts for the mirror. */
   images?: string[];
 }
@@ -67,7 +67,7 @@ export async function buildTemplates(extras: Extras = {}): Promise<LabRecord> {
   for (const [version, images] of Object.entries(imagesOf)) {
     if (!KUBERNETES_VERSIONS.includes(version)) further.push(await assembleImages(root, images));
   }
-  if (extras.loadBalancer) further.push(await assembleImages(root, await metallbImages()));
+  if (extras.services) further.push(await assembleImages(root, await serviceImages()));
 
   const kube = async (name: string): Promise<Template> => ({
     layers: [await layer(name, releases[KUBERNETES_VERSION]), root],

@@ -47,7 +47,7 @@ case $kind in
   pause) gcc -Os -static -o pause "$files/pause.c" ;;
   busybox) add_busybox ;;
   # Like the real images, these have no shell.
-  coredns | controller | speaker) cp -l "$programs/$kind" . ;;
+  coredns | controller | speaker | metrics-server) cp -l "$programs/$kind" . ;;
   etcd) cp -l "$programs"/etcd{,ctl,utl} usr/local/bin ;;
   old-coredns)
     add_busybox

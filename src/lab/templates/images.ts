@@ -1,6 +1,7 @@
 import { basename, join } from "node:path";
 import { groupBy } from "../../model/lookup.js";
 import { metallbImage } from "../../render/load-balancer.js";
+import { METRICS_SERVER_IMAGE } from "../../render/metrics.js";
 import { cached, contents } from "../cache.js";
 import { asset, run } from "../shell.js";
 import { coredns, etcd } from "../supply/kubernetes.js";
@@ -15,6 +16,7 @@ const ENTRYPOINTS: Record<string, string> = {
   "old-coredns": "/coredns",
   controller: "/controller",
   speaker: "/speaker",
+  "metrics-server": "/metrics-server",
   flannel: "/opt/bin/flanneld",
 };
 const SOURCES = [
@@ -58,9 +60,13 @@ export async function otherImages(): Promise<Image[]> {
   ];
 }
 
-export async function metallbImages(): Promise<Image[]> {
+/** MetalLB's and metrics-server's. */
+export async function serviceImages(): Promise<Image[]> {
   const programs = await obtain(recipes.metallb);
-  return (["controller", "speaker"] as const).map((kind) => ({ name: metallbImage(kind), kind, programs }));
+  return [
+    ...(["controller", "speaker"] as const).map((kind) => ({ name: metallbImage(kind), kind, programs })),
+    { name: METRICS_SERVER_IMAGE, kind: "metrics-server", programs: await obtain(recipes.metricsServer) },
+  ];
 }
 
 /** An OCI layout of these images. Those with the same content are one image of several names. */

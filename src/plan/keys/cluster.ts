@@ -80,6 +80,12 @@ export const CLUSTER: Table<Omit<Spec, Nested>> = {
     fingerprint: (given) => given && "MetalLB",
     whenEmpty: "harmful",
   },
+  metrics: {
+    ...LIVE_ON_NODES,
+    parts: ["serving"],
+    fingerprint: (isOn) => isOn && "true",
+    whenEmpty: "harmful",
+  },
   backups: {
     ...LIVE_ON_MASTERS,
     parts: ["backups"],

@@ -11,6 +11,7 @@ import { applyEndpoint } from "./endpoint.js";
 import { applyKubelet, renewKubeletCertificates } from "./kubelet.js";
 import { applyDisk, applyFirewall, applyLogins, applyMirrors, applyTime } from "./live.js";
 import { applyRuntime } from "./runtime.js";
+import { applyServing } from "./serving.js";
 import { thenInspect } from "./trial.js";
 import { applyVersion } from "./version.js";
 
@@ -46,6 +47,7 @@ export const applyPart: Record<NodePart, (job: Job) => Promise<void>> = {
   time: ({ host, briefing }) => applyTime(host, briefing.spec),
   mirrors: ({ host, briefing }) => applyMirrors(host, briefing.spec),
   firewall: ({ host, briefing }) => applyFirewall(host, briefing.spec),
+  serving: applyServing,
   disk: applyDisk,
   endpoint: applyEndpoint,
   logins: applyLogins,

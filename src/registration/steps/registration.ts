@@ -103,6 +103,7 @@ function applyActions(access: Access, login: Login) {
     applyTime: apply("time"),
     applyMirrors: apply("mirrors"),
     applyFirewall: apply("firewall"),
+    applyServing: apply("serving"),
     installUpdates: () => parts.installUpdates(login.job),
     reboot: () => parts.reboot(login),
     applyRuntime: apply("runtime"),
