@@ -53,8 +53,14 @@ export function assemble(context: Context, site: Site): ClusterResources {
   const api = hasApi ? createApi(context, mastersDone) : undefined;
   const podNetwork = api && spec.podNetwork === "flannel" ? createFlannel(context, api.provider) : [];
   const cloudProvider = api ? createCloudProvider(context, api.provider) : [];
-  const services = api ? createServices(context, api.provider, api.steady) : [];
   const workers = createWorkers(context, [...prepared, ...mastersDone]);
+  const services = api
+    ? createServices(
+        context,
+        api,
+        workers.map(({ last }) => last),
+      )
+    : [];
 
   const everything = [
     ...prepared,

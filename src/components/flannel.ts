@@ -8,15 +8,19 @@ import type * as pulumi from "@pulumi/pulumi";
 import { flannelConfig, flannelPods } from "../render/flannel.js";
 import { serverUrl } from "../render/kubeadm.js";
 import type { Context } from "./context.js";
+import { forcedIfInherited } from "./objects.js";
 
 /** The pod network. It lives in kube-system, where privileged pods are already allowed. */
 export function createFlannel(context: Context, provider: k8s.Provider): pulumi.CustomResource[] {
   const { spec, parent, lifetime, transform } = context;
   const name = context.nameOf("flannel");
   const opts: pulumi.CustomResourceOptions = { parent, provider, deletedWith: lifetime };
-  const metadata = { name: "flannel", namespace: "kube-system" };
+  const account = { name: "flannel", namespace: "kube-system" };
+  const annotations = forcedIfInherited(context);
+  const clusterWide = { name: account.name, ...(Object.keys(annotations).length > 0 && { annotations }) };
+  const metadata = { ...account, ...clusterWide };
   // The provider's own wait would hang on any dead node. The members command waits for a new cluster.
-  const unawaited = { ...metadata, annotations: { "pulumi.com/skipAwait": "true" } };
+  const unawaited = { ...metadata, annotations: { ...annotations, "pulumi.com/skipAwait": "true" } };
   const rules = [
     { apiGroups: [""], resources: ["nodes"], verbs: ["get", "list", "watch"] },
     { apiGroups: [""], resources: ["nodes/status"], verbs: ["patch"] },
@@ -25,13 +29,13 @@ export function createFlannel(context: Context, provider: k8s.Provider): pulumi.
   const needed = [
     new ServiceAccount(name, { metadata: unawaited }, opts),
     new ConfigMap(name, { metadata, data: flannelConfig(spec) }, opts),
-    new ClusterRole(name, { metadata: { name: metadata.name }, rules }, opts),
+    new ClusterRole(name, { metadata: clusterWide, rules }, opts),
     new ClusterRoleBinding(
       name,
       {
-        metadata: { name: metadata.name },
+        metadata: clusterWide,
         roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: metadata.name },
-        subjects: [{ kind: "ServiceAccount", ...metadata }],
+        subjects: [{ kind: "ServiceAccount", ...account }],
       },
       opts,
     ),

@@ -20,7 +20,12 @@ export interface ObjectsArgs {
 
 const SKIP_AWAIT = "pulumi.com/skipAwait";
 const TIMEOUT = "pulumi.com/timeoutSeconds";
-const FORCE = "pulumi.com/patchForce";
+export const FORCE = "pulumi.com/patchForce";
+
+/** Restored objects' fields belong to the lost stack's field managers, with which an apply would conflict. */
+export function forcedIfInherited({ plan }: Context): Record<string, string> {
+  return plan.roster.cluster.isInherited ? { [FORCE]: "true" } : {};
+}
 
 function sealed(secret: KubeObject): pulumi.Inputs {
   const { data, ...rest } = asStored(secret);
@@ -59,7 +64,10 @@ export function createObjects(
     const opts = { parent, provider, dependsOn: before, deletedWith: lifetime, aliases, retainOnDelete };
     const resource = new KubernetesObject(
       name,
-      asEdited(context, awaited(object, waitSeconds), passesDeadNodes),
+      withAnnotations(
+        asEdited(context, awaited(object, waitSeconds), passesDeadNodes),
+        forcedIfInherited(context),
+      ),
       opts,
     );
     created.set(object, resource);
@@ -90,7 +98,10 @@ function awaited(object: KubeObject, seconds: number | undefined): KubeObject {
 }
 
 /** The manifest's own annotations win. */
-function withAnnotations(object: KubeObject, ours: Record<string, string | false | undefined>): KubeObject {
+export function withAnnotations(
+  object: KubeObject,
+  ours: Record<string, string | false | undefined>,
+): KubeObject {
   const annotations = { ...inUse(ours), ...object.metadata.annotations };
   return { ...object, metadata: { ...object.metadata, annotations } };
 }

@@ -40,7 +40,7 @@ export function createRules(
       clusterName: spec.name,
       masters: spec.antiAffinity ? masters.map(({ record, vm }) => ({ pool: poolOf(spec, record), vm })) : [],
       releases,
-      suffix: plan.restores || previous.restoredIn ? run.apply(seriesOf) : undefined,
+      suffix: plan.roster.cluster.isInherited ? run.apply(seriesOf) : undefined,
       existing: previous.rules,
       transform: transform.antiAffinityRule,
     },

@@ -3,6 +3,7 @@ import { addonDigests } from "../config/addon-files.js";
 import { refuseEmptyKeys } from "../config/empty.js";
 import { Glance } from "../health/glance.js";
 import type { Environment } from "../model/environment.js";
+import { InputError } from "../model/errors.js";
 import type { Facts } from "../model/plan.js";
 import type { Spec } from "../model/spec.js";
 import { ledgerOf, planRun } from "../plan/index.js";
@@ -52,6 +53,8 @@ export async function survey(
     glance?.sight(spec),
     glance?.goneObjects(),
   ]);
+  const foreign = (spec.loadBalancer || spec.metrics) && (await glance?.foreignServices(spec));
+  if (foreign?.length) throw new InputError(foreign);
   facts.sight = sight;
   facts.templates = Object.fromEntries([...templates].map(([name, { id }]) => [name, id]));
   plan = planRun(spec, previous, facts);

@@ -8,6 +8,7 @@ import type { NodeWork } from "../model/work.js";
 import type { Previous } from "../state/previous.js";
 import { endingProblems, kubeconfigEnd, STORED_KUBECONFIG } from "./credentials.js";
 import { drainWarnings } from "./drains.js";
+import { foreignServices } from "./foreign.js";
 import { putOffProblems } from "./last-run.js";
 import { goneObjects, goneProblems } from "./objects.js";
 import { mendableProblems, notReadyProblems, readSight } from "./sight.js";
@@ -48,6 +49,10 @@ export class Glance {
 
   goneObjects(): Promise<GoneObject[] | undefined> {
     return this.#ask((api) => goneObjects(api, this.previous.objects));
+  }
+
+  foreignServices(spec: Spec): Promise<Problem[] | undefined> {
+    return this.#ask((api) => foreignServices(api, spec));
   }
 
   drainWarnings(

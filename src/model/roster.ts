@@ -84,6 +84,8 @@ export interface Spent {
 export interface ClusterRecord {
   /** Hash of the cluster CA's public key, once the cluster has been initialised. */
   identity?: string;
+  /** It was restored into a stack that had no cluster, so what a lost stack made may still be there. */
+  isInherited?: true;
   fixed: FixedSettings;
   /** The `kubeadm` settings that say where the data lies, if any is set. Only a restore may change them. */
   dataPlace?: Record<string, string>;

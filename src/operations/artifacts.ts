@@ -60,7 +60,7 @@ export async function artifacts(spec: Spec, options: ArtifactOptions = {}): Prom
     spec.podNetwork === "flannel" && flannelPods(spec, "https://localhost"),
     cloudProviderObjects(spec, version),
     loadBalancerObjects(spec),
-    spec.metrics && metricsObjects(""),
+    metricsObjects(spec),
     addons.map(({ objects }) => objects),
   ];
   const charts = addons.flatMap(({ chart, repo, version }) =>

@@ -124,9 +124,9 @@ export function recordCauses(before: NodeRecord, after: NodeRecord): Cause[] {
     };
     // Backups disturb nothing. But any later edit may stop them, or have older ones deleted.
     if (key === "backups" && old[key] === undefined) return { ...cause, risk: "low" };
-    // Services, or autoscalers, depend on what goes.
+    // Services, or autoscalers, depend on what goes. What it leaves on a node does no harm, so one that is down is no bar.
     if (["loadBalancer", "metrics"].includes(key) && today[key] === undefined)
-      return { ...cause, risk: "high" };
+      return { ...cause, parts: [], risk: "high" };
     if (!key.startsWith("taints.") || !key.endsWith(":NoExecute") || today[key] === undefined) return cause;
     return {
       ...cause,

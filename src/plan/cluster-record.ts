@@ -26,6 +26,7 @@ export function clusterRecordOf(
   const dataPlace = dataPlaceOf(run.spec);
   return {
     ...(last?.identity !== undefined && { identity: last.identity }),
+    ...((last?.isInherited || (run.restore && last?.identity === undefined)) && { isInherited: true }),
     fixed: fixedOf(run.spec),
     ...(Object.keys(dataPlace).length > 0 && { dataPlace }),
     kubernetesVersion: run.version,

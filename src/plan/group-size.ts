@@ -7,6 +7,8 @@ import { pickMoves, pickSurplus, placeNew } from "./placement.js";
 /** What a run asks of the groups besides their counts. */
 export interface Reshaping {
   rebalances?: boolean;
+  /** Further addresses that no new node may have. */
+  reserved?: string[];
   /** By group, how many of its serving nodes are replaced. Left out: spare nodes neither come nor go. */
   replacing?: ReadonlyMap<string, number>;
 }

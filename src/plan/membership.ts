@@ -41,7 +41,7 @@ export function planMembership(
   const nodes = previous?.nodes ?? [];
   const earlier = previous?.cluster.abandoned ?? [];
   const going = namedLeavers(spec, previous, dropped);
-  const taken = takenBy(spec, [...nodes, ...earlier]);
+  const taken = new Set([...takenBy(spec, [...nodes, ...earlier]), ...(reshaping.reserved ?? [])]);
   const before = groupBy(nodes, ({ group }) => group);
   let nextSerial = nodes.reduce(
     (next, { serial }) => Math.max(next, serial + 1),

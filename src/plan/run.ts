@@ -4,6 +4,7 @@ import { type History, historyOf } from "../model/history.js";
 import type { Facts, Plan } from "../model/plan.js";
 import { FORMAT, type NodeRecord, type Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
+import { addressesIn } from "./addresses.js";
 import { changeOf, withEmptiedWorkers } from "./changes.js";
 import { choreRefusals } from "./chores.js";
 import { clusterRecordOf } from "./cluster-record.js";
@@ -20,6 +21,7 @@ import { automationRefusals, planScaling, scalingWarnings, withCounts } from "./
 import { clusterSettings } from "./settings.js";
 import { shadowedServers } from "./site-servers.js";
 import { moveRefusals, moveWarnings, replacedWorkers, secondRunOf, secondRunWarnings } from "./surge.js";
+import { twinRefusals } from "./twins.js";
 import { containerdRefusals, targetVersion, versionRefusals, versionWarnings } from "./versions.js";
 import { blindWarnings, warningsOf } from "./warnings.js";
 import { inWaves } from "./waves.js";
@@ -82,9 +84,17 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
   const scaling = planScaling(given, previous, facts);
   const spec = withCounts(given, scaling);
   const dropped = Object.values(scaling).flatMap(({ dropped }) => dropped);
+  const earlier = [facts.applied, history.spec].filter((each) => each !== undefined);
+  // MetalLB answers for an address until its pool has been changed, which comes after the clones.
+  const reserved = earlier.flatMap(({ loadBalancer }) => [...addressesIn(loadBalancer?.addresses ?? [])]);
   const rebalances = asksRebalance(spec, history);
   const draft = (replacing?: Map<string, number>): Draft =>
-    draftOf(spec, history, facts, planMembership(spec, previous, dropped, { rebalances, replacing }));
+    draftOf(
+      spec,
+      history,
+      facts,
+      planMembership(spec, previous, dropped, { rebalances, replacing, reserved }),
+    );
   const first = draft();
   // A restore and a run of watch do what was asked of them, so spares neither come nor go.
   const isOrdinary = !facts.restore && !facts.watchRequest;
@@ -98,6 +108,7 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
     ...refusals.countRefusals(given),
     ...automationRefusals(given),
     ...choreRefusals(spec, run.requests),
+    ...twinRefusals([spec, ...earlier]),
     ...moveRefusals(spec, members),
     ...containerdRefusals(spec, run.version),
     ...smallMasterRefusals(spec, members.arrivals, stayers),

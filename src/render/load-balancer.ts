@@ -131,10 +131,7 @@ function controller(): KubeObject {
 }
 
 /** kubeadm labels masters to be left out of load balancers. With no worker, nobody else could answer. */
-function speaker({ groups }: Spec): KubeObject {
-  const hasWorkers = groups.some(
-    ({ role, count, autoscale }) => role === "worker" && (count > 0 || autoscale),
-  );
+function speaker(hasWorkers: boolean): KubeObject {
   const mountPath = "/etc/gossip";
   const container = {
     args: [
@@ -155,7 +152,7 @@ function speaker({ groups }: Spec): KubeObject {
   });
 }
 
-export function loadBalancerObjects(spec: Spec): KubeObject[] {
+export function loadBalancerObjects(spec: Spec, hasWorkers = true): KubeObject[] {
   if (!spec.loadBalancer) return [];
   const [apiVersion, metadata] = [`${GROUP}/v1beta1`, { name: "drover", namespace }];
   // MetalLB takes no single address.
@@ -167,7 +164,7 @@ export function loadBalancerObjects(spec: Spec): KubeObject[] {
     ...accessOf("controller"),
     ...accessOf("speaker"),
     controller(),
-    speaker(spec),
+    speaker(hasWorkers),
     { apiVersion, kind: "IPAddressPool", metadata, spec: { addresses } },
     { apiVersion, kind: "L2Advertisement", metadata, spec: { ipAddressPools: [metadata.name] } },
   ];

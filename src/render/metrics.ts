@@ -49,7 +49,10 @@ export function servingCertificates(spec: Spec, node: NodeRecord): ServingCertif
 }
 
 /** It runs on a master, so that no worker has the key by which the API server knows it. */
-function deployment(labels: Record<string, string>): KubeObject {
+function deployment({ groups }: Spec, labels: Record<string, string>): KubeObject {
+  const taints = groups.flatMap(({ role, taints }) =>
+    role === "master" ? taints.map(({ key }) => key) : [],
+  );
   const probe = (path: string): object => ({
     httpGet: { path, port: PORT, scheme: "HTTPS" },
     periodSeconds: 5,
@@ -81,7 +84,10 @@ function deployment(labels: Record<string, string>): KubeObject {
     serviceAccountName: metadata.name,
     priorityClassName: "system-cluster-critical",
     nodeSelector: ON_MASTERS,
-    tolerations: [{ key: Object.keys(ON_MASTERS)[0], operator: "Exists" }],
+    tolerations: [...new Set([...Object.keys(ON_MASTERS), ...taints])].map((key) => ({
+      key,
+      operator: "Exists",
+    })),
     containers: [container],
     volumes: [{ name: "tls", hostPath: { path: FOLDER, type: "Directory" } }],
   };
@@ -94,7 +100,8 @@ function deployment(labels: Record<string, string>): KubeObject {
 }
 
 /** `caBundle` is the cluster's CA in base64, or an Output of it. */
-export function metricsObjects(caBundle: unknown): KubeObject[] {
+export function metricsObjects(spec: Spec, caBundle?: unknown): KubeObject[] {
+  if (!spec.metrics) return [];
   const labels = { "k8s-app": metadata.name };
   const [group, version] = ["metrics.k8s.io", "v1beta1"];
   const rbac = "rbac.authorization.k8s.io";
@@ -117,7 +124,7 @@ export function metricsObjects(caBundle: unknown): KubeObject[] {
       metadata,
       spec: { selector: labels, ports: [{ port: 443, targetPort: PORT }] },
     },
-    deployment(labels),
+    deployment(spec, labels),
     {
       apiVersion: "apiregistration.k8s.io/v1",
       kind: "APIService",

@@ -51,6 +51,7 @@ const nodeRecord = nodeRef.extend({
 
 const clusterRecord = z.object({
   identity: z.string().optional(),
+  isInherited: z.literal(true).optional(),
   fixed: z.object({
     name,
     domain: name,

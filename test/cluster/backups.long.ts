@@ -93,7 +93,8 @@ call("kv/compaction", {"revision": call("kv/deleterange", {"key": filler["key"]}
     await project.succeed("stack", "rm", "dev", "--force", "--yes", "--preserve-config");
     vi.stubEnv("AWS_ACCESS_KEY_ID", s3.login.accessKey);
     vi.stubEnv("AWS_SECRET_ACCESS_KEY", s3.login.secretKey);
-    const newest = (await listed()).at(-1);
+    const left = await listed();
+    const newest = left.at(-1);
     const { output } = await drover(project, "restore", "latest", "--identity", "key.txt", "--yes");
     expect(output).toContain(`Fetching ${newest.name}`);
     await project.saveKubeconfig();
@@ -103,7 +104,7 @@ call("kv/compaction", {"revision": call("kv/deleterange", {"key": filler["key"]}
     await expectNewPodsToWork(project, "dev-m02", "restored");
     // The new stack writes a series of its own, and leaves the old one whole.
     const now = await listed();
-    expect(now.filter(({ series }) => series === newest.series)).toHaveLength(3);
+    expect(now.filter(({ series }) => series === newest.series)).toEqual(left);
     expect(now.at(-1).series).not.toBe(newest.series);
     const again = await drover(project, "restore", "latest", "--identity", "key.txt", "--dry-run");
     expect(again.output).toMatch(new RegExp(`Fetching \\S+${now.at(-1).series}`));

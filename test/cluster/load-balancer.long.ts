@@ -1,7 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { loadBalancerObjects } from "../../src/render/load-balancer.js";
 import { type LabProject, missingLab, TestLab } from "../support/lab.js";
 import { describeUnless } from "../support/needs.js";
-import { drover, expectSettled, get, PATIENCE, startPod } from "./checks.js";
+import { specWith } from "../support/specs.js";
+import { apply, drover, expectSettled, get, PATIENCE, refusedUp, startPod } from "./checks.js";
 
 const ADDRESS = "10.77.0.200";
 const extras = { services: true };
@@ -15,13 +17,23 @@ describeUnless(await missingLab(extras), "a LoadBalancer Service, seen from outs
 
   beforeAll(async () => {
     lab = await TestLab.up(extras);
-    project = await lab.project({ cluster: { masters: 1, nodes: 3 } });
+    const master = { taints: ["reserved:NoSchedule"] };
+    project = await lab.project({ cluster: { masters: 1, nodes: 3, metrics: true, master } });
+    await project.preview();
     await project.up();
     // On the master it outlives either worker.
     await startPod(project, "shop", "dev-m01");
     await project.kubectl("expose", "pod", "shop", "--port=80", "--type=LoadBalancer");
   });
   afterAll(() => lab?.down());
+
+  test("is refused beside a MetalLB that someone else has installed", async () => {
+    project.configure({ cluster: { loadBalancer: { addresses: [ADDRESS] } } });
+    const theirs = loadBalancerObjects(specWith({ loadBalancer: { addresses: "10.20.0.200" } }))[1];
+    await apply(project, theirs);
+    expect(await refusedUp(project)).toContain("ipaddresspools.metallb.io from another install");
+    await project.kubectl("delete", "crd", theirs.metadata.name);
+  });
 
   test("gets an address once the key is added, with no drain", async () => {
     project.configure({ cluster: { loadBalancer: { addresses: [ADDRESS] } } });
@@ -30,6 +42,8 @@ describeUnless(await missingLab(extras), "a LoadBalancer Service, seen from outs
     await expect.poll(addressOfService, PATIENCE).toBe(ADDRESS);
     await expect.poll(answer, PATIENCE).toBe("shop");
     await expectSettled(lab, project, "m01", "w01", "w02");
+    // The cluster was made with metrics, and its master has a taint of its own.
+    await expect.poll(() => project.kubectl("top", "nodes").catch(String), PATIENCE).toMatch(/dev-w02 +\d+m/);
   });
 
   test("has it again after the key was taken out and put back", async () => {

@@ -13,10 +13,6 @@ test.each([
   [given("10.20.0.43-50"), "10.20.0.43 is already an address of the group worker"],
   [given("10.21.0.1"), "is outside the subnet"],
   [given("10.20.0.200", { kubeProxy: { mode: "ipvs" } }), "needs strictARP"],
-  [
-    given("10.20.0.200", { addons: [{ name: "metallb", manifests: ["addons/lb.yaml"] }] }),
-    "a second MetalLB",
-  ],
 ])("%j is refused", (keys, message) => {
   expect(() => specWith(keys)).toThrow(message);
 });
@@ -38,4 +34,32 @@ test("it comes at low risk with no drain, and an edit or its removal is of high 
 test("its images are among the artifacts", async () => {
   const { images } = await artifacts(specWith(given("10.20.0.200")));
   expect(images.filter((name) => name.startsWith("quay.io/metallb/"))).toHaveLength(2);
+});
+
+test("an address that leaves its pool is a node's only in a later run", () => {
+  const [keys, grown] = [given("10.20.0.44"), { nodes: 7 }];
+  const { roster } = plan(rosterWith(), keys);
+  expect(nodeOf(plan(roster, grown, {}, { applied: specWith(keys) }), "prod-w05")?.address).toBe(
+    "10.20.0.45",
+  );
+});
+
+test.each([
+  [given("10.20.0.200"), "metallb"],
+  [{ metrics: true }, "metrics-server"],
+])("%j and an add-on of the same program neither meet nor swap in one run", (key, name) => {
+  const addon = { addons: [{ name, manifests: ["addons/all.yaml"] }] };
+  for (const [before, after] of [
+    [{}, { ...key, ...addon }],
+    [key, addon],
+    [addon, key],
+  ])
+    expect(() => plan(rosterWith(before), after, {}, { applied: specWith(before) })).toThrow(
+      "would be a second",
+    );
+});
+
+test("taking either key out needs no login to a node", () => {
+  const { work } = plan(rosterWith(given("10.20.0.200", { metrics: true })));
+  expect(work.flatMap(({ parts }) => parts)).toEqual([]);
 });

@@ -39,7 +39,9 @@ function render(spec: Spec, given: NodeRecord): Contents {
     version,
     runtime,
     kubelet,
-    firewall: text(ufwRules(spec, "worker").filter((rule) => rule.endsWith("7946"))),
+    ...(spec.loadBalancer && {
+      firewall: text(ufwRules(spec, "worker").filter((rule) => rule.endsWith("7946"))),
+    }),
     mirrors: text(supply.registryMirrors),
     addresses: text([internalAddresses, externalAddresses, hostnames]),
     ...(record.role === "master" && {

@@ -66,7 +66,11 @@ export class ObjectApi {
     const { groups = [] } =
       (await this.read<{ groups: { versions: { groupVersion: string }[] }[] }>("/apis")) ?? {};
     const kinds: Kind[] = [];
-    for (const { versions } of [{ versions: [{ groupVersion: "v1" }] }, ...groups]) {
+    // The metrics APIs store nothing, and are down whenever their one pod is.
+    const storing = groups.filter(
+      ({ versions }) => !/(^|\.)metrics\.k8s\.io\//.test(versions[0]?.groupVersion ?? ""),
+    );
+    for (const { versions } of [{ versions: [{ groupVersion: "v1" }] }, ...storing]) {
       const found = await Promise.all(versions.map(({ groupVersion }) => this.resourcesOf(groupVersion)));
       const stored = found.flat().filter(({ namespaced, verbs }) => namespaced && verbs.includes("delete"));
       kinds.push(...new Map(stored.reverse().map((resource) => [resource.kind, resource])).values());

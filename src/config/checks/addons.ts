@@ -77,19 +77,12 @@ export function* checkCloudProvider({ cloudProvider, bootstrap, overrides }: Spe
   }
 }
 
-export function* checkLoadBalancer({ loadBalancer, bootstrap, addons, kubeProxy }: Spec): Generator<Problem> {
+export function* checkLoadBalancer({ loadBalancer, bootstrap, kubeProxy }: Spec): Generator<Problem> {
   if (!loadBalancer) return;
   const key = "cluster.loadBalancer";
   if (bootstrap === "none") yield needsKubernetes("loadBalancer");
   if (loadBalancer.addresses.length === 0)
     yield { key: `${key}.addresses`, message: "is empty", remedy: "List some, or take loadBalancer out." };
-  const twin = addons.find(({ name, chart }) => /metallb/.test(`${name} ${chart}`));
-  if (twin)
-    yield {
-      key,
-      message: `would be a second MetalLB beside the add-on ${twin.name}`,
-      remedy: "Keep one of them.",
-    };
   if (kubeProxy.mode === "ipvs" && section(kubeProxy, "ipvs").strictARP !== true) {
     const message =
       "needs strictARP with kube-proxy's mode ipvs, or every node would answer for its addresses";
@@ -97,17 +90,8 @@ export function* checkLoadBalancer({ loadBalancer, bootstrap, addons, kubeProxy 
   }
 }
 
-export function* checkMetrics({ metrics, bootstrap, addons }: Spec): Generator<Problem> {
-  if (!metrics) return;
-  if (bootstrap === "none") yield needsKubernetes("metrics");
-  const twin = addons.find(({ name, chart }) => /metrics-server/.test(`${name} ${chart}`));
-  if (!twin) return;
-  const remedy = "Take that add-on out in one run, and set metrics in the next.";
-  yield {
-    key: "cluster.metrics",
-    message: `would be a second metrics-server beside the add-on ${twin.name}`,
-    remedy,
-  };
+export function* checkMetrics({ metrics, bootstrap }: Spec): Generator<Problem> {
+  if (metrics && bootstrap === "none") yield needsKubernetes("metrics");
 }
 
 export function needsKubernetes(key: string): Problem {

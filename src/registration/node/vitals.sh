@@ -6,7 +6,7 @@ export TZ=UTC
 
 kubelet=/var/lib/kubelet/pki
 serving=$kubelet/kubelet-server-current.pem
-[[ -e $serving ]] || serving=$kubelet/kubelet.crt
+[[ -e $serving ]] && grep -qs '^serverTLSBootstrap: true' /var/lib/kubelet/config.yaml || serving=$kubelet/kubelet.crt
 for file in /etc/kubernetes/pki/{,etcd/}*.crt $kubelet/kubelet-client-current.pem "$serving"; do
   [[ -f $file ]] || continue
   end=$(openssl x509 -noout -enddate -in "$file") && echo "kubernetes $(date -d "${end#*=}" +%s)"
