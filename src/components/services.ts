@@ -1,10 +1,9 @@
 /** MetalLB and metrics-server. Nothing waits for their pods, so that neither can hold up the repair of a node. */
 import * as pulumi from "@pulumi/pulumi";
 import { parse } from "yaml";
-import type { KubeObject } from "../model/objects.js";
+import { type KubeObject, OWN_SERVICE } from "../model/objects.js";
 import { loadBalancerObjects } from "../render/load-balancer.js";
 import { metricsObjects } from "../render/metrics.js";
-import { OWN_SERVICE } from "../render/objects.js";
 import type { Context } from "./context.js";
 import { createObjects, FORCE, withAnnotations } from "./objects.js";
 import { after } from "./order.js";

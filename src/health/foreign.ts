@@ -1,9 +1,8 @@
 /** A MetalLB or metrics-server that someone else has installed. The provider would take its objects over, and later delete them. */
 import { type ApiReader, findIn } from "../clients/kubernetes/reader.js";
 import type { Problem } from "../model/errors.js";
-import type { LiveObject } from "../model/objects.js";
+import { type LiveObject, OWN_SERVICE } from "../model/objects.js";
 import type { Spec } from "../model/spec.js";
-import { OWN_SERVICE } from "../render/objects.js";
 
 const SIGNS = {
   loadBalancer: "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/ipaddresspools.metallb.io",

@@ -16,9 +16,6 @@ const SUPPORTS = [
   ],
 ];
 
-/** The annotation on the objects of drover's own MetalLB and metrics-server. */
-export const OWN_SERVICE = "drover/service";
-
 export function isWorkload({ kind }: KubeObject): boolean {
   return WORKLOADS.includes(kind);
 }

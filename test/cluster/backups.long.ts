@@ -97,6 +97,7 @@ call("kv/compaction", {"revision": call("kv/deleterange", {"key": filler["key"]}
     const newest = left.at(-1);
     const { output } = await drover(project, "restore", "latest", "--identity", "key.txt", "--yes");
     expect(output).toContain(`Fetching ${newest.name}`);
+    await project.succeed("stack", "select", "dev");
     await project.saveKubeconfig();
     expect((await get(project, "deployment", "shop")).metadata.uid).toBe(uid);
     await project.kubectl("rollout", "status", "deployment/shop", "--timeout=240s");
