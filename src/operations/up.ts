@@ -73,7 +73,7 @@ export async function applyDocument(
     if (review.goneObjects) await session.engine.refresh(review.goneObjects);
   };
   const env = limitedTo(session, review.changes);
-  const config = configDigestOf(document);
+  const config = review.secondRun && configDigestOf(document);
   const result = await carryOut(session, document, state, review, { ...options, prepare, env });
   if (!review.secondRun) return result;
 
