@@ -29,6 +29,7 @@ export const OBJECT_MISSING: RegExp[] = [
   /unable to find content library/,
   /library name .* not found/,
   /key name not found/,
+  /no pbm profile found with name/,
 ];
 
 /** A look-up by UUID found no VM. It is narrow, because a VM that is taken to be gone is cloned again. */

@@ -3,7 +3,7 @@ import { groupBy, namesOf } from "../model/lookup.js";
 import type { Plan } from "../model/plan.js";
 
 /** The engine shows a reboot as a plain update, so the program says what each one means. */
-export function announce({ changes, behind, warnings }: Plan, cluster: pulumi.Resource): void {
+export function announce({ changes, edits, behind, warnings }: Plan, cluster: pulumi.Resource): void {
   const verbs = {
     create: "join",
     update: "be updated",
@@ -21,6 +21,7 @@ export function announce({ changes, behind, warnings }: Plan, cluster: pulumi.Re
       `${namesOf(same.map(({ node }) => ({ name: node })))} will be updated: ${reason}`,
       cluster,
     );
+  for (const { risk, reason } of edits) if (risk === "high") pulumi.log.warn(`High risk: ${reason}`, cluster);
   for (const warning of warnings) pulumi.log.warn(warning, cluster);
   for (const { node, keys, until } of behind)
     pulumi.log.info(

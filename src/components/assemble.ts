@@ -15,7 +15,7 @@ import { isRefreshing, isReplay } from "./operation.js";
 import { after, edgesAfter, succeeded } from "./order.js";
 import { outside } from "./outside.js";
 import { createReleases, createRules } from "./rules.js";
-import { createServices } from "./services.js";
+import { createPolicyController, createServices } from "./services.js";
 import { steadyKubeconfig } from "./steady-kubeconfig.js";
 import { createVolumeGuards } from "./volumes.js";
 import { type Rule, retireMachine, type Site } from "./vsphere/index.js";
@@ -32,7 +32,7 @@ export interface ClusterResources {
   provider?: k8s.Provider;
   podNetwork: pulumi.CustomResource[];
   cloudProvider: pulumi.CustomResource[];
-  /** The objects of MetalLB and metrics-server. */
+  /** The objects of the policy controller, MetalLB and metrics-server. */
   services: pulumi.CustomResource[];
   members?: Command;
   /** Releases and objects in order, and the command that awaits their pod network. */
@@ -54,12 +54,9 @@ export function assemble(context: Context, site: Site): ClusterResources {
   const podNetwork = api && spec.podNetwork === "flannel" ? createFlannel(context, api.provider) : [];
   const cloudProvider = api ? createCloudProvider(context, api.provider) : [];
   const workers = createWorkers(context, [...prepared, ...mastersDone]);
+  const registered = workers.map(({ last }) => last);
   const services = api
-    ? createServices(
-        context,
-        api,
-        workers.map(({ last }) => last),
-      )
+    ? [...createPolicyController(context, api.provider), ...createServices(context, api, registered)]
     : [];
 
   const everything = [

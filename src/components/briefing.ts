@@ -6,7 +6,7 @@ import type { Role } from "../model/spec.js";
 import type { NodeWork } from "../model/work.js";
 import type { Briefing } from "../registration/briefing.js";
 import { contactOf } from "../registration/contact.js";
-import { FLANNEL_OBJECTS } from "../render/flannel.js";
+import { FLANNEL_OBJECTS, isTunnelled } from "../render/flannel.js";
 import { NETWORK_READY } from "../state/names.js";
 import { hostKeysOf } from "../state/previous.js";
 import type { Survey } from "./survey.js";
@@ -22,7 +22,8 @@ function hasPodNetwork({ spec, previous }: Survey, nameOf: (child: string) => st
 /** Whether this run edits flannel, or makes one of its objects again. */
 function writesFlannel({ spec, previous, plan }: Survey): boolean {
   const isEdited = [previous.spec, previous.applied].some(
-    (last) => last && digestOf(last.flannel) !== digestOf(spec.flannel),
+    (last) =>
+      last && (digestOf(last.flannel) !== digestOf(spec.flannel) || isTunnelled(last) !== isTunnelled(spec)),
   );
   const gone = new Set(plan.goneObjects?.map(({ urn }) => urn));
   const present = previous.objects.filter(

@@ -1,6 +1,7 @@
 import { InputError, type Problem } from "../model/errors.js";
 import { groupOf, namesOf, networkOf, poolOf, templateOf } from "../model/lookup.js";
-import type { Boot } from "../model/roster.js";
+import type { Boot, NodeRecord } from "../model/roster.js";
+import type { Spec } from "../model/spec.js";
 import { bootOf, Codebook } from "../plan/index.js";
 import type { Beginning } from "../state/attempt.js";
 import type { Template, Unlisted } from "../state/machine.js";
@@ -23,6 +24,13 @@ export interface ResolvedMachine {
   boot: Boot;
 }
 
+/** For etcd, the copies of it that an upgrade makes, the audit log, and the images of two versions. */
+const MASTER_DISK_GIB = 40;
+
+function leastDiskOf({ bootstrap, environment }: Spec, { role }: NodeRecord): number | undefined {
+  return role === "master" && bootstrap !== "none" && !environment.linkedClone ? MASTER_DISK_GIB : undefined;
+}
+
 /** Finds in vCenter all that each node's VM is made from, and refuses what can't be cloned. */
 export async function resolveMachines(
   { spec, previous, plan, ledger, unlisted }: Beginning & { ledger: string[]; unlisted: Unlisted },
@@ -41,7 +49,8 @@ export async function resolveMachines(
       record,
       group: groupOf(spec, record),
       pool: poolOf(spec, record),
-      network: networkOf(spec, record),
+      network: networkOf(spec, record).name,
+      leastDiskGiB: leastDiskOf(spec, record),
       template: templates.get(templateOf(spec, record)),
       hasCsi: spec.cloudProvider?.csi,
       existing: retires ? undefined : stored?.state,

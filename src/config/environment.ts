@@ -1,6 +1,6 @@
 import type { Environment } from "../model/environment.js";
 import { defaultOperatorPolicy } from "../model/vault-defaults.js";
-import { blockOf, toAddress } from "../plan/addresses.js";
+import { firstHostOf } from "../plan/addresses.js";
 import type { EnvironmentKeys } from "./schema/environment.js";
 
 /** Keys that are not named here reach the Environment as they are. */
@@ -16,6 +16,7 @@ export function environmentOf(keys: EnvironmentKeys, defaultName: string): Envir
     runtimeUrl,
     proxy,
     registryMirrors,
+    registryLogins = {},
     caCertificates,
     ntpServers,
     ...same
@@ -27,7 +28,7 @@ export function environmentOf(keys: EnvironmentKeys, defaultName: string): Envir
     // Writing the default out is no edit.
     ssh: { ...login, ...(keyType === "ecdsa" && { keyType }) },
     name: name ?? defaultName,
-    network: { ...network, gateway: network.gateway ?? toAddress(blockOf(network.subnet).first + 1) },
+    network: { ...network, gateway: network.gateway ?? firstHostOf(network.subnet) },
     vault: {
       ...vaultNames,
       operatorPolicy: vault.operatorPolicy ?? defaultOperatorPolicy(name ?? defaultName, keys.domain),
@@ -42,6 +43,7 @@ export function environmentOf(keys: EnvironmentKeys, defaultName: string): Envir
       ...(runtimeUrl && { runtimeUrl }),
       ...((proxy?.http || proxy?.https) && { proxy }),
       registryMirrors,
+      ...(Object.keys(registryLogins).length > 0 && { registryLogins }),
       caCertificates,
       ntpServers,
     },

@@ -22,8 +22,8 @@ function environmentKeys({ vault, supply, ...same }: Environment): EnvironmentCo
 
 function nodeKeys(group: Group, { pools: all }: Environment): NodeConfig {
   const { name: _name, role: _role, count: _count, ...keys } = group;
-  const { namePattern, addressing, pools, memoryMiB, diskGiB, extraDisksGiB, extraNetworks, ...rest } = keys;
-  const { taints, autoscale, repair, ...same } = rest;
+  const { namePattern, addressing, pools, memoryMiB, diskGiB, extraDisksGiB, ...rest } = keys;
+  const { taints, autoscale, repair, extraDiskMounts: mounts, memoryReservation, ...same } = rest;
   return {
     ...same,
     name: namePattern,
@@ -32,8 +32,11 @@ function nodeKeys(group: Group, { pools: all }: Environment): NodeConfig {
     pools: pools.length < all.length ? pools : undefined,
     memory: `${memoryMiB}Mi`,
     disk: diskGiB && `${diskGiB}Gi`,
-    extraDisks: extraDisksGiB.map((size) => `${size}Gi`),
-    extraNetworks: extraNetworks.map(({ name }) => name),
+    extraDisks: extraDisksGiB.map((size, at) =>
+      mounts?.[at] ? { size: `${size}Gi`, mount: mounts[at] } : `${size}Gi`,
+    ),
+    extraNetworks: same.extraNetworks.map((card) => (Object.keys(card).length > 1 ? card : card.name)),
+    memoryReservation: memoryReservation && `${memoryReservation}Mi`,
     taints: taints.map(({ key, value, effect }) => `${key}${value ? `=${value}` : ""}:${effect}`),
     autoscale: autoscale && {
       ...autoscale,
@@ -65,6 +68,7 @@ export function keysOf(spec: Spec): { env: EnvironmentConfig; cluster: ClusterCo
   const cluster: ClusterConfig = {
     ...same,
     ...requests,
+    networkPolicy: spec.networkPolicy ?? false,
     backups: backups && { ...backups, every: describeDuration(backups.every) },
     masters: masters?.count,
     master: masters && nodeKeys(masters, environment),

@@ -63,8 +63,8 @@ function groupOf(
     pools,
     memory,
     disk,
-    extraDisks,
-    extraNetworks,
+    extraDisks = [],
+    extraNetworks = [],
     ...same
   }: NodeKeys = Object.assign({}, ...layers);
   return {
@@ -76,8 +76,11 @@ function groupOf(
     cpus: same.cpus ?? NODE_DEFAULTS.cpus,
     memoryMiB: memory ?? NODE_DEFAULTS.memoryMiB,
     ...(disk !== undefined && { diskGiB: disk }),
-    extraDisksGiB: extraDisks ?? [],
-    extraNetworks: (extraNetworks ?? []).map((portGroup) => ({ name: portGroup })),
+    extraDisksGiB: extraDisks.map(({ size }) => size),
+    ...(extraDisks.some(({ mount }) => mount) && {
+      extraDiskMounts: extraDisks.map(({ mount = "" }) => mount),
+    }),
+    extraNetworks,
     labels: Object.assign({}, ...layers.map(({ labels }) => labels)),
     annotations: Object.assign({}, ...layers.map(({ annotations }) => annotations)),
     taints: same.taints ?? [],

@@ -14,7 +14,10 @@ function convert(schema: z.ZodType): JsonSchema {
     io: "input",
     unrepresentable: "any",
     override({ jsonSchema, zodSchema }) {
-      const { passedOn } = traits.get(zodSchema) ?? {};
+      const { passedOn, shortFor } = traits.get(zodSchema) ?? {};
+      const short = shortFor && (jsonSchema.properties?.[shortFor] as JsonSchema);
+      if (short)
+        Object.assign(jsonSchema, { type: ["object", short.type].flat(), title: `${short.title} or keys` });
       if (passedOn) jsonSchema.allOf = [{ $ref: `kubernetes.json#/definitions/${passedOn}` }];
       if (jsonSchema.type !== "array") return;
       // One item may stand for a list.

@@ -33,9 +33,11 @@ function typeOf(schema: JsonSchema, indent: string, nodeKeys: string[]): string 
       const mark = schema.required?.includes(name) ? "" : "?";
       return `${inner}${commentOf(key)}\n${inner}${name}${mark}: ${typeOf(key, inner, nodeKeys)};\n`;
     });
-  return [isNode && "NodeConfig", members.length > 0 && `{\n${members.join("")}${indent}}`]
+  const keys = [isNode && "NodeConfig", members.length > 0 && `{\n${members.join("")}${indent}}`]
     .filter(Boolean)
     .join(" & ");
+  const short = /^(.+) or keys$/.exec(schema.title ?? "")?.[1];
+  return short ? `${BY_TITLE[short] ?? "string"} | ${keys}` : keys;
 }
 
 export function keyTypes(cluster: JsonSchema, environment: JsonSchema): string {

@@ -28,6 +28,9 @@ export function normalize(schema: z.core.$ZodType, value: unknown, key: string, 
   const core = coreOf(schema);
   if (core instanceof z.ZodObject) {
     if (value !== undefined && isEmpty(value)) reading.empty?.push(key);
+    const short = traits.get(core)?.shortFor;
+    if (short && typeof value !== "object" && !isEmpty(value))
+      return { [short]: normalize(core.shape[short], value, key, reading) };
     return isMap(value) || isEmpty(value)
       ? normalizeKeys(core, isMap(value) ? value : {}, key, reading)
       : value;

@@ -7,13 +7,24 @@ import type { ClusterKeys } from "./schema/cluster.js";
 export function specOf(from: Inherited): Spec {
   const { masters, nodes, groups, master, worker, kubelet, cloudInit, ...ungrouped } = from.cluster;
   const { replace, roll, reboot, patch, renew, rebalance, ...settings } = ungrouped;
-  const { clusterDomain, drain, timeouts, overrides, loadBalancer, metrics, ...same } = settings;
+  const {
+    clusterDomain,
+    drain,
+    timeouts,
+    overrides,
+    loadBalancer,
+    metrics,
+    networkPolicy = true,
+    ...same
+  } = settings;
+  const hasFlannel = same.podNetwork === "flannel" && same.bootstrap === "kubeadm";
   return {
     ...same,
     // Writing the default out is no edit.
     ...(clusterDomain && clusterDomain !== DEFAULT_CLUSTER_DOMAIN && { clusterDomain }),
     ...(loadBalancer && { loadBalancer: { addresses: spellRuns(loadBalancer.addresses) } }),
     ...(metrics && { metrics }),
+    ...(networkPolicy && hasFlannel && { networkPolicy }),
     environment: from.environment,
     groups: groupsOf(from),
     drain: { timeoutSeconds: drain.timeout, force: drain.force },

@@ -27,13 +27,15 @@ export function nodeSightOf(node: LiveNode): NodeSight {
 }
 
 export async function readSight(api: ApiReader, spec: Spec): Promise<ClusterSight> {
-  const [nodes, missing] = await Promise.all([
+  const [nodes, missing, policies] = await Promise.all([
     listOf<LiveNode>(api, "/api/v1/nodes"),
     missingBuiltins(api, spec),
+    listOf(api, "/apis/networking.k8s.io/v1/networkpolicies"),
   ]);
   return {
     nodes: new Map(nodes.map((node) => [node.metadata.name, nodeSightOf(node)])),
     missingBuiltins: missing,
+    hasPolicies: policies.length > 0,
   };
 }
 

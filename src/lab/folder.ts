@@ -5,6 +5,12 @@ import { cacheFolder } from "./cache.js";
 import { livingPid, readIfThere } from "./processes.js";
 
 export const GATEWAY = "10.77.0.1";
+/** Each port group's bridge, and the address at which the lab routes between them. Any other port group is the first. */
+export const PORT_GROUPS = [
+  { name: "VM Network", bridge: "br0", gateway: GATEWAY },
+  { name: "VLAN 21", bridge: "br1", gateway: "10.77.1.1" },
+  { name: "Storage", bridge: "br2", gateway: "10.77.2.1" },
+];
 export const DOMAIN = "lab.test";
 export const VAULT_ADDRESS = `https://${GATEWAY}:8200`;
 export const MIRROR_PORT = 8080;

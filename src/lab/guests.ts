@@ -3,7 +3,7 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { OperationError } from "../model/errors.js";
 import { awaitDiskRelease, createDisk, growDisk } from "./disk.js";
-import { LabFolder, type MachineTemplate, shortHash, type Template } from "./folder.js";
+import { LabFolder, type MachineTemplate, PORT_GROUPS, shortHash, type Template } from "./folder.js";
 import {
   cloneMachine,
   growMachineDisk,
@@ -20,18 +20,25 @@ export interface GuestSize {
   diskGiB: number;
 }
 
-export interface GuestSpec extends GuestSize {
+interface Card {
+  /** Left out on the first card: one derived from the guest's name. */
+  mac?: string;
+  portGroup?: string;
+}
+
+export interface GuestSpec extends GuestSize, Card {
   name: string;
   template: string;
-  /** The network card's address. Left out: one derived from the name. */
-  mac?: string;
+  /** Only a QEMU machine gets these two. */
+  extraCards?: Card[];
+  extraDisksGiB?: number[];
   /** Keys as in a VM's extraConfig, such as `guestinfo.userdata`. */
   guestinfo: Record<string, string>;
 }
 
 export type GuestState = "on" | "off" | "absent";
 
-type Hardware = GuestSize & (Template | MachineTemplate) & { mac: string };
+type Hardware = GuestSize & (Template | MachineTemplate) & Card & { extraCards?: Card[] };
 
 /** SIGRTMIN+4, on which systemd powers off. */
 const POWER_BUTTON = 38;
@@ -47,6 +54,10 @@ const ROOTS_ENVIRONMENT = [
 function folderOf(name: string, lab: LabFolder): string {
   if (!/^\w[\w.-]*$/.test(name)) throw new OperationError(`The lab can't name a guest "${name}".`);
   return lab.path("guests", name);
+}
+
+function bridgeOf({ portGroup }: Card): string | undefined {
+  return (PORT_GROUPS.find(({ name }) => name === portGroup) ?? PORT_GROUPS[0])?.bridge;
 }
 
 function hardwareOf(name: string, lab: LabFolder): Hardware {
@@ -84,7 +95,8 @@ export async function createGuest(spec: GuestSpec, lab = new LabFolder()): Promi
   const folder = folderOf(name, lab);
   await deleteGuest(name, lab); // what an interrupted clone left
   await mkdir(folder, { recursive: true });
-  if ("image" in template) await cloneMachine(folder, template, diskGiB, spec.guestinfo);
+  if ("image" in template)
+    await cloneMachine(folder, template, [diskGiB, ...(spec.extraDisksGiB ?? [])], spec.guestinfo);
   else {
     await writeFile(join(folder, "guestinfo"), guestinfoEnvironment(spec.guestinfo));
     await createDisk(join(folder, "disk"), diskGiB);
@@ -92,7 +104,15 @@ export async function createGuest(spec: GuestSpec, lab = new LabFolder()): Promi
   }
   await writeFile(
     join(folder, "hardware.json"),
-    JSON.stringify({ ...template, mac, cpus, memoryMiB, diskGiB }),
+    JSON.stringify({
+      ...template,
+      mac,
+      portGroup: spec.portGroup,
+      extraCards: spec.extraCards,
+      cpus,
+      memoryMiB,
+      diskGiB,
+    }),
   );
   await powerOn(name, lab);
 }
@@ -118,7 +138,7 @@ export async function resizeGuest(name: string, size: GuestSize, lab = new LabFo
 export async function powerOn(name: string, lab = new LabFolder()): Promise<void> {
   if (guestState(name, lab) === "on") return;
   const hardware = hardwareOf(name, lab);
-  const { mac, cpus, memoryMiB } = hardware;
+  const { mac, cpus, memoryMiB, extraCards = [] } = hardware;
   const [script, settings] =
     "image" in hardware
       ? ["machines/supervise.sh", machineEnvironment(hardware)]
@@ -135,6 +155,8 @@ export async function powerOn(name: string, lab = new LabFolder()): Promise<void
     NAME: name,
     PORT: `v${shortHash(name)}`,
     MAC: mac,
+    BRIDGE: bridgeOf(hardware),
+    EXTRA_CARDS: extraCards.map((card) => `${bridgeOf(card)}=${card.mac}`).join(" "),
     CPUS: String(cpus),
     MEMORY_MIB: String(memoryMiB),
   });

@@ -79,6 +79,7 @@ async function extend(lab: LabFolder, extras: Extras): Promise<void> {
   const record = await buildTemplates({
     kubernetes: [...Object.keys(mirror.kubernetes), ...(extras.kubernetes ?? [])],
     machines: extras.machines || Object.keys(machines).length > 0,
+    services: extras.services,
     images: extras.images,
   });
   writeAtomically(lab.recordFile, JSON.stringify(record, null, 2));

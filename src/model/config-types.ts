@@ -51,18 +51,52 @@ export interface NodeConfig {
   cpus?: number | string;
   /** A bare number is MiB. By default 4096. */
   memory?: number | string;
-  /** Size of the first disk, which can only grow. A bare number is GiB. By default the template's. */
+  /** Size of the first disk, which can only grow. A bare number is GiB. By default the template's, and for a new master at least 40. */
   disk?: number | string;
-  /** Sizes of further, empty disks. */
-  extraDisks?: Array<number | string>;
-  /** Port groups for further cards, which use DHCP. */
-  extraNetworks?: Array<string>;
+  /** Further disks. They are deleted with the VM. */
+  extraDisks?: Array<number | string | {
+    /** A bare number is GiB. */
+    size: number | string;
+    /** It gets ext4 and is mounted here. Left out, it stays blank. */
+    mount?: string;
+  }>;
+  /** Further cards. */
+  extraNetworks?: Array<string | {
+    /** The port group. */
+    name: string;
+    /** Its range, for a static address. Left out, the card uses DHCP. */
+    subnet?: string;
+    /** The card's address is the subnet's, plus this, plus the node's index. */
+    networkOffset?: number | string;
+    /** The card's MTU, which the switch must allow. */
+    mtu?: number | string;
+    /** Further ranges behind it. */
+    routes?: Array<{
+      /** The range that is reached through this card. */
+      to: string;
+      /** A router on the card's subnet. */
+      via: string;
+    }>;
+  }>;
+  /** The MHz that the host sets aside for each VM. */
+  cpuReservation?: number | string;
+  /** How much of `memory` the host sets aside for each VM. */
+  memoryReservation?: number | string;
+  /** A vSphere storage policy for the VM and its disks. */
+  storagePolicy?: string;
   /** By default `keep`: a node that holds a claim's local volume is neither removed nor replaced. */
   localVolumes?: string;
   /** In place of the pool's and the environment's template. */
   template?: string;
-  /** In place of the pool's and the environment's port group. */
-  network?: string;
+  /** In place of the pool's and the environment's network. */
+  network?: string | {
+    /** The port group. */
+    name: string;
+    /** A range of its own. By default the environment's. It can't change under a node. */
+    subnet?: string;
+    /** By default that subnet's first address. */
+    gateway?: string;
+  };
   /** Labels of the Node, added to inherited ones. */
   labels?: Record<string, string>;
   /** Annotations of the Node, added to inherited ones. */
@@ -98,7 +132,7 @@ export interface ClusterConfig {
   master?: NodeConfig;
   /** Node keys for all of this cluster's worker groups. */
   worker?: NodeConfig;
-  /** A free address of the node subnet, which floats between the masters. */
+  /** A free address of the masters' subnet, which floats between them. */
   endpoint?: string;
   /** A load balancer in place of `endpoint`. The port is 6443 by default. */
   externalEndpoint?: string;
@@ -123,6 +157,8 @@ export interface ClusterConfig {
     /** In place of the image of flannel's CNI plugin. */
     cniImage?: string;
   };
+  /** By default NetworkPolicies are enforced. `false` has them ignored. With `podNetwork: none` that is up to your pod network. */
+  networkPolicy?: boolean | string;
   /** `none` makes trusted VMs and no Kubernetes. @default "kubeadm" */
   bootstrap?: string;
   /** Where the control plane's images, and every node's sandbox image, come from. */
@@ -198,10 +234,10 @@ export interface ClusterConfig {
   };
   /** MetalLB on layer 2, which gives LoadBalancer Services their addresses. */
   loadBalancer?: {
-    /** Free addresses of the node subnet, which no node gets. */
+    /** Free addresses of one node subnet, which no node gets. */
     addresses: Array<string>;
   };
-  /** metrics-server, for `kubectl top` and autoscalers, and kubelet certificates that it can verify. */
+  /** metrics-server, for `kubectl top` and autoscalers, and kubelet certificates that it can verify. The masters restart, to let the control plane and etcd be scraped. */
   metrics?: boolean | string;
   /** Has the masters write encrypted backups on a schedule. */
   backups?: {
@@ -327,7 +363,7 @@ export interface EnvironmentConfig {
   network: {
     /** The port group. */
     name: string;
-    /** The range that all nodes are in. */
+    /** The nodes' range, unless their pool or group has its own. */
     subnet: string;
     /** By default the subnet's first address. */
     gateway?: string;
@@ -356,8 +392,15 @@ export interface EnvironmentConfig {
     lost?: boolean | string;
     /** In place of the environment's template. */
     template?: string;
-    /** In place of the environment's port group. */
-    network?: string;
+    /** In place of the environment's network. */
+    network?: string | {
+      /** The port group. */
+      name: string;
+      /** A range of its own. By default the environment's. It can't change under a node. */
+      subnet?: string;
+      /** By default that subnet's first address. */
+      gateway?: string;
+    };
   }>;
   /** Defaults for every cluster of this site. */
   node?: {
@@ -427,6 +470,13 @@ export interface EnvironmentConfig {
   };
   /** Mirror URLs, by the registry they stand for. */
   registryMirrors?: Record<string, Array<string>>;
+  /** Logins for every pull on every node, by the host of the registry or mirror. */
+  registryLogins?: Record<string, {
+    /** The account. */
+    user: string;
+    /** Its password or token. Set it with `pulumi config set --path --secret`. */
+    password: string;
+  }>;
   /** Private CAs that nodes trust. */
   caCertificates?: Array<string>;
   /** Time servers. By default the template's. */

@@ -12,14 +12,21 @@ export interface Pool {
   lost: boolean;
   /** Each overrides the environment's. */
   template?: string;
-  network?: string;
+  network?: OwnNetwork;
 }
 
-export interface Network {
+/** Where a node's first card is. */
+export interface NodeNetwork {
   /** Port group. */
   name: string;
   subnet: string;
   gateway: string;
+}
+
+/** A pool's or a group's. A bare port group carries the environment's subnet. */
+export type OwnNetwork = string | NodeNetwork;
+
+export interface Network extends NodeNetwork {
   dnsServers: string[];
   domains: string[];
 }
@@ -72,6 +79,8 @@ export interface Supply {
   proxy?: { http?: string; https?: string; noProxy: string[] };
   /** Mirror URLs by the registry that they stand for. */
   registryMirrors: Record<string, string[]>;
+  /** By the host of a registry or of a mirror. */
+  registryLogins?: Record<string, { user: string; password: string }>;
   /** PEM. */
   caCertificates: string[];
   ntpServers: string[];

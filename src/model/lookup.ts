@@ -1,4 +1,5 @@
-import type { Pool } from "./environment.js";
+import type { NodeNetwork, Pool } from "./environment.js";
+import { networkIn } from "./networks.js";
 import type { NodeRecord, NodeRef, Roster } from "./roster.js";
 import { type Group, MASTER_GROUP, type NodeOverride, type Spec } from "./spec.js";
 import type { Peer } from "./steps.js";
@@ -22,9 +23,8 @@ export function templateOf(spec: Spec, node: Placed): string {
   return groupOf(spec, node).template ?? poolOf(spec, node).template ?? spec.environment.template;
 }
 
-/** The port group of the node's first card. */
-export function networkOf(spec: Spec, node: Placed): string {
-  return groupOf(spec, node).network ?? poolOf(spec, node).network ?? spec.environment.network.name;
+export function networkOf(spec: Spec, node: Placed): NodeNetwork {
+  return networkIn(spec.environment, groupOf(spec, node), poolOf(spec, node));
 }
 
 export function overrideOf(spec: Spec, node: Pick<Placed, "name">): NodeOverride {

@@ -31,7 +31,7 @@ export function identityOf(object: KubeObject): string {
 /** The annotation that says what becomes of an add-on's object when an edit would delete it. */
 export const ON_REMOVAL = "drover/on-removal";
 
-/** The annotation on the objects of drover's own MetalLB and metrics-server. */
+/** The annotation on the objects of drover's own policy controller, MetalLB and metrics-server. */
 export const OWN_SERVICE = "drover/service";
 
 export function onRemovalOf({ metadata }: KubeObject): string | undefined {

@@ -23,9 +23,9 @@ export const LIVE_PARTS = [
   "trust",
   /** The NTP servers. */
   "time",
-  /** containerd's registry mirrors, which it reads at every pull. */
+  /** containerd's registry mirrors and logins, which it reads at every pull. */
   "mirrors",
-  /** The openings in a template's firewall. */
+  /** The openings in a template's firewall, and what a tunnel needs. */
   "firewall",
   /** Growing the file systems into a grown disk. */
   "disk",

@@ -23,6 +23,8 @@ export interface ClusterSight {
   nodes: ReadonlyMap<string, NodeSight>;
   /** Those that are not disabled, and lack one of their objects. */
   missingBuiltins: Builtin[];
+  /** There is a NetworkPolicy in some namespace. */
+  hasPolicies?: boolean;
 }
 
 /** A Kubernetes object that is a resource of the stack, and that the cluster no longer has. */

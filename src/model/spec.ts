@@ -1,4 +1,4 @@
-import type { Environment } from "./environment.js";
+import type { Environment, OwnNetwork } from "./environment.js";
 
 export type Role = "master" | "worker";
 export type Json = string | number | boolean | null | Json[] | JsonObject;
@@ -15,9 +15,15 @@ export interface Taint {
   effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
 }
 
+/** A further card. It never has the default route. */
 export interface ExtraNetwork {
-  /** Port group. The card is configured by DHCP and takes no default route. */
+  /** Port group. */
   name: string;
+  /** A node's address is the subnet's, plus the offset, plus its index. Both left out: DHCP. */
+  subnet?: string;
+  networkOffset?: number;
+  mtu?: number;
+  routes?: { to: string; via: string }[];
 }
 
 /** Times are in seconds. */
@@ -56,12 +62,18 @@ export interface Group {
   /** Left out: the template's size. */
   diskGiB?: number;
   extraDisksGiB: number[];
+  /** The folder for each of those, or empty text for one that stays blank. Absent if none is mounted. */
+  extraDiskMounts?: string[];
   extraNetworks: ExtraNetwork[];
+  /** What the host sets aside for each VM, in MHz and MiB. */
+  cpuReservation?: number;
+  memoryReservation?: number;
+  storagePolicy?: string;
   /** Only with "discard" may a VM be deleted while a volume's data lies on its disks. */
   localVolumes?: "keep" | "discard";
   /** Each overrides the pool's and the environment's. */
   template?: string;
-  network?: string;
+  network?: OwnNetwork;
   labels: Record<string, string>;
   annotations: Record<string, string>;
   taints: Taint[];
@@ -183,6 +195,8 @@ export interface Spec {
   clusterDomain?: string;
   podNetwork: "flannel" | "none";
   flannel: { image?: string; cniImage?: string };
+  /** drover runs the controller that enforces NetworkPolicies. It does so only beside flannel. */
+  networkPolicy?: true;
   bootstrap: "kubeadm" | "none";
   imageRepository?: string;
   /** Fields of kubeadm's ClusterConfiguration (v1beta4), merged over drover's. */

@@ -13,6 +13,7 @@ import { flannelPods } from "../render/flannel.js";
 import { kubeadmImages } from "../render/images.js";
 import { loadBalancerObjects } from "../render/load-balancer.js";
 import { metricsObjects } from "../render/metrics.js";
+import { networkPolicyObjects } from "../render/network-policy.js";
 import { imagesIn } from "../render/objects.js";
 import { runtimeArchives, sandboxImage } from "../render/runtime.js";
 
@@ -58,6 +59,7 @@ export async function artifacts(spec: Spec, options: ArtifactOptions = {}): Prom
   const { images, untagged } = kubeadmImages(spec, version, pins);
   const pods = [
     spec.podNetwork === "flannel" && flannelPods(spec, "https://localhost"),
+    networkPolicyObjects(spec, "https://localhost"),
     cloudProviderObjects(spec, version),
     loadBalancerObjects(spec),
     metricsObjects(spec),
@@ -89,7 +91,12 @@ export async function artifacts(spec: Spec, options: ArtifactOptions = {}): Prom
 
 function packagesOf(spec: Spec, version: string): Artifacts["packages"] {
   const hasKubernetes = spec.bootstrap === "kubeadm";
-  const all = [...BASE_PACKAGES, ...(hasKubernetes ? kubernetesPackages(spec, "master", version) : [])];
+  const mounts = spec.groups.some(({ extraDiskMounts }) => extraDiskMounts);
+  const all = [
+    ...BASE_PACKAGES,
+    ...(mounts ? [{ apt: "e2fsprogs", dnf: "e2fsprogs" }] : []),
+    ...(hasKubernetes ? kubernetesPackages(spec, "master", version) : []),
+  ];
   const modules = hasKubernetes ? ["kernel-modules-extra"] : [];
   return { apt: all.map(({ apt }) => apt), dnf: [...all.map(({ dnf }) => dnf), ...modules] };
 }

@@ -42,7 +42,12 @@ export function withoutSecrets(spec: Spec): Spec {
     user: HIDDEN,
     password: HIDDEN,
   };
+  const { supply } = spec.environment;
   const hidden = {
+    environment: {
+      ...spec.environment,
+      supply: { ...supply, registryLogins: supply.registryLogins && hide(supply.registryLogins) },
+    },
     groups,
     addons,
     cloudProvider,

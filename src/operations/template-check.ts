@@ -70,7 +70,7 @@ export async function checkTemplate(
     const group = { ...groupOf(spec, record), template: name ?? templateOf(spec, record) };
     const guest = { environment, group, record };
     const key = firstContactKey(randomBytes(32).toString("hex"), record);
-    const needs = { site, record, group, pool: poolOf(spec, record), network: networkOf(spec, record) };
+    const needs = { site, record, group, pool: poolOf(spec, record), network: networkOf(spec, record).name };
     await site.resolve(needs);
     const vm = createMachine(record.name, {
       ...needs,

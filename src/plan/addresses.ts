@@ -1,4 +1,5 @@
 import ipaddr from "ipaddr.js";
+import { toAddress, toNumber } from "../render/address.js";
 
 /** An IPv4 block as numbers: `first` is its network address and `last` its broadcast address. */
 export interface Block {
@@ -7,13 +8,7 @@ export interface Block {
   bits: number;
 }
 
-export function toNumber(address: string): number {
-  return ipaddr.IPv4.parse(address).octets.reduce((sum, octet) => sum * 256 + octet, 0);
-}
-
-export function toAddress(value: number): string {
-  return [24, 16, 8, 0].map((shift) => (value >>> shift) & 255).join(".");
-}
+export { toAddress, toNumber };
 
 export function blockOf(cidr: string): Block {
   const [address, bits] = ipaddr.IPv4.parseCIDR(cidr);
@@ -54,4 +49,17 @@ export function* addressesIn(addresses: string[]): Generator<string, undefined> 
 
 export function isIn([first, last]: Run, address: number): boolean {
   return first <= address && address <= last;
+}
+
+export function firstHostOf(subnet: string): string {
+  return toAddress(blockOf(subnet).first + 1);
+}
+
+export function isHostOf(subnet: string, address: string): boolean {
+  const { first, last } = blockOf(subnet);
+  return isIn([first + 1, last - 1], toNumber(address));
+}
+
+export function subnetHolding(subnets: string[], address: number): string | undefined {
+  return subnets.find((subnet) => overlaps(blockOf(subnet), { first: address, last: address, bits: 32 }));
 }

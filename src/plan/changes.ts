@@ -124,6 +124,9 @@ export function recordCauses(before: NodeRecord, after: NodeRecord): Cause[] {
     };
     // Backups disturb nothing. But any later edit may stop them, or have older ones deleted.
     if (key === "backups" && old[key] === undefined) return { ...cause, risk: "low" };
+    // The pod network gains or loses its tunnel.
+    if (key === "subnets" && (old[key] === undefined || today[key] === undefined))
+      return { ...cause, risk: "high" };
     // Services, or autoscalers, depend on what goes. What it leaves on a node does no harm, so one that is down is no bar.
     if (["loadBalancer", "metrics"].includes(key) && today[key] === undefined)
       return { ...cause, parts: [], risk: "high" };

@@ -1,5 +1,6 @@
 import type { Change, Edit, Facts, Risk } from "../model/plan.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
+import type { ClusterSight } from "../model/sight.js";
 import type { Spec } from "../model/spec.js";
 import { configRecordOf, LISTED, settingsOf, slowDigest } from "./config-record.js";
 import { configFieldsOf, explain, pathsIn } from "./fields.js";
@@ -45,7 +46,7 @@ export function editsOf(
   spec: Spec,
   previous: Roster | undefined,
   next: { roster: Roster; changes: Change[] },
-  { applied }: Facts,
+  { applied, sight }: Facts,
 ): Edit[] {
   const recorded = previous?.cluster.config;
   const [before, after] = applied
@@ -73,11 +74,26 @@ export function editsOf(
     .filter(
       (key) => !isOrder(key) || !keys.some((other) => other.startsWith(`${key}.`) && comesOrGoes(other)),
     )
-    .map((key) => ({
-      key,
-      reason: fieldReasons(key) || reasonOf(key, before[key], after[key]),
-      risk: riskOfEdit(key, before[key], after[key]),
-    }));
+    .map((key) =>
+      key === "networkPolicy"
+        ? policyEdit(spec, sight)
+        : {
+            key,
+            reason: fieldReasons(key) || reasonOf(key, before[key], after[key]),
+            risk: riskOfEdit(key, before[key], after[key]),
+          },
+    );
+}
+
+/** A cluster that can't be asked is taken to have policies. */
+function policyEdit({ networkPolicy }: Spec, sight: ClusterSight | undefined): Edit {
+  const key = "networkPolicy";
+  const change = networkPolicy
+    ? "NetworkPolicies begin to be enforced"
+    : "drover no longer enforces NetworkPolicies";
+  if (sight && !sight.hasPolicies) return { key, reason: `${change}; the cluster has none`, risk: "low" };
+  const optOut = networkPolicy ? ", which may cut pods off; networkPolicy: false leaves them ignored" : "";
+  return { key, reason: `${change}; the cluster ${sight ? "has" : "may have"} some${optOut}`, risk: "high" };
 }
 
 function fieldsOn(config: Fingerprints = {}): Fingerprints {

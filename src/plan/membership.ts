@@ -1,5 +1,6 @@
 import type { Problem } from "../model/errors.js";
 import { groupBy, groupKey, isListed, refOf } from "../model/lookup.js";
+import { networkIn, subnetsOf } from "../model/networks.js";
 import type { NodeRecord, NodeRef, Roster } from "../model/roster.js";
 import type { Group, Spec } from "../model/spec.js";
 import { type Reshaping, resize } from "./group-size.js";
@@ -58,11 +59,19 @@ export function planMembership(
     spares.push(...size.spares.map(({ serial }) => serial));
     moved.push(...size.moved.map(({ serial }) => serial));
     if (size.lacksPool) problems.push(noPool(group));
-    const seats = freeSeats(spec, group, new Set(all.map(({ index }) => index)), taken);
+    const indexes = new Set(all.map(({ index }) => index));
+    const seats = new Map(
+      subnetsOf(spec).map((subnet) => [subnet, freeSeats(spec, group, subnet, indexes, taken)]),
+    );
     for (const [seated, { pool, isSpare, purpose }] of size.coming.entries()) {
-      const seat = seats.next().value;
+      const { subnet } = networkIn(spec.environment, group, pool);
+      const seat = seats.get(subnet)?.next().value;
       if (!seat) {
-        problems.push(noAddress(group, size.coming.length, seated, purpose));
+        problems.push(
+          seats.size > 1
+            ? noAddressOn(group, subnet, pool.name)
+            : noAddress(group, size.coming.length, seated, purpose),
+        );
         break;
       }
       const serial = nextSerial++;
@@ -115,10 +124,21 @@ function noPool(group: Group): Problem {
   };
 }
 
-function noAddress(group: Group, wanted: number, found: number, purpose?: string): Problem {
-  const key = "offset" in group.addressing ? "networkOffset" : "addresses";
+function addressKeyOf({ name, addressing }: Group): string {
+  return groupKey(name, "offset" in addressing ? "networkOffset" : "addresses");
+}
+
+function noAddressOn(group: Group, subnet: string, pool: string): Problem {
   return {
-    key: groupKey(group.name, key),
+    key: addressKeyOf(group),
+    message: `the group ${group.name} has no free address in ${subnet}, for a new node in the pool ${pool}`,
+    remedy: "Give it more addresses there, or leave that pool out of its pools.",
+  };
+}
+
+function noAddress(group: Group, wanted: number, found: number, purpose?: string): Problem {
+  return {
+    key: addressKeyOf(group),
     message: `the group ${group.name} needs ${wanted} more address(es)${purpose ? ` for a node that joins ${purpose},` : ""} and has ${found} free`,
     remedy:
       `Give it more addresses, or ${purpose ? "take maxSurge or rebalance out" : "lower the count"}. ` +

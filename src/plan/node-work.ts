@@ -275,8 +275,14 @@ function olderParts(
 ): Record<"known" | "unknown", RenderedPart[]> {
   const today = run.rendered[node.role];
   const compared = RENDERED_PARTS.filter((part) => today[part] !== undefined);
-  // The release that recorded no digests wrote other settings for keepalived, and ran the template's containerd.
-  const recorded: Rendered = { ...today, endpoint: undefined, runtime: undefined, ...node.rendered };
+  // The release that recorded no digests wrote other settings for keepalived and the kubelet, and ran the template's containerd.
+  const recorded: Rendered = {
+    ...today,
+    endpoint: undefined,
+    runtime: undefined,
+    kubelet: undefined,
+    ...node.rendered,
+  };
   return {
     known: compared.filter((part) => recorded[part] !== today[part] || behind.some((each) => each === part)),
     unknown: compared.filter((part) => node.rendered?.[part] === undefined),

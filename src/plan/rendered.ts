@@ -28,6 +28,7 @@ function withSampleSettings(spec: Spec): Spec {
     endpointName: undefined,
     imageRepository: undefined,
     cloudProvider: undefined,
+    metrics: undefined,
   };
 }
 
@@ -38,7 +39,7 @@ export function renderedDefaults(given: Spec, version: string): Record<Role, Ren
   const { kubernetesVersion: _, etcd, ...controlPlane } = clusterConfiguration(spec, version);
   const worker = {
     runtime: digestOf(runtimeSettings(spec, version)),
-    kubelet: digestOf(kubeletFiles(spec, { name: "", group: "", address: "", cpus: 0 }, 0)),
+    kubelet: digestOf(kubeletFiles(spec, { name: "", group: "", address: "", cpus: 2, memoryMiB: 4096 }, 0)),
   };
   const restartFiles = apiServerDefaults(spec, version).restartFiles;
   return {

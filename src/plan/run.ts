@@ -4,11 +4,13 @@ import { type History, historyOf } from "../model/history.js";
 import type { Facts, Plan } from "../model/plan.js";
 import { FORMAT, type NodeRecord, type Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
+import { getsNewVm } from "../model/work.js";
 import { addressesIn } from "./addresses.js";
 import { changeOf, withEmptiedWorkers } from "./changes.js";
 import { choreRefusals } from "./chores.js";
 import { clusterRecordOf } from "./cluster-record.js";
 import { Codebook } from "./codebook.js";
+import { cardRefusals, reservationRefusals } from "./devices.js";
 import { editsOf, nextConfig } from "./edits.js";
 import { ignoredRefusals, withoutIgnored } from "./ignored.js";
 import { peakRefusals, smallMasterRefusals } from "./limits.js";
@@ -20,9 +22,17 @@ import { asksRebalance, planRequests } from "./requests.js";
 import { automationRefusals, planScaling, scalingWarnings, withCounts } from "./scaling.js";
 import { clusterSettings } from "./settings.js";
 import { shadowedServers } from "./site-servers.js";
+import { announcerWarnings, macRefusals, subnetRefusals } from "./subnets.js";
 import { moveRefusals, moveWarnings, replacedWorkers, secondRunOf, secondRunWarnings } from "./surge.js";
 import { twinRefusals } from "./twins.js";
-import { containerdRefusals, targetVersion, versionRefusals, versionWarnings } from "./versions.js";
+import {
+  containerdRefusals,
+  loginRefusals,
+  loginWarnings,
+  targetVersion,
+  versionRefusals,
+  versionWarnings,
+} from "./versions.js";
 import { blindWarnings, warningsOf } from "./warnings.js";
 import { inWaves } from "./waves.js";
 
@@ -102,6 +112,8 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
     isOrdinary && (spec.maxSurge || first.members.spares.length > 0)
       ? draft(replacedWorkers(first.stayers, first.members))
       : first;
+  const arrivals = members.arrivals.map((node) => planArrival(run, node));
+  const cloned = [...stayers, ...arrivals].flatMap(({ record, work }) => (getsNewVm(work) ? record : []));
   const shadowed = shadowedServers(spec, run.hasCluster, facts.applied);
   const problems = [
     ...refusalsOf(run, members, stayers),
@@ -110,7 +122,18 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
     ...choreRefusals(spec, run.requests),
     ...twinRefusals([spec, ...earlier]),
     ...moveRefusals(spec, members),
+    ...(previous?.cluster.fixed.subnet === spec.environment.network.subnet
+      ? subnetRefusals(spec, members.staying, members.leavers)
+      : []),
+    ...reservationRefusals(stayers.flatMap(({ record, work }) => (work.vm === "resize" ? record : []))),
+    ...macRefusals(
+      spec,
+      [...stayers, ...arrivals].map(({ record }) => record),
+      cloned,
+    ),
+    ...cardRefusals(spec, cloned, previous?.nodes ?? []),
     ...containerdRefusals(spec, run.version),
+    ...loginRefusals(spec, run.version),
     ...smallMasterRefusals(spec, members.arrivals, stayers),
     ...shadowed.refusals,
     // What does nothing must not hold up a repair or a restore.
@@ -118,7 +141,6 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
   ];
   if (problems.length > 0) throw new InputError(problems);
 
-  const arrivals = members.arrivals.map((node) => planArrival(run, node));
   const nodes = withEmptiedWorkers(inRosterOrder(spec, [...stayers, ...arrivals]));
   const leavers = members.leavers.map((leaver) => planLeaver(run, leaver));
   const vanished = [...stayers, ...leavers].flatMap(({ work }) =>
@@ -141,6 +163,8 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
     warnings: [
       ...warningsOf(spec, history, plan),
       ...versionWarnings(spec, run.version, previous?.nodes ?? [], facts.today),
+      ...loginWarnings(spec, records),
+      ...announcerWarnings(spec, records),
       ...scalingWarnings(scaling),
       ...run.requests.warnings,
       ...shadowed.warnings,

@@ -3,7 +3,7 @@ import { groupOf, overrideOf, type Placed } from "../model/lookup.js";
 import type { Part } from "../model/parts.js";
 import type { Boot, FixedSettings, NodeRecord } from "../model/roster.js";
 import { MASTER_GROUP, type Role, type Spec } from "../model/spec.js";
-import { pinsResources } from "../render/kubelet.js";
+import { hasOwnReserve, pinsResources } from "../render/kubelet.js";
 import { digest, type Fingerprints, inUse } from "./fingerprint.js";
 import type { ChangeClass, Effect, KeyFingerprint, RosterPlace } from "./keys/entry.js";
 import { KEYS, type ListedKey } from "./keys.js";
@@ -142,9 +142,10 @@ export function partsOf(name: string, role: Role): Part[] {
   return !effect || (effect.scope === "masters" && role !== "master") ? [] : partsFor(effect, role);
 }
 
-/** The parts that follow new `cpus` or `memory`. A kubelet keeps to `allocatable` by reserving the rest of the VM. */
+/** The parts that follow new `cpus` or `memory`. What a kubelet reserves, or gives to single pods, goes by the VM's size. */
 export function resizeParts(spec: Spec, node: Placed): Part[] {
-  const followsSize = overrideOf(spec, node).allocatable || pinsResources(groupOf(spec, node).kubelet);
+  const { kubelet } = groupOf(spec, node);
+  const followsSize = overrideOf(spec, node).allocatable || pinsResources(kubelet) || !hasOwnReserve(kubelet);
   return spec.bootstrap !== "none" && followsSize ? ["kubelet"] : [];
 }
 

@@ -1,8 +1,12 @@
-/** An add-on that installs what `loadBalancer` or `metrics` does. */
+/** An add-on that installs what one of these keys does. */
 import type { Problem } from "../model/errors.js";
 import type { Spec } from "../model/spec.js";
 
-const PROGRAMS = { loadBalancer: "MetalLB", metrics: "metrics-server" } as const;
+const PROGRAMS = {
+  loadBalancer: "MetalLB",
+  metrics: "metrics-server",
+  networkPolicy: "kube-network-policies",
+} as const;
 
 /**
  * `specs` are today's and those of earlier runs. One can't take the other's place in a single run either: it would take over
@@ -18,7 +22,8 @@ export function twinRefusals(specs: Spec[]): Problem[] {
       key: `cluster.${key}`,
       message: `would be a second ${program} beside the add-on ${twin.name}`,
       remedy:
-        "Keep one of them. To change over, take the old one out in one run, and add the new one in the next.",
+        `${key === "networkPolicy" ? "Set networkPolicy: false to keep the add-on" : "Keep one of them"}. ` +
+        "To change over, take the old one out in one run, and add the new one in the next.",
     };
   });
 }

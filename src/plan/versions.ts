@@ -1,6 +1,7 @@
 import semver from "semver";
 import type { Problem } from "../model/errors.js";
 import { section } from "../model/json.js";
+import { namesOf } from "../model/lookup.js";
 import {
   DEFAULT_KUBERNETES_VERSION,
   MINORS,
@@ -8,6 +9,7 @@ import {
   minorOf,
   NEWEST_MINOR,
   pinsOf,
+  runtimeFor,
 } from "../model/releases.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
@@ -46,6 +48,29 @@ export function containerdRefusals({ containerdVersion, bootstrap }: Spec, versi
       message: `Kubernetes ${minorName(version)} needs containerd ${oldestContainerd} or later, and this is ${containerdVersion}`,
       remedy: `Raise it, or take it out to get ${containerd}.`,
     },
+  ];
+}
+
+/** An older containerd sends a login to no token service, which most registries have. */
+export function loginRefusals(
+  { environment, containerdVersion, bootstrap }: Spec,
+  version: string,
+): Problem[] {
+  const { containerd } = runtimeFor(version, containerdVersion);
+  if (bootstrap === "none" || !environment.supply.registryLogins || semver.gte(containerd, "2.1.0"))
+    return [];
+  const message = `needs containerd 2.1 or later, and this cluster has ${containerd}`;
+  return [
+    { key: "env.registryLogins", message, remedy: "Raise containerdVersion, or give pods imagePullSecrets." },
+  ];
+}
+
+/** A node of format 1 runs its template's containerd until its next restart. */
+export function loginWarnings({ environment, bootstrap }: Spec, nodes: NodeRecord[]): string[] {
+  const older = nodes.filter(({ rendered }) => !rendered?.runtime);
+  if (bootstrap === "none" || !environment.supply.registryLogins || older.length === 0) return [];
+  return [
+    `registryLogins needs containerd 2.1 or later, which ${namesOf(older)} get at their next restart. \`drover reboot\` brings that.`,
   ];
 }
 

@@ -1,12 +1,14 @@
 import type { History } from "../model/history.js";
 import { section } from "../model/json.js";
-import { aliasesOf, groupBy, namesOf } from "../model/lookup.js";
+import { aliasesOf, groupBy, namesOf, networkOf } from "../model/lookup.js";
+import { portGroupOf, subnetsOf } from "../model/networks.js";
 import type { Plan } from "../model/plan.js";
 import type { NodeRecord, Roster } from "../model/roster.js";
 import type { Group, Spec } from "../model/spec.js";
 import { getsNewVm, restartsNode } from "../model/work.js";
+import { addressAt } from "../render/address.js";
 import { loginFlagsOf } from "../render/api-server.js";
-import { addressesIn, blockOf, isIn, runsOf, toAddress, toNumber } from "./addresses.js";
+import { addressesIn, isIn, runsOf, toNumber } from "./addresses.js";
 import { holdsSealed } from "./fingerprint.js";
 import { smallMasterFaults } from "./limits.js";
 import { nameAt } from "./seats.js";
@@ -97,6 +99,14 @@ function* editWarnings(spec: Spec, { cluster }: Roster): Generator<string> {
   if (cluster.settings.podNetwork === "flannel" && spec.podNetwork === "none" && spec.bootstrap !== "none") {
     yield "High risk: flannel is removed from a running cluster. Pods have no network until another is installed.";
   }
+  if (
+    spec.podNetwork === "flannel" &&
+    spec.bootstrap !== "none" &&
+    !cluster.settings.subnets &&
+    subnetsOf(spec).length > 1
+  ) {
+    yield "With a second subnet flannel restarts with a tunnel, which takes 50 bytes of each packet. Pods that run keep their MTU until they restart.";
+  }
   const { hostMount, trustedHostMounts } = spec.environment.vault;
   const signer = cluster.settings["vault.hostMount"];
   if (signer && signer !== hostMount && !trustedHostMounts.includes(signer)) {
@@ -107,15 +117,14 @@ function* editWarnings(spec: Spec, { cluster }: Roster): Generator<string> {
 /** Edits that living nodes do not follow. */
 function* layoutWarnings(spec: Spec, group: Group, nodes: NodeRecord[]): Generator<string> {
   const { addressing } = group;
-  const { first } = blockOf(spec.environment.network.subnet);
   const listed = runsOf("addresses" in addressing ? addressing.addresses : []);
   const pools = new Set(group.pools);
   const fits: Record<string, (node: NodeRecord) => boolean> = {
     name: ({ name, index }) => name === nameAt(group, index),
-    address: ({ address, index }) =>
+    address: (node) =>
       "offset" in addressing
-        ? address === toAddress(first + addressing.offset + index)
-        : listed.some((run) => isIn(run, toNumber(address))),
+        ? node.address === addressAt(networkOf(spec, node).subnet, addressing.offset + node.index)
+        : listed.some((run) => isIn(run, toNumber(node.address))),
     pool: ({ pool }) => pools.has(pool),
     disk: ({ diskGiB }) => diskGiB === group.diskGiB,
   };
@@ -132,8 +141,13 @@ function* lookalikeWarnings({ environment, groups }: Spec): Generator<string> {
   const names = [
     [datacenter, template, contentLibrary, folder, network.name],
     ...Object.entries(tags).map((entry) => entry.flat()),
-    ...pools.map((pool) => Object.values(pool)),
-    ...groups.map((group) => [group.template, group.network, ...group.extraNetworks.map(({ name }) => name)]),
+    ...pools.map((pool) => Object.values({ ...pool, network: portGroupOf(pool) })),
+    ...groups.map((group) => [
+      group.template,
+      group.storagePolicy,
+      portGroupOf(group),
+      ...group.extraNetworks.map(({ name }) => name),
+    ]),
   ];
   for (const name of new Set(names.flat())) {
     if (typeof name !== "string") continue;
@@ -162,20 +176,20 @@ function* strayWarnings(spec: Spec, { cluster, nodes }: Roster): Generator<strin
 }
 
 /** The roster remembers only the nodes that left last, so any of these may once have been a node. */
-function seatsUpTo({ groups, environment }: Spec, born: number): Set<string> {
-  const { first } = blockOf(environment.network.subnet);
+function seatsUpTo(spec: Spec, born: number): Set<string> {
+  const { groups, environment } = spec;
+  const subnets = subnetsOf(spec);
   const seats = new Set<string>();
   for (const group of groups) {
     const { addressing } = group;
     const listed = addressesIn("addresses" in addressing ? addressing.addresses : []);
     for (let index = 1; index <= born; index++) {
       const name = nameAt(group, index);
-      const address =
-        "offset" in addressing ? toAddress(first + addressing.offset + index) : listed.next().value;
-      seats
-        .add(name)
-        .add(`${name}.${environment.domain}`)
-        .add(address ?? name);
+      const addresses =
+        "offset" in addressing
+          ? subnets.map((subnet) => addressAt(subnet, addressing.offset + index))
+          : [listed.next().value ?? name];
+      for (const alias of [name, `${name}.${environment.domain}`, ...addresses]) seats.add(alias);
     }
   }
   return seats;

@@ -2,7 +2,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { draftOf, writeAtomically } from "../files/atomic.js";
 import { privateFolder } from "../files/private-folder.js";
-import { FORMAT, type NodeRef, type Roster } from "../model/roster.js";
+import { FORMAT, type NodeRecord, type NodeRef, type Roster } from "../model/roster.js";
 import type { Role, Spec } from "../model/spec.js";
 import type { Contact } from "../model/steps.js";
 import { idleWork, type NodeWork } from "../model/work.js";
@@ -89,6 +89,12 @@ export function readBriefing(run: string): Partial<Briefing> {
 
 export function isWhole(briefing: Partial<Briefing>): briefing is Briefing {
   return briefing.spec !== undefined;
+}
+
+export function recordOf({ roster }: Briefing, name: string): NodeRecord {
+  const record = roster.nodes.find((node) => node.name === name);
+  if (!record) throw new Error(`The briefing's roster lacks ${name}`);
+  return record;
 }
 
 export function workOf({ work }: Briefing, name: string): NodeWork {

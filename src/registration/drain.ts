@@ -5,6 +5,7 @@ import type { DrainSettings } from "../model/spec.js";
 import { isAvoided, setAvoided } from "./avoided.js";
 import { BUDGETS, type Budget, describeBlockers } from "./blockers.js";
 import type { ControlPlane, LiveNode } from "./control-plane.js";
+import { keepDnsBudget } from "./dns.js";
 import { isKubeletAlive } from "./liveness.js";
 import { isIrreplaceable, podsOn } from "./pods.js";
 import { report } from "./progress.js";
@@ -52,6 +53,7 @@ export async function drain(
   if (!(await cordon(plane, name))) return { dead: !options.reachable };
   const alive = await isKubeletAlive(plane, name);
   const dead = !alive && !options.reachable;
+  await keepDnsBudget(plane);
   const { due = [] } = options;
   if (due.length > 0) await setAvoided(plane, due, true);
   const objections =

@@ -1,9 +1,11 @@
 import { registerNode } from "../clients/kubernetes/node.js";
 import { OperationError } from "../model/errors.js";
 import { overridesAddresses } from "../model/lookup.js";
+import { subnetsOf } from "../model/networks.js";
 import { etcdFolderOf } from "../plan/data-place.js";
 import { joinConfiguration, masterFiles } from "../render/kubeadm.js";
 import { kubeletFiles } from "../render/kubelet.js";
+import { workOf } from "./briefing.js";
 import { ControlPlane, type LiveNode } from "./control-plane.js";
 import { wantedNode } from "./describe.js";
 import { dropDeadMembers } from "./disruption.js";
@@ -11,6 +13,7 @@ import { awaitQuorum, isMember, removeMember } from "./etcd.js";
 import { mark, whyForeign } from "./inspect.js";
 import { clusterVersion, type Job, sharedMarks, wantedMarks } from "./job.js";
 import { runKubeadmScript } from "./kubeadm.js";
+import { applyFirewall } from "./parts/live.js";
 import { report } from "./progress.js";
 import { installPrograms } from "./provision.js";
 import { whyNotJoin } from "./quorum.js";
@@ -40,6 +43,7 @@ export async function join(job: Job): Promise<void> {
   report(record.name, "joining", `through ${plane.host.peer.name}`);
   const version = await clusterVersion(plane);
   await installPrograms(host, spec, version);
+  if (isMaster && subnetsOf(spec).length > 1) await openFirewalls(job);
   if (isMaster) await makeRoomInEtcd(plane, job);
   const ETCD_FOLDER = etcdFolderOf(spec);
   await host.script("reset", { ETCD_FOLDER }, spec.timeouts.joinSeconds);
@@ -65,6 +69,15 @@ export async function join(job: Job): Promise<void> {
     data: isMaster ? plane.dataId : undefined,
     joined: "yes",
   });
+}
+
+/** A master joins before the others have their turn, and may be the first on its subnet. */
+async function openFirewalls({ access, briefing, record }: Job): Promise<void> {
+  for (const peer of access.contact.masters.filter(({ name }) => name !== record.name)) {
+    const { parts, joins } = workOf(briefing, peer.name);
+    const host = parts.includes("firewall") && !joins && (await access.connectIfUp(peer));
+    if (host) await applyFirewall(host, briefing.spec);
+  }
 }
 
 /** A failed join may have left a member at this node's address. */

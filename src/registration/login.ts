@@ -3,7 +3,7 @@ import type { NodeRecord } from "../model/roster.js";
 import type { Peer } from "../model/steps.js";
 import { servingCertificates } from "../render/metrics.js";
 import type { Access } from "./access.js";
-import { type Briefing, workOf } from "./briefing.js";
+import { type Briefing, recordOf, workOf } from "./briefing.js";
 import type { Host } from "./host.js";
 import { inspect } from "./inspect.js";
 import type { Job } from "./job.js";
@@ -21,8 +21,7 @@ export class Login {
     private readonly briefing: Briefing,
     node: Peer,
   ) {
-    const record = briefing.roster.nodes.find(({ name }) => name === node.name);
-    if (!record) throw new Error(`The briefing's roster lacks ${node.name}`);
+    const record = recordOf(briefing, node.name);
     this.record = record;
     // The actions read the marks anew as they go, so these are looked up each time.
     const job = (): Job | undefined => this.#job;

@@ -25,7 +25,7 @@ interface ContainerStatus {
 
 export interface Pod {
   metadata: Metadata;
-  spec?: { volumes?: PodVolume[] };
+  spec?: { nodeName?: string; volumes?: PodVolume[] };
   status?: {
     phase?: string;
     conditions?: { type: string; status: string; message?: string; lastTransitionTime?: string }[];

@@ -4,7 +4,7 @@ import { vaultCaCertificate, vaultNamespace } from "../clients/vault/index.js";
 import { keyTypeOf } from "../model/environment.js";
 import { OperationError } from "../model/errors.js";
 import { kubernetesPackages } from "../model/packages.js";
-import type { Spec } from "../model/spec.js";
+import type { Group, Spec } from "../model/spec.js";
 import type { Peer } from "../model/steps.js";
 import { explainSilence } from "../render/silence.js";
 import { siteFiles, systemFiles } from "../render/system.js";
@@ -77,6 +77,15 @@ export async function signHostKey(
   // A second login, with no key pinned, proves that the certificate alone now opens the node.
   await access.disconnect(node);
   return { host: await access.awaitBoot(node, 30, ""), hostKey };
+}
+
+/** Checks what cloud-init did, parts the clone from its template, and mounts its further disks. */
+export async function finishFirstBoot(host: Host, spec: Spec, group: Group): Promise<void> {
+  await host.script("first-boot");
+  const { extraDisksGiB, extraDiskMounts } = group;
+  if (!extraDiskMounts) return;
+  const DISKS = extraDisksGiB.map((size, at) => `${size} ${extraDiskMounts[at]}`).join("\n");
+  await host.script("mount-disks", { DISKS }, spec.timeouts.joinSeconds);
 }
 
 /** All that kubeadm needs but the Kubernetes programs. Only for a node that has not joined. */

@@ -2,8 +2,7 @@
 import { OperationError } from "../model/errors.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { Peer } from "../model/steps.js";
-import { toAddress } from "../plan/addresses.js";
-import { addressNumber } from "../render/address.js";
+import { addressAt } from "../render/address.js";
 import { CRI_SOCKET } from "../render/kubeadm.js";
 import type { Access } from "./access.js";
 import { ControlPlane } from "./control-plane.js";
@@ -77,7 +76,7 @@ export async function followPodRange(plane: ControlPlane, { briefing, record, ho
   const [first = "", prefix] = range.split("/");
   const variables = {
     RANGE: range,
-    GATEWAY: `${toAddress(addressNumber(first) + 1)}/${prefix}`,
+    GATEWAY: `${addressAt(first, 1)}/${prefix}`,
     WAIT_SECONDS: !briefing.beforeNetworkEdit.includes(record.role) && timeouts.readySeconds,
   };
   const left = await host.script("pod-range", variables, timeouts.readySeconds + 60);

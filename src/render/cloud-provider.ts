@@ -1,6 +1,7 @@
 import semver from "semver";
 import { stringify } from "yaml";
 import { digestOf } from "../model/digest.js";
+import { subnetsOf } from "../model/networks.js";
 import type { KubeObject } from "../model/objects.js";
 import type { CloudProvider, Spec } from "../model/spec.js";
 import { CONFIG_FOLDER, csiObjects, ON_MASTERS } from "./cloud-provider-csi.js";
@@ -28,9 +29,10 @@ export function cloudProviderObjects(spec: Spec, kubernetesVersion: string): Kub
   return [...cpiObjects(spec, cloud, kubernetesVersion), ...(cloud.csi ? csiObjects(spec, cloud) : [])];
 }
 
-function cpiConfig({ environment, endpoint }: Spec, cloud: CloudProvider): string {
+function cpiConfig(spec: Spec, cloud: CloudProvider): string {
+  const { environment, endpoint } = spec;
   const { server, port, insecure, caCertificate } = cloud;
-  const { subnet } = environment.network;
+  const subnet = subnetsOf(spec).join();
   return stringify({
     global: {
       port,

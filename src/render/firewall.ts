@@ -1,10 +1,12 @@
 /** What a template's firewall must let through, for firewalld and for ufw. */
 
 import { section } from "../model/json.js";
+import { subnetsOf } from "../model/networks.js";
 import type { Role, Spec } from "../model/spec.js";
 import { flagsOf } from "./api-server.js";
 import { lines, type NodeFile } from "./files.js";
-import { API_PORT } from "./kubeadm.js";
+import { isTunnelled, TUNNEL_PORT } from "./flannel.js";
+import { API_PORT, METRICS_PORTS } from "./kubeadm.js";
 
 interface Opening {
   protocol: "tcp" | "udp";
@@ -23,13 +25,12 @@ const VRRP = 112;
 const IP_IN_IP = 4;
 
 function openingsOf(spec: Spec, role: Role): Opening[] {
-  const from = spec.environment.network.subnet;
   const range = flagsOf(section(spec.kubeadm, "apiServer")).find(
     ({ name }) => name === "service-node-port-range",
   );
   const nodePorts = range?.value ?? "30000-32767";
   const among = (protocol: Opening["protocol"], list: string[]): Opening[] =>
-    list.map((ports) => ({ protocol, ports, from }));
+    list.flatMap((ports) => subnetsOf(spec).map((from) => ({ protocol, ports, from })));
   return [
     { protocol: "tcp", ports: nodePorts },
     { protocol: "udp", ports: nodePorts },
@@ -41,6 +42,8 @@ function openingsOf(spec: Spec, role: Role): Opening[] {
     ...(role === "master"
       ? [{ protocol: "tcp" as const, ports: `${API_PORT}` }, ...among("tcp", ["2379-2380"])]
       : []),
+    ...(role === "master" && spec.metrics ? among("tcp", Object.values(METRICS_PORTS).map(String)) : []),
+    ...(isTunnelled(spec) ? among("udp", [`${TUNNEL_PORT}`]) : []),
     ...(spec.podNetwork === "none"
       ? [...among("tcp", OTHER_NETWORKS.tcp), ...among("udp", OTHER_NETWORKS.udp)]
       : []),
@@ -75,7 +78,9 @@ export function firewalldFiles(spec: Spec, role: Role): NodeFile[] {
       ...openingsOf(spec, role).map(
         ({ protocol, ports, from }) => `${source(from)}<port port="${ports}" protocol="${protocol}"/>`,
       ),
-      ...protocols.map((value) => `${source(spec.environment.network.subnet)}<protocol value="${value}"/>`),
+      ...protocols.flatMap((value) =>
+        subnetsOf(spec).map((from) => `${source(from)}<protocol value="${value}"/>`),
+      ),
     ]),
     policy("drover-to-pods", "drover-pods", "ACCEPT"),
     {
@@ -87,7 +92,7 @@ export function firewalldFiles(spec: Spec, role: Role): NodeFile[] {
 
 /** The arguments of one `ufw` command each. ufw knows no protocol numbers, so VRRP is let in by its multicast address. */
 export function ufwRules(spec: Spec, role: Role): string[] {
-  const { podSubnet, environment } = spec;
+  const { podSubnet } = spec;
   return [
     `allow from ${podSubnet}`,
     `route allow from ${podSubnet}`,
@@ -96,6 +101,6 @@ export function ufwRules(spec: Spec, role: Role): string[] {
       ({ protocol, ports, from = "any" }) =>
         `allow proto ${protocol} from ${from} to any port ${ports.replace("-", ":")}`,
     ),
-    ...(hasVrrp(spec, role) ? [`allow from ${environment.network.subnet} to 224.0.0.18`] : []),
+    ...(hasVrrp(spec, role) ? subnetsOf(spec).map((from) => `allow from ${from} to 224.0.0.18`) : []),
   ];
 }

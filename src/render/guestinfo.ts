@@ -2,9 +2,10 @@ import { gzipSync } from "node:zlib";
 import { stringify } from "yaml";
 import { type Environment, keyTypeOf } from "../model/environment.js";
 import { deepMerge, isObject } from "../model/json.js";
+import { networkIn } from "../model/networks.js";
 import type { NodeRecord } from "../model/roster.js";
-import type { Group, Json, JsonObject } from "../model/spec.js";
-import { addressNumber } from "./address.js";
+import type { ExtraNetwork, Group, Json, JsonObject } from "../model/spec.js";
+import { addressAt, toNumber } from "./address.js";
 import { lines } from "./files.js";
 
 export interface Guest {
@@ -50,24 +51,39 @@ const CARD_NAMES = [
  */
 export function macAddresses({ group, record }: Pick<Guest, "group" | "record">): string[] {
   return Array.from({ length: 1 + group.extraNetworks.length }, (_, card) => {
-    const low = (addressNumber(record.address) ^ (card << 18)) & 0x3fffff;
+    const low = (toNumber(record.address) ^ (card << 18)) & 0x3fffff;
     return `00:50:56${low.toString(16).padStart(6, "0").replace(/../g, ":$&")}`;
   });
 }
 
+function withPrefix(address: string, subnet: string): string {
+  return `${address}/${subnet.split("/")[1]}`;
+}
+
+function extraCard({ subnet, networkOffset = 0, mtu, routes = [] }: ExtraNetwork, index: number): JsonObject {
+  if (!subnet) {
+    const ignored = { "use-routes": false, "use-dns": false, ...(mtu && { "use-mtu": false }) };
+    return { dhcp4: true, optional: true, "dhcp4-overrides": ignored, ...(mtu && { mtu }) };
+  }
+  const addresses = [withPrefix(addressAt(subnet, networkOffset + index), subnet)];
+  return { addresses, ...(mtu && { mtu }), ...(routes.length > 0 && { routes }) };
+}
+
 export function metadata(guest: Guest): JsonObject {
-  const { record } = guest;
-  const { subnet, gateway, dnsServers, domains } = guest.environment.network;
+  const { environment, group, record } = guest;
+  const { dnsServers, domains } = environment.network;
+  const pool = environment.pools.find(({ name }) => name === record.pool);
+  const { subnet, gateway } = networkIn(environment, group, pool);
   const primary = {
-    addresses: [`${record.address}/${subnet.split("/")[1]}`],
+    addresses: [withPrefix(record.address, subnet)],
     // For ifupdown, cloud-init writes a default among `routes` as a command that Debian no longer has.
     gateway4: gateway,
     nameservers: { addresses: dnsServers, search: domains },
   };
-  const extra = { dhcp4: true, optional: true, "dhcp4-overrides": { "use-routes": false, "use-dns": false } };
+  const settings = [primary, ...group.extraNetworks.map((card) => extraCard(card, record.index))];
   const cards = macAddresses(guest).map((macaddress, card) => [
     CARD_NAMES[card] ?? `card${card}`,
-    { match: { macaddress }, "accept-ra": false, "link-local": [], ...(card === 0 ? primary : extra) },
+    { match: { macaddress }, "accept-ra": false, "link-local": [], ...settings[card] },
   ]);
   return {
     "instance-id": `${record.name}-${record.serial}-${record.generation}`,
@@ -84,11 +100,17 @@ function bootCommands(guest: Guest, { vaultCa }: GuestTrust, scripts: GuestScrip
   const search = domains.length > 0 && `search ${domains.join(" ")}`;
   const resolvers =
     dnsServers.length > 0 ? lines(...dnsServers.map((server) => `nameserver ${server}`), search) : "";
+  const cards = guest.group.extraNetworks.map((card, at) => ({
+    ...card,
+    mac: macAddresses(guest)[at + 1] ?? "",
+  }));
+  const routes = cards.flatMap(({ routes = [] }) => routes.map(({ to, via }) => `${to} via ${via}`));
+  const leasing = cards.flatMap(({ subnet, mac }) => (subnet ? [] : mac));
   const once = ["cloud-init-per", "instance", "drover-network"];
   // cloud-init counts a failure of the last command as its own, and a Vault that is away must not cause one.
   const tolerant = ["sh", "-c", '"$@" || true', "sh"];
   return [
-    [...once, "bash", "-c", scripts.network, "network.sh", resolvers, ...macAddresses(guest).slice(1)],
+    [...once, "bash", "-c", scripts.network, "network.sh", resolvers, routes.join("\n"), ...leasing],
     [...tolerant, "python3", "-c", scripts.setClock, vault.address, vaultCa ?? ""],
   ];
 }

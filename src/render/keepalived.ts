@@ -1,10 +1,10 @@
 import { digestOf } from "../model/digest.js";
-import { addressNumber } from "./address.js";
+import { toNumber } from "./address.js";
 import { lines, type NodeFile } from "./files.js";
 
 /** A VRRP router id. It differs for any two endpoints less than 255 addresses apart, and so throughout a /24. */
 export function routerIdOf(endpoint: string): number {
-  return (addressNumber(endpoint) % 255) + 1;
+  return (toNumber(endpoint) % 255) + 1;
 }
 
 /** Where SELinux lets keepalived run a script that reads the control plane's files. */

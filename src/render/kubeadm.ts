@@ -9,6 +9,7 @@ import { inKeyOrder } from "./order.js";
 const API = "kubeadm.k8s.io/v1beta4";
 export const CRI_SOCKET = "unix:///run/containerd/containerd.sock";
 export const API_PORT = 6443;
+export const METRICS_PORTS = { etcd: 2381, controllerManager: 10_257, scheduler: 10_259 };
 export const KUBEADM_CONFIG = "/etc/drover/kubeadm.yaml";
 
 /** Describes the token that `kubeadm init` insists on making. Each join gets its own, so this one is deleted. */
@@ -62,12 +63,17 @@ export function clusterConfiguration(spec: Spec, version: string): JsonObject {
     { lists: "join" },
   );
   const etcd = section(config, "etcd");
+  // kubeadm has these serve their metrics on loopback only.
+  const controllerFlags = { profiling: "false", ...(spec.metrics && { "bind-address": "0.0.0.0" }) };
+  const etcdFlags = {
+    ...(spec.metrics && { "listen-metrics-urls": `http://0.0.0.0:${METRICS_PORTS.etcd}` }),
+  };
   return {
     ...config,
     apiServer: withFlags(section(config, "apiServer"), flags),
-    controllerManager: withFlags(section(config, "controllerManager"), { profiling: "false" }),
-    scheduler: withFlags(section(config, "scheduler"), { profiling: "false" }),
-    etcd: { ...etcd, local: withFlags(section(etcd, "local"), {}) },
+    controllerManager: withFlags(section(config, "controllerManager"), controllerFlags),
+    scheduler: withFlags(section(config, "scheduler"), controllerFlags),
+    etcd: { ...etcd, local: withFlags(section(etcd, "local"), etcdFlags) },
   };
 }
 

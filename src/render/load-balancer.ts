@@ -152,7 +152,12 @@ function speaker(hasWorkers: boolean): KubeObject {
   });
 }
 
-export function loadBalancerObjects(spec: Spec, hasWorkers = true): KubeObject[] {
+/** `announcers` are the labels of the nodes that may answer for the addresses, as alternatives. With none, all may. */
+export function loadBalancerObjects(
+  spec: Spec,
+  hasWorkers = true,
+  announcers: Record<string, string>[] = [],
+): KubeObject[] {
   if (!spec.loadBalancer) return [];
   const [apiVersion, metadata] = [`${GROUP}/v1beta1`, { name: "drover", namespace }];
   // MetalLB takes no single address.
@@ -166,6 +171,14 @@ export function loadBalancerObjects(spec: Spec, hasWorkers = true): KubeObject[]
     controller(),
     speaker(hasWorkers),
     { apiVersion, kind: "IPAddressPool", metadata, spec: { addresses } },
-    { apiVersion, kind: "L2Advertisement", metadata, spec: { ipAddressPools: [metadata.name] } },
+    {
+      apiVersion,
+      kind: "L2Advertisement",
+      metadata,
+      spec: {
+        ipAddressPools: [metadata.name],
+        ...(announcers.length > 0 && { nodeSelectors: announcers.map((matchLabels) => ({ matchLabels })) }),
+      },
+    },
   ];
 }

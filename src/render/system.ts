@@ -26,6 +26,12 @@ function escapeInUrl(character: string): string {
   return `%${character.charCodeAt(0).toString(16).padStart(2, "0")}`;
 }
 
+/** vmxnet3 breaks the checksums of packets in a VXLAN tunnel if it is left to compute them. */
+export const TUNNEL_LINK: NodeFile = {
+  path: "/etc/systemd/network/10-drover-vxlan.link",
+  content: lines("[Match]", "Driver=vxlan", "[Link]", "TransmitChecksumOffload=false"),
+};
+
 /** Units and settings that must outlast a reboot. */
 export function systemFiles(): NodeFile[] {
   return [
@@ -34,11 +40,7 @@ export function systemFiles(): NodeFile[] {
       path: "/etc/sysctl.d/99-zz-drover.conf",
       content: lines("net.ipv4.ip_forward = 1", "net.bridge.bridge-nf-call-iptables = 1"),
     },
-    // vmxnet3 breaks the checksums of packets in a VXLAN tunnel, which some pod networks make, if it is left to compute them.
-    {
-      path: "/etc/systemd/network/10-drover-vxlan.link",
-      content: lines("[Match]", "Driver=vxlan", "[Link]", "TransmitChecksumOffload=false"),
-    },
+    TUNNEL_LINK,
     {
       path: "/etc/systemd/system/kubelet.service",
       content: lines(

@@ -7,6 +7,7 @@ export interface Disk {
   unitNumber: number;
   thinProvisioned: boolean;
   eagerlyScrub: boolean;
+  storagePolicyId?: string;
 }
 
 /** What a clone must repeat, since the provider's defaults overwrite whatever is left out. */
@@ -87,12 +88,13 @@ export function machineStateOf(outputs: Record<string, unknown>): MachineState {
   const foreign = (vm.disks ?? []).filter((disk) => disk.label.startsWith(FOREIGN_LABEL));
   const disks = (vm.disks ?? [])
     .filter((disk) => !foreign.includes(disk))
-    .map(({ label, size, unitNumber, thinProvisioned, eagerlyScrub }) => ({
+    .map(({ label, size, unitNumber, thinProvisioned, eagerlyScrub, storagePolicyId }) => ({
       label,
       size,
       unitNumber,
       thinProvisioned,
       eagerlyScrub,
+      ...(storagePolicyId && { storagePolicyId }),
     }));
   return {
     id: vm.id ?? vm.uuid,

@@ -93,6 +93,17 @@ describeUnless(
       expect(await lab.run(["ip", "route"])).not.toContain("10.244.");
     });
 
+    test("DNS is on two nodes with a budget, the system has a reserve, and a master has room", async () => {
+      const { items } = await get(project, "pods", "--namespace=kube-system", "--selector=k8s-app=kube-dns");
+      const staying = items.filter(({ metadata }) => !metadata.deletionTimestamp);
+      expect(new Set(staying.map(({ spec }) => spec.nodeName)).size).toBe(2);
+      expect((await get(project, "pdb", "--namespace=kube-system", "drover-dns")).status.expectedPods).toBe(
+        2,
+      );
+      expect((await nodesOf(project))["dev-w01"].status.allocatable.cpu).toBe("1930m");
+      expect(["dev-m01", "dev-w01"].map((name) => lab.vcenter.machine(name).disks[0].size)).toEqual([40, 20]);
+    });
+
     test("the outputs are the contract's", async () => {
       const { roster, inventory, ...outputs } = await project.outputs();
       expect(outputs).toEqual({

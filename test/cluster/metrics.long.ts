@@ -34,9 +34,12 @@ describeUnless(await missingLab(extras), "a cluster with metrics", () => {
     await project.kubectl("delete", "pod", "shell");
   });
 
-  test("kubectl top works once the key is added, with no drain, and with both hops verified", async () => {
+  test("kubectl top works once the key is added, with no worker drained, and with both hops verified", async () => {
     project.configure({ cluster: { metrics: true } });
-    expect((await drover(project, "up", "--yes", "--max-risk", "low")).output).not.toContain("draining");
+    const { output } = await drover(project, "up", "--yes");
+    expect(output.split("\n").filter((line) => line.includes("draining"))).toEqual([
+      expect.stringContaining("dev-m01"),
+    ]);
     await expect.poll(measured, PATIENCE).toEqual(["dev-asking01", "dev-m01", "dev-w01"]);
     const { spec } = await get(project, "apiservice", "v1beta1.metrics.k8s.io");
     expect([spec.insecureSkipTLSVerify, atob(spec.caBundle)]).toEqual([
@@ -47,6 +50,26 @@ describeUnless(await missingLab(extras), "a cluster with metrics", () => {
       /Server Authentication\n.*\n +DNS:dev-w01, DNS:dev-w01.lab.test, IP Address:10.77.0.41$/,
     );
     await expectSettled(lab, project, "asking01", "m01", "w01");
+  });
+
+  test("etcd can be scraped from another node, and the control plane by an account that may", async () => {
+    const scrape = (url: string, token = "") =>
+      lab.console(
+        "dev-w01",
+        `curl -sk -H "Authorization: Bearer $(cat)" ${url}/metrics | grep -c '^process_start_time' || true`,
+        token,
+      );
+    expect(await scrape("http://10.77.0.21:2381")).toBe("1");
+    await project.kubectl(
+      "create",
+      "clusterrolebinding",
+      "scraper",
+      "--clusterrole=system:monitoring",
+      "--serviceaccount=default:default",
+    );
+    const token = await project.kubectl("create", "token", "default");
+    for (const url of ["https://10.77.0.21:10257", "https://10.77.0.21:10259"])
+      expect([await scrape(url), await scrape(url, token)]).toEqual(["0", "1"]);
   });
 
   test("an autoscaler adds a pod to a busy Deployment", async () => {

@@ -114,6 +114,16 @@ const SITES = [
           macs: ["00:50:56:00:00:06", "00:50:56:00:01:06"],
         },
       },
+      {
+        feature: "reservations, and a storage policy, of which the simulator keeps no record",
+        group: {
+          cpuReservation: 500,
+          memoryReservation: 1024,
+          storagePolicy: "vSAN Default Storage Policy",
+          extraDisksGiB: [7],
+        },
+        vm: { reserved: [500, 1024], disks: [20, 7] },
+      },
     ],
   },
   {

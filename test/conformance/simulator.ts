@@ -30,8 +30,8 @@ const ORDER: Kind[] = [
   "datastore",
   "network",
 ];
-/** These come with their datacenter, cluster or host. */
-const BUILT_IN = /\/(vm|Resources|VM Network)$/;
+/** These come with the simulator, or with their datacenter, cluster or host. */
+const BUILT_IN = /\/(vm|Resources|VM Network|vSAN Default Storage Policy)$/;
 
 export type Simulator = Awaited<ReturnType<typeof startSimulator>>;
 

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { cacheFolder } from "../../src/lab/cache.js";
 import { CHECKOUT, run } from "../../src/lab/shell.js";
 import { DEFAULT_KUBERNETES_VERSION, runtimeFor } from "../../src/model/releases.js";
-import { bootIdsOf, get, isReady, nodesOf } from "../cluster/checks.js";
+import { apply, bootIdsOf, fetchFrom, get, isReady, nodesOf } from "../cluster/checks.js";
 import { ANY_CGROUPS, type LabProject, missingLab, TestLab } from "../support/lab.js";
 import { describeUnless } from "../support/needs.js";
 
@@ -12,13 +12,18 @@ const [CLOUD, INSTALLER] = ["dev-cloud01", "dev-installer01"];
 const VMS = [CLOUD, INSTALLER];
 /** Emulation is some twenty times slower than a real machine. */
 const SLOW = { timeout: 20 * 60_000, interval: 10_000 };
+const SOON = { timeout: 4 * 60_000, interval: 2000 };
 
 function groups(size: object) {
-  const common = { count: 1, cpus: 1, memory: "2Gi", disk: 22, ...size };
-  return {
-    cloud: { ...common, template: "vm-cloud", networkOffset: 60 },
-    installer: { ...common, template: "vm-installer", networkOffset: 70 },
-  };
+  const extraDisks = [{ size: 6, mount: "/var/lib/kubelet" }, 3, { size: 3, mount: "/var/lib/data" }];
+  const cloudInit = { write_files: [{ path: "/var/lib/data/note", content: "from before the mount" }] };
+  const routes = [{ to: "10.99.0.0/16", via: "10.77.2.1" }];
+  const groupOf = (template: string, networkOffset: number) => ({
+    ...{ count: 1, cpus: 1, memory: "2Gi", disk: 22, template, networkOffset, extraDisks, cloudInit },
+    extraNetworks: [{ name: "Storage", subnet: "10.77.2.0/24", networkOffset, mtu: 1400, routes }],
+    ...size,
+  });
+  return { cloud: groupOf("vm-cloud", 60), installer: groupOf("vm-installer", 70) };
 }
 
 describeUnless(
@@ -60,6 +65,22 @@ describeUnless(
         }
       };
       await vi.waitFor(traffic, SLOW);
+    }
+
+    /** The second of three further disks stays blank. */
+    async function expectCardsAndDisks() {
+      const unitOf = (folder: string) => `lsblk -dno HCTL $(findmnt -no SOURCE ${folder}) | cut -d: -f3`;
+      const disks = `${unitOf("/var/lib/kubelet")}; ${unitOf("/var/lib/data")}; blkid -o value -s LABEL | grep -c ^drover-; cat /var/lib/data/note`;
+      expect(await onBoth(disks)).toEqual(Array(2).fill("1\n3\n2\nfrom before the mount"));
+      const cards = await onBoth(
+        "ip route get 10.99.0.1; ip -o link | grep -c 'mtu 1400'; ip route show default",
+      );
+      for (const [place, address] of ["10.77.2.61", "10.77.2.71"].entries()) {
+        expect(cards[place]).toMatch(
+          new RegExp(`via 10.77.2.1 dev \\w+ src ${address} .*\\n1\\ndefault via 10.77.0.1 [^\\n]*$`, "s"),
+        );
+        await lab.run(["timeout", "20", "bash", "-c", `: </dev/tcp/${address}/22`]);
+      }
     }
 
     beforeAll(async () => {
@@ -112,9 +133,41 @@ describeUnless(
       expect([(await reaches(10250)).exitCode, (await reaches(8000)).exitCode === 0]).toEqual([0, false]);
     });
 
+    test("have their further cards and disks", expectCardsAndDisks);
+
     test("pass pod traffic", async () => {
       await project.kubectl("apply", "-f", join(import.meta.dirname, "fixtures/echo.yaml"));
       await expectPodTraffic();
+    });
+
+    test("refuse a connection that a NetworkPolicy denies, until networkPolicy is turned off", async () => {
+      const [first, second] = (await get(project, "pods", "--selector=app=echo")).items;
+      const reaches = async () =>
+        [
+          await fetchFrom(project, second.metadata.name, first.status.podIP),
+          await lab.console("dev-m01", `curl -sS -m 5 http://${first.status.podIP}`).catch(String),
+        ].map((answer) => answer === first.metadata.name);
+      const allow = (...ingress: object[]) =>
+        apply(project, {
+          apiVersion: "networking.k8s.io/v1",
+          kind: "NetworkPolicy",
+          metadata: { name: "echo" },
+          spec: { podSelector: {}, policyTypes: ["Ingress"], ingress },
+        });
+      await allow();
+      await expect.poll(reaches, SOON).toEqual([false, false]);
+      await allow({ from: [{ podSelector: { matchLabels: { app: "echo" } } }] });
+      await expect.poll(reaches, SOON).toEqual([true, false]);
+
+      project.configure({ cluster: { networkPolicy: false } });
+      const review = JSON.parse((await project.drover("preview", "--json")).stdout);
+      expect(review).toMatchObject({
+        risk: "high",
+        edits: [{ reason: expect.stringContaining("the cluster has some") }],
+      });
+      await project.up();
+      await expect.poll(reaches, SOON).toEqual([true, true]);
+      expect((await project.drover("status")).output).toContain("drover enforces none of them");
     });
 
     test("keep the routes to pods when systemd-networkd restarts", async () => {
@@ -132,7 +185,9 @@ describeUnless(
         expect(size - before[place]).toBeGreaterThanOrEqual(9);
     });
 
-    test("come back from a reboot, with no swap", async () => {
+    test("let their pods end before a reboot, and come back with no swap", async () => {
+      for (const holders of await onBoth("systemd-inhibit --list"))
+        expect(holders).toMatch(/kubelet.*shutdown.*delay/);
       const before = bootIdsOf(await nodesOf(project));
       await onBoth("systemd-run -q --on-active=2 systemctl reboot");
       const rebooted = async () => {
@@ -142,6 +197,7 @@ describeUnless(
       await expect.poll(rebooted, SLOW).toEqual(VMS);
       await expectPodTraffic();
       expect(await onBoth("wc -l </proc/swaps")).toEqual(["1", "1"]);
+      await expectCardsAndDisks();
     });
 
     test("are resized", async () => {

@@ -216,7 +216,7 @@ describe("a node's record", () => {
       ["master", "B"],
     ].map(([group, pool]) => ({ name: "n", group, pool }));
     expect(places.map((node) => templateOf(spec, node))).toEqual(["group", "pool", "ubuntu-2404"]);
-    expect(places.map((node) => networkOf(spec, node))).toEqual(["group", "pool", "VM Network"]);
+    expect(places.map((node) => networkOf(spec, node).name)).toEqual(["group", "pool", "VM Network"]);
   });
 
   it("keeps its disk's size when the key is deleted", () => {

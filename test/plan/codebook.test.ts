@@ -42,7 +42,10 @@ describe("a roster", () => {
       apply(
         specWith(
           { cloudInit: { password }, cloudProvider: { ...LOGIN, password } },
-          { proxy: { https: `http://me:${password}@proxy` } },
+          {
+            proxy: { https: `http://me:${password}@proxy` },
+            registryLogins: { "r.test": { user: "me", password } },
+          },
         ),
       ).roster;
     expect(rosterOf("hunter2")).toEqual(rosterOf("swordfish"));
@@ -113,7 +116,7 @@ describe("drover plan", () => {
 
 const OLDER_PARTS = ["m01", "m02", "m03", "w01", "w02", "w03"].map((name) => ({
   node: `prod-${name}`,
-  keys: name.startsWith("m") ? ["runtime", "endpoint"] : ["runtime"],
+  keys: name.startsWith("m") ? ["runtime", "kubelet", "endpoint"] : ["runtime", "kubelet"],
   until: "restart",
 }));
 

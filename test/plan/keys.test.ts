@@ -53,7 +53,7 @@ function rendered(spec: Spec, node: NodeRecord): Partial<Record<Part, unknown>> 
     ],
     time: supply.ntpServers,
     mirrors: mirrorFiles(spec),
-    firewall: ufwRules(spec, node.role).filter((rule) => rule.endsWith("7946")),
+    firewall: ufwRules(spec, node.role).filter((rule) => /(7946|2381)$/.test(rule)),
     serving: servingCertificates(spec, node),
     disk: node.diskGiB,
     labels: [node.labels, node.annotations],
@@ -114,6 +114,7 @@ const allocatable = overridden({ allocatable: { cpu: 1, memory: "1Gi" } });
 const EDITS: Record<string, Edit[]> = {
   "env.proxy": [set({}, { proxy: { http: "http://proxy" } })],
   "env.registryMirrors": [set({}, { registryMirrors: { "docker.io": "https://me:pw@mirror" } })],
+  "env.registryLogins": [set({}, { registryLogins: { "r.test": { user: "me", password: "pw" } } })],
   "env.ntpServers": [set({}, { ntpServers: "ntp.example.com" })],
   "env.pools.0.zone": [set({}, { pools: SITE.pools.map((pool) => ({ ...pool, zone: pool.type })) })],
   ...Object.fromEntries(

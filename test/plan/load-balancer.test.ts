@@ -59,7 +59,8 @@ test.each([
     );
 });
 
-test("taking either key out needs no login to a node", () => {
-  const { work } = plan(rosterWith(given("10.20.0.200", { metrics: true })));
-  expect(work.flatMap(({ parts }) => parts)).toEqual([]);
+test("taking either key out needs no login to a worker, and metrics closes the masters' ports again", () => {
+  expect(plan(rosterWith(given("10.20.0.200"))).work.flatMap(({ parts }) => parts)).toEqual([]);
+  const { work } = plan(rosterWith({ metrics: true }));
+  expect(work.map(({ parts }) => parts.join())).toEqual([...Array(3).fill("controlPlane,etcd"), "", "", ""]);
 });

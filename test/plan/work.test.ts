@@ -18,7 +18,7 @@ function wavesOf(result: Plan): string[] {
 
 describe("an edit gives a master and a worker their work", () => {
   it.each<[string, File, string?, string?]>([
-    ["cpus", { worker: { cpus: 8 } }, undefined, "drain resize"],
+    ["cpus", { worker: { cpus: 8 } }, undefined, "drain resize kubelet"],
     [
       "kubernetesVersion",
       { kubernetesVersion: "1.37.0" },
@@ -83,8 +83,8 @@ describe("a default that this release renders differently", () => {
     const file = { master: { cpus: 4 } };
     const resized = plan(older, file);
     expect(workIn(resized)).toMatchObject({
-      "prod-m01": "drain resize controlPlane",
-      "prod-m02": "drain resize",
+      "prod-m01": "drain resize kubelet controlPlane",
+      "prod-m02": "drain resize kubelet",
     });
     expect(resized.changes[0].reason).toContain("catches up on: controlPlane");
     expect(plan(resized.roster, file)).toMatchObject({ changes: [], behind: [] });

@@ -37,7 +37,7 @@ describe("a member gets the planned parts and no other", () => {
     ["w01", LABEL, ["apply labels"]],
     ["w01", { worker: { disk: "90Gi" } }, ["grow.sh w01"]],
     ["w01", KUBELET, ["kubelet.sh w01", "running.sh w01", "uncordon w01"]],
-    ["w01", { worker: { cpus: 8 } }, ["running.sh w01", "uncordon w01"]],
+    ["w01", { worker: { cpus: 8 } }, ["kubelet.sh w01", "running.sh w01", "uncordon w01"]],
     ["w01", { renew: 1 }, ["kubelet.sh w01"]],
     ["m02", FLAG, ["control-plane.sh m02", "running.sh m02", "uncordon m02"]],
     [

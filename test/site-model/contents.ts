@@ -39,10 +39,11 @@ function render(spec: Spec, given: NodeRecord): Contents {
     version,
     runtime,
     kubelet,
+    // Openings that are no longer needed stay, so only one that is needed is compared.
     ...(spec.loadBalancer && {
-      firewall: text(ufwRules(spec, "worker").filter((rule) => rule.endsWith("7946"))),
+      firewall: text(ufwRules(spec, "worker").some((rule) => rule.endsWith("7946"))),
     }),
-    mirrors: text(supply.registryMirrors),
+    mirrors: text([supply.registryMirrors, supply.registryLogins]),
     addresses: text([internalAddresses, externalAddresses, hostnames]),
     ...(record.role === "master" && {
       controlPlane,

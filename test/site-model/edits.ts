@@ -58,6 +58,7 @@ export const STIRRING: Edit[] = [
     proxy: { http: "http://proxy.test" },
     caCertificates: [PEM],
     registryMirrors: { "docker.io": "https://mirror.test" },
+    registryLogins: { "registry.test": { user: "pull", password: "x" } },
     ntpServers: "ntp.test",
     folder: "k8s",
     "pools.0.zone": "a",
@@ -74,6 +75,13 @@ export const RESHAPING: Edit[] = [
   ...[0, 2, 5].map((count) => ({ "cluster.groups.worker.count": count })),
   { "cluster.groups.db": { count: 2, networkOffset: 60 } },
   ...["prod-w01", "prod-m01"].map((name) => ({ "cluster.remove": name })),
+  {
+    "cluster.groups.far": {
+      count: 1,
+      networkOffset: 40,
+      network: { name: "VLAN 21", subnet: "10.21.0.0/24" },
+    },
+  },
   { "env.pools.1.lost": true },
 ];
 
@@ -129,8 +137,11 @@ const ON_ROLL: Edit[] = [
     networkOffset: 80,
     addresses: "10.20.0.100-120",
     pools: ["Rack A"],
-    extraDisks: ["10Gi"],
+    extraDisks: ["10Gi", { size: "10Gi", mount: "/var/lib/data" }],
     extraNetworks: ["Storage"],
+    cpuReservation: 1000,
+    memoryReservation: "1Gi",
+    storagePolicy: "gold",
     template: "b",
     network: "B",
     cloudInit: { packages: ["jq"] },
@@ -200,6 +211,7 @@ const QUIET: Edit[] = [
     ...{
       podNetwork: "none",
       flannel: { image: "mirror.test/flannel:v1" },
+      networkPolicy: false,
       placement: "roundRobin",
       antiAffinity: false,
     },

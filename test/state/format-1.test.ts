@@ -121,8 +121,8 @@ it("a stack whose last run finished has no work, and its commands keep their inp
   expect(run.plan).toMatchObject({
     changes: [],
     behind: [
-      ...Array(3).fill({ keys: ["runtime", "endpoint"], until: "restart" }),
-      ...Array(2).fill({ keys: ["runtime"], until: "restart" }),
+      ...Array(3).fill({ keys: ["runtime", "kubelet", "endpoint"], until: "restart" }),
+      ...Array(2).fill({ keys: ["runtime", "kubelet"], until: "restart" }),
     ],
     warnings: [],
   });
@@ -130,6 +130,13 @@ it("a stack whose last run finished has no work, and its commands keep their inp
     const { inputs } = run.previous.nodes.get(record.name);
     expect(nodeInputsOf(run, record, workOf(run.plan, record.name))).toEqual(inputs);
   }
+});
+
+it("a stack of that release is told that its NetworkPolicies begin to act, unless it opts out", () => {
+  const stack = new OldStack();
+  delete stack.of(CLUSTER_TYPE, "cluster").spec.networkPolicy;
+  expect(stack.plan().edits).toMatchObject([{ key: "networkPolicy", risk: "high" }]);
+  expect(stack.plan({ networkPolicy: false }).edits).toEqual([]);
 });
 
 describe("a new drover drains, restarts and replaces nothing after a run that failed at", () => {

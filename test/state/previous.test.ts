@@ -96,7 +96,7 @@ describe("a node", () => {
     const stack = Stack.after();
     stack.vm("prod-w01").memory = 1024;
     expect(stack.plan().changes).toMatchObject([{ action: "restart", reason: "memory 1Gi -> 8Gi" }]);
-    expect(workIn(stack.plan())).toEqual({ "prod-w01": "drain resize" });
+    expect(workIn(stack.plan())).toEqual({ "prod-w01": "drain resize kubelet" });
   });
 
   it("keeps a disk that has grown, and still has its file systems to grow", () => {

@@ -152,7 +152,7 @@ describe("the old file after a failure", () => {
       "a resize",
       { worker: { cpus: 8 } },
       "prod-w02 vm",
-      { "prod-w01": "drain resize", "prod-w02": "membership" },
+      { "prod-w01": "drain resize kubelet", "prod-w02": "drain kubelet membership" },
     ],
   ])("at %s mends only what had begun", (_, file, failsAt, work) => {
     const stack = failed(file, failsAt);

@@ -28,6 +28,7 @@ export function register(program: Command): void {
     .command("up")
     .description("build what is missing, then start the lab's network, Vault and mirror")
     .option("--kubernetes <version>", "also have this version on the mirror; may be repeated", repeated)
+    .option("--services", "also have the images of MetalLB and metrics-server on the mirror")
     .option("--machines", "also have the templates vm-cloud and vm-installer, which are QEMU machines")
     .action(async (extras: Extras) => {
       await offerPackages(extras.machines ? "machines" : "lab");

@@ -37,6 +37,7 @@ export function statusText({
   spread,
   etcd,
   problems,
+  notes,
 }: ClusterStatus): string {
   const pools = spread.pools.map((pool) => [
     pool.name,
@@ -62,6 +63,7 @@ export function statusText({
       nodes.map(nodeRow),
     ),
     tableLines(["Pool", "Masters", "Workers", "Quorum without it"], pools),
+    ...(notes.length > 0 ? [notes] : []),
     problems.length > 0 ? problems.map((problem) => paint("red", problem, process.stdout)) : ["Healthy."],
   ];
   return blocks.map((lines) => lines.join("\n")).join("\n\n");

@@ -32,9 +32,9 @@ export function checkClone(record: NodeRecord, group: Group, template: Template,
 }
 
 /** The disks of a fresh clone: the template's, then the group's extra ones. */
-export function cloneDisks(record: NodeRecord, group: Group, template: Template): Disk[] {
+export function cloneDisks(record: NodeRecord, group: Group, template: Template, leastGiB = 0): Disk[] {
   const [system = { label: "disk0", size: 1, unitNumber: 0, ...THIN }, ...others] = template.disks;
-  const copied = [{ ...system, size: Math.max(system.size, record.diskGiB ?? 0) }, ...others];
+  const copied = [{ ...system, size: Math.max(system.size, record.diskGiB ?? leastGiB) }, ...others];
   const firstFree = Math.max(...copied.map((disk) => disk.unitNumber)) + 1;
   if (firstFree + group.extraDisksGiB.length > UNITS) {
     const message = `${record.name}'s SCSI controller has room for ${UNITS - firstFree} more disks`;

@@ -21,6 +21,8 @@ export interface MachineArgs {
   template: Template | undefined;
   /** The cluster has the vSphere CSI driver. */
   hasCsi?: boolean;
+  /** What a clone's first disk has at least, if the group names no size. */
+  leastDiskGiB?: number;
   /** The port group of the node network. */
   network: string;
   /** One for each card: the node network's, then those of `group.extraNetworks`. */
@@ -32,7 +34,10 @@ export interface MachineArgs {
   transform?: Transform<VirtualMachineArgs>;
 }
 
-type Needs = Pick<MachineArgs, "site" | "record" | "group" | "pool" | "template" | "existing" | "hasCsi">;
+type Needs = Pick<
+  MachineArgs,
+  "site" | "record" | "group" | "pool" | "template" | "existing" | "hasCsi" | "leastDiskGiB"
+>;
 
 function replaceTrigger(record: NodeRecord): string {
   return `${record.serial}.${record.generation}`;
@@ -60,7 +65,7 @@ export function checkMachine(needs: Needs): { source: Template; disks: Disk[]; g
     checkClone(record, group, source, site.environment.linkedClone);
   }
   const grown = living && grownDisks(record, group, living);
-  const disks = grown ?? (template ? cloneDisks(record, group, template) : source.disks);
+  const disks = grown ?? (template ? cloneDisks(record, group, template, needs.leastDiskGiB) : source.disks);
   return { source, disks, grows: grown !== undefined };
 }
 
@@ -97,7 +102,14 @@ export function createMachine(
     hardwareVersion: raisedHardwareVersion(source, machine.hasCsi ?? false),
     vapp: vappOf(source),
     enableDiskUuid: true,
-    disks,
+    cpuReservation: group.cpuReservation,
+    memoryReservation: group.memoryReservation,
+    storagePolicyId: group.storagePolicy && site.storagePolicy(group),
+    // A disk that grows keeps the policy that it has.
+    disks:
+      group.storagePolicy && !grows
+        ? disks.map((disk) => ({ ...disk, storagePolicyId: site.storagePolicy(group) }))
+        : disks,
     networkInterfaces: site.networks(group, pool, machine.network).map((networkId, at) => ({
       networkId,
       adapterType: source.adapterType,

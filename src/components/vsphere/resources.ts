@@ -27,7 +27,7 @@ export interface VirtualMachineArgs extends Partial<Record<(typeof STEADY_INPUTS
   scsiType?: Input<string>;
   enableDiskUuid?: Input<boolean>;
   clone?: { templateUuid: Input<string>; linkedClone?: Input<boolean>; timeout?: Input<number> };
-  disks?: Disk[];
+  disks?: (Omit<Disk, "storagePolicyId"> & { storagePolicyId?: Input<string | undefined> })[];
   networkInterfaces?: {
     networkId: Input<string>;
     adapterType?: Input<string>;

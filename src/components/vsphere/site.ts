@@ -3,6 +3,7 @@ import { VM_MISSING } from "../../clients/pulumi-errors.js";
 import type { Environment, Pool } from "../../model/environment.js";
 import { InputError } from "../../model/errors.js";
 import { groupKey } from "../../model/lookup.js";
+import { portGroupOf } from "../../model/networks.js";
 import type { Group } from "../../model/spec.js";
 import type { Tagging, Template } from "../../state/machine.js";
 import { Finder, MissingError, unlessMissing } from "./lookup.js";
@@ -90,7 +91,14 @@ export class Site {
   /** Looks up all else that a VM needs, so that a wrong name can stop a run before anything changes. */
   async resolve({ group, pool, network }: { group: Group; pool: Pool; network: string }): Promise<void> {
     const cards = this.networks(group, pool, network);
-    await Promise.all([...cards, this.placement(pool), this.folder(), this.tags(), this.customAttributes()]);
+    await Promise.all([
+      ...cards,
+      this.placement(pool),
+      this.storagePolicy(group),
+      this.folder(),
+      this.tags(),
+      this.customAttributes(),
+    ]);
   }
 
   async compute(pool: Pool): Promise<{ id: string; resourcePoolId: string }> {
@@ -127,14 +135,19 @@ export class Site {
 
   /** The id of each card's port group, the node network first. */
   networks(group: Group, pool: Pool, network: string): Promise<string>[] {
-    const inherited = pool.network === network ? this.poolKey(pool, "network") : "env.network.name";
+    const inherited = portGroupOf(pool) === network ? this.poolKey(pool, "network") : "env.network.name";
     return [
-      { name: network, key: group.network === network ? groupKey(group.name, "network") : inherited },
+      { name: network, key: portGroupOf(group) === network ? groupKey(group.name, "network") : inherited },
       ...group.extraNetworks.map(({ name }, at) => ({
         name,
         key: groupKey(group.name, `extraNetworks.${at}`),
       })),
     ].map(async ({ name, key }) => (await this.named("getNetwork", "port group", name, key)).id);
+  }
+
+  async storagePolicy({ name: group, storagePolicy: name }: Group): Promise<string | undefined> {
+    const subject = { what: `storage policy "${name}"`, key: groupKey(group, "storagePolicy") };
+    return name && (await this.finder.find("getPolicy", { name }, subject)).id;
   }
 
   /** The VM folder's path below the datacenter, which is how a VM names it. */

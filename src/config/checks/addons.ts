@@ -2,6 +2,7 @@ import type { Problem } from "../../model/errors.js";
 import { section } from "../../model/json.js";
 import { overridesAddresses } from "../../model/lookup.js";
 import { type Addon, isLocalChart, type Spec } from "../../model/spec.js";
+import type { ClusterKeys } from "../schema/cluster.js";
 
 export function* checkAddons({ addons, bootstrap, podNetwork }: Spec): Generator<Problem> {
   if (addons.length > 0 && bootstrap === "none") yield needsKubernetes("addons");
@@ -92,6 +93,14 @@ export function* checkLoadBalancer({ loadBalancer, bootstrap, kubeProxy }: Spec)
 
 export function* checkMetrics({ metrics, bootstrap }: Spec): Generator<Problem> {
   if (metrics && bootstrap === "none") yield needsKubernetes("metrics");
+}
+
+export function* checkNetworkPolicy(spec: Spec, keys: ClusterKeys): Generator<Problem> {
+  if (!keys.networkPolicy || spec.networkPolicy) return;
+  const remedy = "Take it out, and use a pod network that enforces policies, such as Cilium or Calico.";
+  yield spec.bootstrap === "none"
+    ? needsKubernetes("networkPolicy")
+    : { key: "cluster.networkPolicy", message: "has no effect with podNetwork: none", remedy };
 }
 
 export function needsKubernetes(key: string): Problem {

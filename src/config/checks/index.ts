@@ -4,12 +4,20 @@ import { endpointRefusals } from "../../plan/refusals.js";
 import type { ClusterKeys } from "../schema/cluster.js";
 import { MAX_NODES } from "../schema/node.js";
 import { checkDataPlace } from "../secrets.js";
-import { checkAddons, checkCloudProvider, checkLoadBalancer, checkMetrics } from "./addons.js";
+import {
+  checkAddons,
+  checkCloudProvider,
+  checkLoadBalancer,
+  checkMetrics,
+  checkNetworkPolicy,
+} from "./addons.js";
 import { checkAddresses } from "./addresses.js";
 import { checkBackups } from "./backups.js";
+import { checkDevices } from "./devices.js";
 import { checkPassedOn } from "./passed-on.js";
 import { checkPodOverrides, checkPodRoom, checkRanges } from "./ranges.js";
 import { checkCounts, checkGroups, checkNames, nodeCount } from "./shape.js";
+import { checkSubnets } from "./subnets.js";
 
 interface Check {
   /** The keys that the check reads. It is skipped when one of them was bad, since it would blame that key's default. */
@@ -28,7 +36,7 @@ const CHECKS: Check[] = [
   { reads: ["endpoint", "externalEndpoint", "bootstrap"], run: endpointRefusals },
   { reads: [...LAYERS, "name"], perNode: true, run: checkNames },
   {
-    reads: [...COUNTS, ...LAYERS, "networkOffset", "addresses", "gateway"],
+    reads: [...COUNTS, ...LAYERS, "networkOffset", "addresses", "gateway", "network(\\..*)?"],
     perNode: true,
     run: checkAddresses,
   },
@@ -41,6 +49,9 @@ const CHECKS: Check[] = [
   { reads: ["backups\\..*"], run: checkBackups },
   { reads: ["loadBalancer\\..*", "kubeProxy.*"], run: checkLoadBalancer },
   { reads: [], run: checkMetrics },
+  { reads: ["podNetwork", "bootstrap"], run: checkNetworkPolicy },
+  { reads: ["memory"], run: checkDevices },
+  { reads: [], run: checkSubnets },
   { reads: ["csi"], run: checkCloudProvider },
 ];
 

@@ -1,4 +1,5 @@
 import type { Problem } from "../../model/errors.js";
+import { subnetsOf } from "../../model/networks.js";
 import type { Spec } from "../../model/spec.js";
 import { blockOf, overlaps } from "../../plan/addresses.js";
 import { podRoomOf } from "../../plan/limits.js";
@@ -8,14 +9,13 @@ import { nodeCount } from "./shape.js";
 const SERVICE_BITS = { min: 12, max: 28 };
 
 export function* checkRanges(spec: Spec): Generator<Problem> {
-  const nodeRange = { name: "the node subnet", cidr: spec.environment.network.subnet };
+  const nodeRanges = subnetsOf(spec).map((cidr) => ({ name: "the node subnet", cidr }));
   const pods = { name: "podSubnet", cidr: spec.podSubnet };
   const services = { name: "serviceSubnet", cidr: spec.serviceSubnet };
   for (const [range, other] of [
-    [pods, nodeRange],
-    [services, nodeRange],
-    [services, pods],
-  ] as const) {
+    ...[pods, services].flatMap((range) => nodeRanges.map((other) => [range, other] as const)),
+    [services, pods] as const,
+  ]) {
     if (!overlaps(blockOf(range.cidr), blockOf(other.cidr))) continue;
     const message = `${range.cidr} overlaps ${other.name}, ${other.cidr}`;
     yield {

@@ -1,6 +1,6 @@
 import type { Environment } from "../../model/environment.js";
 import type { Problem } from "../../model/errors.js";
-import { blockOf, toNumber } from "../../plan/addresses.js";
+import { isHostOf } from "../../plan/addresses.js";
 
 export function* checkSite({
   pools,
@@ -36,8 +36,7 @@ export function* checkSite({
       };
     }
   }
-  const { first, last } = blockOf(network.subnet);
-  if (toNumber(network.gateway) <= first || toNumber(network.gateway) >= last) {
+  if (!isHostOf(network.subnet, network.gateway)) {
     const message = `${network.gateway} is not a host address of ${network.subnet}`;
     yield { key: "env.network.gateway", message, remedy: "Give the router's address on the nodes' subnet." };
   }

@@ -88,7 +88,7 @@ const flannel = z.object({
 });
 
 const loadBalancer = z.object({
-  addresses: key(words(addressRange), "Free addresses of the node subnet, which no node gets."),
+  addresses: key(words(addressRange), "Free addresses of one node subnet, which no node gets."),
 });
 
 const drain = z.object({
@@ -138,7 +138,7 @@ export const clusterSchema = z.object({
   groups: key(z.record(groupName, groupSchema).optional(), "Worker groups by name, in place of `nodes`."),
   master: key(nodeSchema.optional(), "Node keys for this cluster's masters."),
   worker: key(nodeSchema.optional(), "Node keys for all of this cluster's worker groups."),
-  endpoint: key(address.optional(), "A free address of the node subnet, which floats between the masters."),
+  endpoint: key(address.optional(), "A free address of the masters' subnet, which floats between them."),
   externalEndpoint: key(
     hostAndPort.optional(),
     "A load balancer in place of `endpoint`. The port is 6443 by default.",
@@ -163,6 +163,10 @@ export const clusterSchema = z.object({
     "With `none` the pod network is an add-on, or yours to install.",
   ),
   flannel: key(flannel.prefault({}), "Images of the default pod network."),
+  networkPolicy: key(
+    flag.optional(),
+    "By default NetworkPolicies are enforced. `false` has them ignored. With `podNetwork: none` that is up to your pod network.",
+  ),
   bootstrap: key(
     choice("kubeadm", "none").prefault("kubeadm"),
     "`none` makes trusted VMs and no Kubernetes.",
@@ -193,7 +197,8 @@ export const clusterSchema = z.object({
   ),
   metrics: key(
     flag.optional(),
-    "metrics-server, for `kubectl top` and autoscalers, and kubelet certificates that it can verify.",
+    "metrics-server, for `kubectl top` and autoscalers, and kubelet certificates that it can verify. " +
+      "The masters restart, to let the control plane and etcd be scraped.",
   ),
   backups: key(backupsSchema.optional(), "Has the masters write encrypted backups on a schedule."),
   placement: key(

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { VAULT_DEFAULTS as VAULT } from "../../model/vault-defaults.js";
 import { DEFAULT_BINARIES_URL } from "../../render/runtime.js";
+import { password } from "./addons.js";
 import { describeDuration, duration, flag, integer } from "./amounts.js";
+import { ownNetwork } from "./devices.js";
 import { key, mapKey, words } from "./kit.js";
 import { anyText, certificate, choice, hostName, matching, text } from "./names.js";
 import { address, anyAddress, host, publicUrl, subnet, url } from "./network.js";
@@ -25,6 +27,16 @@ const registry = mapKey(
   "Name a registry by its host, such as registry.k8s.io, with no scheme or path.",
 );
 
+const loginHost = mapKey(
+  (name) => /^[a-z0-9][a-z0-9.-]*(:\d+)?$/.test(name),
+  "Name a registry or a mirror by its host, such as registry.example.com, with no scheme or path.",
+);
+
+const registryLogin = z.object({
+  user: key(password, "The account."),
+  password: key(password, "Its password or token. Set it with `pulumi config set --path --secret`."),
+});
+
 const pool = z.object({
   type: key(choice("cluster", "host"), "Whether `name` is a compute cluster or a host."),
   name: key(text, "A bare name or an inventory path. A pool that has nodes can't be renamed or taken out."),
@@ -38,12 +50,12 @@ const pool = z.object({
   zone: key(text.optional(), "Its failure domain, and the nodes' `topology.kubernetes.io/zone`."),
   lost: key(flag.prefault(false), "Its host is dead: evict its nodes, abandon their VMs, make up the count."),
   template: key(text.optional(), "In place of the environment's template."),
-  network: key(text.optional(), "In place of the environment's port group."),
+  network: key(ownNetwork.optional(), "In place of the environment's network."),
 });
 
 const network = z.object({
   name: key(text, "The port group."),
-  subnet: key(subnet, "The range that all nodes are in."),
+  subnet: key(subnet, "The nodes' range, unless their pool or group has its own."),
   gateway: key(address.optional(), "By default the subnet's first address."),
   dnsServers: key(words(anyAddress).prefault([]), "The nodes' resolvers."),
   domains: key(words(hostName).prefault([]), "The nodes' search domains."),
@@ -134,6 +146,10 @@ export const environmentSchema = z.object({
   registryMirrors: key(
     z.record(registry, words(url)).prefault({}),
     "Mirror URLs, by the registry they stand for.",
+  ),
+  registryLogins: key(
+    z.record(loginHost, registryLogin).optional(),
+    "Logins for every pull on every node, by the host of the registry or mirror.",
   ),
   caCertificates: key(z.array(certificate).prefault([]), "Private CAs that nodes trust."),
   ntpServers: key(words(host).prefault([]), "Time servers. By default the template's."),

@@ -8,6 +8,8 @@ export interface Traits {
   splits?: boolean;
   /** Inside this free-form map, a key with no value is left out. */
   dropsNulls?: boolean;
+  /** A single value may stand for this map, as the value of this one of its keys. */
+  shortFor?: string;
   /** Its values get the types of this configuration of Kubernetes. */
   passedOn?: PassedOn;
 }
@@ -89,4 +91,10 @@ export function words<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
 /** The keys of a user's own map. They stay as typed. */
 export function mapKey(isValid: (name: string) => boolean, remedy: string): z.ZodString {
   return z.string().refine(isValid, { message: "is not a valid name here", params: { remedy } });
+}
+
+/** Keys of which one may be written alone, with no map around it. */
+export function orJust<Keys extends z.ZodObject>(name: keyof Keys["shape"] & string, keys: Keys): Keys {
+  traits.add(keys as z.ZodType, { shortFor: name });
+  return keys;
 }

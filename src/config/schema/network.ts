@@ -71,6 +71,12 @@ export const subnet = scalar<string>({
   read: (text) => readBlock(text, 30) && text,
 });
 
+export const destination = scalar<string>({
+  title: "CIDR",
+  expected: "an IPv4 range such as 10.31.0.0/16, or 10.31.0.7/32 for one host",
+  read: (text) => readBlock(text, 32) && text,
+});
+
 const LARGEST_RANGE = 65_536;
 
 /** The first and the last address, as numbers. */

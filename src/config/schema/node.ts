@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { disk, integer, memory } from "./amounts.js";
+import { extraDisk, extraNetwork, networkOffset, ownNetwork } from "./devices.js";
 import { key, words } from "./kit.js";
 import { annotations, choice, labels, taint, text } from "./names.js";
 import { addressRange } from "./network.js";
@@ -20,7 +21,7 @@ export const nodeSchema = z.object({
       "`{cluster}-m{index}`, `{cluster}-w{index}` or `{cluster}-{group}{index}`. A living node keeps its name.",
   ),
   networkOffset: key(
-    integer(0, 2 ** 24).optional(),
+    networkOffset.optional(),
     "A new node's address is the subnet's, plus this, plus its index. A living node keeps its address.",
   ),
   addresses: key(
@@ -46,16 +47,19 @@ export const nodeSchema = z.object({
   memory: key(memory.optional(), `A bare number is MiB. By default ${NODE_DEFAULTS.memoryMiB}.`),
   disk: key(
     disk.optional(),
-    "Size of the first disk, which can only grow. A bare number is GiB. By default the template's.",
+    "Size of the first disk, which can only grow. A bare number is GiB. By default the template's, and for a new master at least 40.",
   ),
-  extraDisks: key(z.array(disk).optional(), "Sizes of further, empty disks."),
-  extraNetworks: key(z.array(text).optional(), "Port groups for further cards, which use DHCP."),
+  extraDisks: key(z.array(extraDisk).optional(), "Further disks. They are deleted with the VM."),
+  extraNetworks: key(z.array(extraNetwork).optional(), "Further cards."),
+  cpuReservation: key(integer(1, 10_000_000).optional(), "The MHz that the host sets aside for each VM."),
+  memoryReservation: key(memory.optional(), "How much of `memory` the host sets aside for each VM."),
+  storagePolicy: key(text.optional(), "A vSphere storage policy for the VM and its disks."),
   localVolumes: key(
     choice("keep", "discard").optional(),
     "By default `keep`: a node that holds a claim's local volume is neither removed nor replaced.",
   ),
   template: key(text.optional(), "In place of the pool's and the environment's template."),
-  network: key(text.optional(), "In place of the pool's and the environment's port group."),
+  network: key(ownNetwork.optional(), "In place of the pool's and the environment's network."),
   labels: key(labels.optional(), "Labels of the Node, added to inherited ones."),
   annotations: key(annotations.optional(), "Annotations of the Node, added to inherited ones."),
   taints: key(words(taint).optional(), "Taints of the Node, each `key=value:Effect` or `key:Effect`."),

@@ -7,7 +7,7 @@ read -ra stat </proc/self/stat
 echo "${stat[0]} ${stat[21]}" >"$GUEST/init.pid"
 
 ip link add "$CARD" address "$MAC" type veth peer name "$PORT" netns "$NETWORK"
-nsenter --net="$NETWORK" ip link set "$PORT" master br0 up
+nsenter --net="$NETWORK" ip link set "$PORT" master "$BRIDGE" up
 
 while read -r _ controllers folder; do
   mkdir "$folder/$NAME"

@@ -1,11 +1,15 @@
 #!/bin/bash
-# network.sh GATEWAY: runs in a new network namespace, gives it a bridge with no uplink, and holds it.
+# network.sh BRIDGE=GATEWAY...: runs in a new network namespace, gives it bridges with no uplink, and holds it.
 set -euo pipefail
 
 ip link set lo up
-ip link add br0 address 02:77:00:00:00:01 type bridge mcast_snooping 0
-ip address add "$1/24" dev br0
-ip link set br0 up
+serial=0
+for network; do
+  bridge=${network%=*}
+  ip link add "$bridge" address "02:77:00:00:00:0$((++serial))" type bridge mcast_snooping 0
+  ip address add "${network#*=}/24" dev "$bridge"
+  ip link set "$bridge" up
+done
 # Forwarding with no route out answers "unreachable" at once, where a guest would otherwise wait.
 echo 1 >/proc/sys/net/ipv4/ip_forward
 echo 0 >/proc/sys/net/bridge/bridge-nf-call-iptables

@@ -17,7 +17,7 @@ const CONSOLE_MS = 20 * 60_000;
 export async function cloneMachine(
   folder: string,
   { image }: MachineTemplate,
-  diskGiB: number,
+  [diskGiB, ...extraDisksGiB]: number[],
   guestinfo: Record<string, string>,
 ): Promise<void> {
   await writeFile(join(folder, "uuid"), randomUUID());
@@ -26,6 +26,8 @@ export async function cloneMachine(
     await writeFile(join(folder, "guestinfo.d", key), value);
   const backing = ["-b", join(image, "disk.raw"), "-F", "raw"];
   await run(["qemu-img", "create", "-f", "qcow2", ...backing, join(folder, "disk.qcow2"), `${diskGiB}G`]);
+  for (const [at, size] of extraDisksGiB.entries())
+    await run(["qemu-img", "create", "-f", "qcow2", join(folder, `unit-${at + 1}.qcow2`), `${size}G`]);
 }
 
 /** For machines/supervise.sh. The VM can mount the lab's cache, read-only, by the tag `cache`. */

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { GATEWAY, type LabFolder, VAULT_ADDRESS } from "../folder.js";
+import { type LabFolder, PORT_GROUPS, VAULT_ADDRESS } from "../folder.js";
 import { awaitLine, startDaemon } from "../processes.js";
 import { asset, CHECKOUT, run } from "../shell.js";
 
@@ -13,7 +13,13 @@ function script(name: string): string[] {
 }
 
 export async function startNetwork(lab: LabFolder): Promise<void> {
-  await startDaemon(lab.path("network"), ["unshare", "--net", "bash", asset("host/network.sh"), GATEWAY]);
+  await startDaemon(lab.path("network"), [
+    "unshare",
+    "--net",
+    "bash",
+    asset("host/network.sh"),
+    ...PORT_GROUPS.map(({ bridge, gateway }) => `${bridge}=${gateway}`),
+  ]);
   await awaitLine(lab.path("network"), /^ready$/m);
 }
 

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { METALLB_VERSION } from "../../render/load-balancer.js";
 import { METRICS_SERVER_VERSION } from "../../render/metrics.js";
+import { POLICY_CONTROLLER_VERSION } from "../../render/network-policy.js";
 import { asset } from "../shell.js";
 import type { Download } from "./download.js";
 import type { Recipe } from "./obtain.js";
@@ -143,6 +144,20 @@ export const metricsServer: Recipe = {
         program: "metrics-server",
         modules: [`sigs.k8s.io/metrics-server@${METRICS_SERVER_VERSION}`],
         main: { path: "sigs.k8s.io/metrics-server/cmd/metrics-server" },
+      },
+    ],
+  },
+};
+
+export const policyController: Recipe = {
+  name: `kube-network-policies-${POLICY_CONTROLLER_VERSION}`,
+  minutes: 3,
+  registries: {
+    go: [
+      {
+        program: "netpol",
+        modules: [`sigs.k8s.io/kube-network-policies@${POLICY_CONTROLLER_VERSION}`],
+        main: { path: "sigs.k8s.io/kube-network-policies/cmd" },
       },
     ],
   },

@@ -13,6 +13,7 @@ import {
   assembleImages,
   type Image,
   kubeadmImages,
+  machineImages,
   otherImages,
   serviceImages,
   unpackImages,
@@ -24,6 +25,7 @@ export const GUEST_STAND_INS = [
   "container images: assembled here, around the real Kubernetes programs and flanneld",
   `etcd and CoreDNS of Kubernetes ${KUBERNETES_VERSIONS.join(" and ")}: etcd 3.5.16 and CoreDNS 1.8 under their tags`,
   "pause, flannel's CNI plugin: the lab's own small programs",
+  "the NetworkPolicy controller: a program that enforces nothing, except on the templates vm-*",
 ];
 
 /** What a lab has besides its usual templates. */
@@ -67,6 +69,8 @@ export async function buildTemplates(extras: Extras = {}): Promise<LabRecord> {
   for (const [version, images] of Object.entries(imagesOf)) {
     if (!KUBERNETES_VERSIONS.includes(version)) further.push(await assembleImages(root, images));
   }
+  // The mirror serves the first image of a name, and the containers have theirs already.
+  const first = extras.machines ? [await assembleImages(root, await machineImages())] : [];
   if (extras.services) further.push(await assembleImages(root, await serviceImages()));
 
   const kube = async (name: string): Promise<Template> => ({
@@ -82,7 +86,7 @@ export async function buildTemplates(extras: Extras = {}): Promise<LabRecord> {
       kubernetes: releases,
       archives: [...new Set(archives)],
       apt: join(debian, "debian"),
-      images: [layout, ...further, ...(extras.images ?? [])],
+      images: [...first, layout, ...further, ...(extras.images ?? [])],
     },
   };
 }

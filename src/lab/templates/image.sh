@@ -45,6 +45,8 @@ case $kind in
     [ "$kind" != kube-proxy ] || add_netfilter
     ;;
   pause) gcc -Os -static -o pause "$files/pause.c" ;;
+  netpol) cp -l "$programs/netpol" usr/bin ;;
+  idle-netpol) gcc -Os -static -DIGNORE_ARGUMENTS -o usr/bin/netpol "$files/pause.c" ;;
   busybox) add_busybox ;;
   # Like the real images, these have no shell.
   coredns | controller | speaker | metrics-server) cp -l "$programs/$kind" . ;;

@@ -2,6 +2,7 @@ import { basename, join } from "node:path";
 import { groupBy } from "../../model/lookup.js";
 import { metallbImage } from "../../render/load-balancer.js";
 import { METRICS_SERVER_IMAGE } from "../../render/metrics.js";
+import { POLICY_CONTROLLER_IMAGE } from "../../render/network-policy.js";
 import { cached, contents } from "../cache.js";
 import { asset, run } from "../shell.js";
 import { coredns, etcd } from "../supply/kubernetes.js";
@@ -56,7 +57,15 @@ export async function otherImages(): Promise<Image[]> {
   return [
     { name: flannel, kind: "flannel", programs: await obtain(recipes.flanneld) },
     { name: "ghcr.io/flannel-io/flannel-cni-plugin:v1.9.1-flannel1", kind: "flannel-cni-plugin" },
+    { name: POLICY_CONTROLLER_IMAGE, kind: "idle-netpol" },
     { name: "lab.invalid/busybox:1", kind: "busybox" },
+  ];
+}
+
+/** The real policy controller. It needs a queue in nftables, which only a VM's own kernel is sure to have. */
+export async function machineImages(): Promise<Image[]> {
+  return [
+    { name: POLICY_CONTROLLER_IMAGE, kind: "netpol", programs: await obtain(recipes.policyController) },
   ];
 }
 

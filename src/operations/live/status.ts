@@ -49,7 +49,12 @@ export interface ClusterStatus {
   newestBackup?: { name: string; takenAt: string; ageSeconds: number };
   /** All that is unwell. Empty for a healthy cluster. */
   problems: string[];
+  /** What is as the config asks, and may surprise all the same. */
+  notes: string[];
 }
+
+const IGNORED_POLICIES =
+  "The cluster has NetworkPolicies, and drover enforces none of them, as networkPolicy is off.";
 
 function nodeStatusOf(
   { name, role, group, pool, address }: NodeRecord,
@@ -89,6 +94,7 @@ export function statusOf(
     ...seen.workloads,
     ...endingProblems(STORED_KUBECONFIG, [kubeconfigExpiry], now),
   ];
+  const ignoresPolicies = seen.sight?.hasPolicies && spec.podNetwork === "flannel" && !spec.networkPolicy;
   const newest = seen.backups?.stored.at(-1);
   const { fixed, kubernetesVersion } = roster.cluster;
   return {
@@ -107,6 +113,7 @@ export function statusOf(
       ageSeconds: Math.max(0, Math.round((now - Date.parse(newest.takenAt)) / 1000)),
     },
     problems: [...seen.failures, ...problems.map(sentenceOf)],
+    notes: ignoresPolicies ? [IGNORED_POLICIES] : [],
   };
 }
 

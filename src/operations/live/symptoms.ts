@@ -9,6 +9,7 @@ import type { NodeRecord, Roster } from "../../model/roster.js";
 import { plainVersion } from "../../model/sight.js";
 import type { Spec } from "../../model/spec.js";
 import { overdueAfter } from "../../render/backups.js";
+import { isTunnelled } from "../../render/flannel.js";
 import type { Sightings } from "./look.js";
 
 const DEFAULT_QUOTA_BYTES = 2 * 2 ** 30;
@@ -35,18 +36,22 @@ function* ownProblems({ name }: NodeRecord, { vitals, sight }: Sightings, now: n
 
 /** Only nodes that have their bridge are judged, as flannel may still be starting on the others. */
 export function* routeProblems(
-  { podNetwork }: Spec,
+  spec: Spec,
   nodes: NodeRecord[],
   { vitals, sight }: Sightings,
 ): Generator<Problem> {
-  if (podNetwork !== "flannel") return;
+  if (spec.podNetwork !== "flannel") return;
   const bridged = nodes.flatMap(({ name, address }) => {
     const [bridge, range] = [vitals.get(name)?.bridge, sight?.nodes.get(name)?.podRange];
-    return bridge && range && liesIn(bridge, range) ? [{ name, route: `${range} via ${address}` }] : [];
+    return bridge && range && liesIn(bridge, range) ? [{ name, address, range }] : [];
   });
   for (const { name } of bridged) {
     const routes = new Set(vitals.get(name)?.routes);
-    const unreached = bridged.filter((other) => other.name !== name && !routes.has(other.route));
+    // The far end of a tunnel has the first address of its node's range.
+    const reaches = ({ range, address }: (typeof bridged)[number]): boolean =>
+      routes.has(`${range} via ${address}`) ||
+      (isTunnelled(spec) && routes.has(`${range} via ${range.split("/")[0]}`));
+    const unreached = bridged.filter((other) => other.name !== name && !reaches(other));
     if (unreached.length === 0) continue;
     const remedy = `Run \`kubectl -n kube-system delete pod -l k8s-app=flannel --field-selector spec.nodeName=${name}\`.`;
     yield { message: `${name} has no route to the pods of ${namesOf(unreached)}`, remedy };

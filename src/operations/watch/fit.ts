@@ -1,5 +1,7 @@
 // A model of the scheduler's filters.
+
 import type { NodeRecord } from "../../model/roster.js";
+import { defaultReserve } from "../../render/kubelet.js";
 import { HOSTNAME, holds, type Pod, type Resources, type SchedulerHost, selects } from "./snapshot.js";
 
 const MIB = 1024 * 1024 * 1000;
@@ -111,9 +113,11 @@ export function blankHost(
   sibling: SchedulerHost | undefined,
   anyWorker: SchedulerHost | undefined,
 ): SchedulerHost {
+  const reserve = defaultReserve(record);
   const guess: Resources = {
-    cpu: record.cpus * 1000,
-    memory: Math.floor(record.memoryMiB * 0.9 - 100) * MIB,
+    cpu: record.cpus * 1000 - reserve.cpuMillis,
+    // The kernel keeps some, and the kubelet evicts before the last 100 MiB are used.
+    memory: Math.floor(record.memoryMiB * 0.94 - reserve.memoryMiB - 100) * MIB,
     "ephemeral-storage": Math.floor((record.diskGiB ?? 10) * 0.8 * 1024) * MIB,
     pods: 110_000,
   };

@@ -83,7 +83,16 @@ export const CLUSTER: Table<Omit<Spec, Nested>> = {
   metrics: {
     ...LIVE_ON_NODES,
     parts: ["serving"],
+    masterParts: ["firewall"],
     fingerprint: (isOn) => isOn && "true",
+    besides: [
+      {
+        ...RESTARTS_MASTERS,
+        parts: ["controlPlane", "etcd"],
+        name: "metrics.ports",
+        read: (isOn) => isOn && "open",
+      },
+    ],
     whenEmpty: "harmful",
   },
   backups: {
@@ -96,6 +105,7 @@ export const CLUSTER: Table<Omit<Spec, Nested>> = {
   },
   podNetwork: { ...LIVE_ON_MASTERS, fingerprint: asText, isChoice: true },
   flannel: { ...LIVE_ON_MASTERS, fingerprint: digest },
+  networkPolicy: { ...LIVE, whenEmpty: "harmful" },
   addons: { ...LIVE, passwordProne: true, whenEmpty: "harmful" },
   placement: { ...LIVE, isChoice: true },
   antiAffinity: LIVE,

@@ -8,6 +8,7 @@ import type {
 } from "../../model/environment.js";
 import { hasLogin } from "../../model/logins.js";
 import { networkOf, templateOf } from "../../model/lookup.js";
+import { subnetsOf } from "../../model/networks.js";
 import { namesApiRoot } from "../../render/mirrors.js";
 import { digest, inUse, SEALED } from "../fingerprint.js";
 import {
@@ -68,6 +69,13 @@ export const SUPPLY: Table<Supply> = {
     ],
     secret: "inside",
   },
+  registryLogins: {
+    ...LIVE_ON_NODES,
+    parts: ["mirrors"],
+    fingerprint: digest,
+    secret: "inside",
+    passwordProne: true,
+  },
   ntpServers: { ...LIVE_ON_NODES, parts: ["time"], fingerprint: asList },
 };
 
@@ -85,10 +93,27 @@ export const POOL: Table<Pool> = {
 };
 
 export const NETWORK: Table<Network> = {
-  // This fingerprint covers a pool's and a group's network too.
-  name: { ...ON_ROLL, fingerprint: (_, { spec, node }) => networkOf(spec, node), storedAs: "network" },
-  subnet: { ...FIXED, fingerprint: asText },
-  gateway: { ...ON_ROLL, fingerprint: asText },
+  // These fingerprints cover a pool's and a group's network too.
+  name: { ...ON_ROLL, fingerprint: (_, { spec, node }) => networkOf(spec, node).name, storedAs: "network" },
+  subnet: {
+    ...FIXED,
+    fingerprint: asText,
+    besides: [
+      {
+        ...ON_ROLL,
+        name: "network.subnet",
+        read: (site, { spec, node }) => networkOf(spec, node).subnet !== site && networkOf(spec, node).subnet,
+      },
+      // Every node lets the other subnets through its firewall, and flannel tunnels to them.
+      {
+        ...LIVE_ON_NODES,
+        parts: ["firewall"],
+        name: "subnets",
+        read: (_, { spec }) => subnetsOf(spec).length > 1 && asSet(subnetsOf(spec)),
+      },
+    ],
+  },
+  gateway: { ...ON_ROLL, fingerprint: (_, { spec, node }) => networkOf(spec, node).gateway },
   dnsServers: { ...ON_ROLL, fingerprint: asList },
   domains: { ...ON_ROLL, fingerprint: asList },
 };

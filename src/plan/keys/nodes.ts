@@ -56,6 +56,15 @@ export const GROUP: Table<Group> = {
     fingerprint: describeDisks,
     shownAs: describeDisks,
   },
+  extraDiskMounts: {
+    ...ON_ROLL,
+    writtenAs: [],
+    fingerprint: (mounts) => mounts && asList(mounts.map((mount) => mount || "blank")),
+    storedAs: "extraDisks.mount",
+  },
+  cpuReservation: { ...ON_ROLL, fingerprint: asText },
+  memoryReservation: { ...ON_ROLL, fingerprint: (size) => size !== undefined && `${size}Mi` },
+  storagePolicy: { ...ON_ROLL, fingerprint: asText },
   extraNetworks: { ...ON_ROLL, fingerprint: describeNetworks, shownAs: describeNetworks },
   localVolumes: { ...LIVE, isChoice: true },
   template: ON_ROLL,
@@ -144,7 +153,26 @@ function describeDisks(sizes: number[]): string {
 }
 
 function describeNetworks(networks: Group["extraNetworks"]): string {
-  return asList(networks.map(({ name }) => name));
+  return asList(
+    networks.map(({ name, subnet, networkOffset, mtu, routes = [] }) =>
+      [
+        name,
+        subnet && `at ${subnet}+${networkOffset}`,
+        mtu && `mtu ${mtu}`,
+        ...routes.map(({ to, via }) => `to ${to} via ${via}`),
+      ]
+        .filter(Boolean)
+        .join(" "),
+    ),
+  );
+}
+
+/** Reads the cards that have an address back from what `describeNetworks` wrote. */
+export function staticCardsIn(fingerprint = ""): { subnet: string; offset: number }[] {
+  return [...fingerprint.matchAll(/ at ([\d.]+\/\d+)\+(\d+)/g)].map(([, subnet = "", offset]) => ({
+    subnet,
+    offset: Number(offset),
+  }));
 }
 
 function taintValues(taints: Taint[]): Fingerprints {

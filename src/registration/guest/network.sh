@@ -1,8 +1,8 @@
 # shellcheck shell=bash
-# network.sh RESOLV_CONF [MAC...]: does on a new VM what cloud-init leaves undone where there is no netplan. The MACs are
-# those of the further cards, which must take no default route and no resolver from DHCP.
-resolvers=$1
-shift
+# network.sh RESOLV_CONF ROUTES [MAC...]: does on a new VM what cloud-init leaves undone where there is no netplan. ROUTES
+# are lines of "RANGE via ROUTER". The MACs are those of the cards that must take no default route and no resolver from DHCP.
+resolvers=$1 routes=$2
+shift 2
 [[ ! -e /etc/netplan/50-cloud-init.yaml ]] || exit 0
 
 for mac; do
@@ -23,4 +23,13 @@ done
 # ifupdown hands resolvers to resolvconf, which Debian's installer leaves out.
 if [[ $resolvers && -e /etc/network/interfaces.d/50-cloud-init && ! -L /etc/resolv.conf ]]; then
   printf %s "$resolvers" >/etc/resolv.conf
+fi
+
+# For ifupdown, cloud-init writes a route as a command that Debian no longer has. Each of these takes once its card is up.
+if [[ $routes && -e /etc/network/interfaces.d/50-cloud-init ]]; then
+  hook=/etc/network/if-up.d/drover-routes
+  echo '#!/bin/sh' >$hook
+  while read -r route; do echo "ip route replace $route 2>/dev/null || true"; done <<<"$routes" >>$hook
+  chmod 755 $hook
+  $hook
 fi

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Grows file systems into their disks: first those of images and pods, then the system's. Prints a sentence for space
-# that images and pods do not get.
+# that images and pods do not get. In: IF_LARGER, to do nothing unless a disk has space behind its last partition.
 # Uses: containerd
 exclusive
 # Less than this is not worth a word.
@@ -58,6 +58,10 @@ mount_of() {
 }
 
 REMEDY="Put the partition of /var last in the template, or use LVM."
+if [[ $IF_LARGER ]]; then
+  unused=$(for first in /sys/block/*/*1/partition; do [[ ! -e $first ]] || say_unused "$(cut -d/ -f4 <<<"$first")"; done)
+  [[ $unused ]] || exit 0
+fi
 declare -A DISKS=()
 grown=
 while read -r source type target; do

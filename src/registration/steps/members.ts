@@ -5,6 +5,7 @@ import { Access } from "../access.js";
 import { type Briefing, workOf } from "../briefing.js";
 import { ControlPlane } from "../control-plane.js";
 import { leaveCluster, refuseDataLoss } from "../disruption.js";
+import { spreadDns } from "../dns.js";
 import { cordon, uncordon } from "../drain.js";
 import { isKubeletAlive } from "../liveness.js";
 import { report } from "../progress.js";
@@ -18,6 +19,7 @@ export async function members(briefing: Briefing): Promise<void> {
     if (!settled) {
       const options = { seconds: spec.timeouts.readySeconds, needsNetwork: briefing.hasPodNetwork };
       await awaitReady(access, plane, roster.nodes, options);
+      await spreadDns(plane);
       for (const { name } of roster.nodes) report(name, "ready");
     }
     if (leaving.length > 0) await leaveInWaves(access, plane, briefing);

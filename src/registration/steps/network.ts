@@ -1,6 +1,7 @@
 import { Access } from "../access.js";
 import type { Briefing } from "../briefing.js";
 import { ControlPlane } from "../control-plane.js";
+import { spreadDns } from "../dns.js";
 import { report } from "../progress.js";
 import { awaitReady } from "../ready.js";
 
@@ -8,7 +9,9 @@ import { awaitReady } from "../ready.js";
 export async function network({ contact, spec, roster }: Briefing): Promise<void> {
   await Access.during(contact, async (access) => {
     const options = { seconds: spec.timeouts.readySeconds, needsNetwork: true };
-    await awaitReady(access, await ControlPlane.find(access), roster.nodes, options);
+    const plane = await ControlPlane.find(access);
+    await awaitReady(access, plane, roster.nodes, options);
+    await spreadDns(plane);
     for (const { name } of roster.nodes) report(name, "ready");
   });
 }

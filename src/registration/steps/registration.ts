@@ -127,7 +127,7 @@ function applyActions(access: Access, login: Login) {
     makeNode: async () => describeNode(await ControlPlane.find(access), login.job, false),
     renewKubeletCertificates: apply("kubeletCertificates"),
     restartKubelet: () => parts.restartKubelet(login.job),
-    growDisk: async () => record.diskGiB && parts.applyPart.disk(login.job),
+    growDisk: () => parts.applyPart.disk(login.job),
   } satisfies Some;
 }
 

@@ -1,12 +1,14 @@
+import { groupOf } from "../../model/lookup.js";
 import { ENV, type TrustInput, type TrustOutput } from "../../model/steps.js";
 import { Access } from "../access.js";
-import { type Briefing, workOf } from "../briefing.js";
+import { type Briefing, recordOf, workOf } from "../briefing.js";
 import type { Host } from "../host.js";
 import { SET_UP, setUpLeftovers } from "../life.js";
 import { runPhases, situationOf } from "../phases.js";
 import { report, reportLeftovers } from "../progress.js";
 import {
   awaitFirstBoot,
+  finishFirstBoot,
   growDisk,
   installPrograms,
   prepareSystem,
@@ -22,6 +24,7 @@ export function trust(
   previous?: TrustOutput,
 ): Promise<TrustOutput> {
   const { spec, contact, roster } = briefing;
+  const record = recordOf(briefing, node.name);
   const machine = process.env[ENV.machine] ?? "";
   let hostKey = previous?.machine === machine ? previous.hostKey : "";
   const situation = situationOf(workOf(briefing, node.name), node.role, spec.bootstrap !== "none");
@@ -49,14 +52,14 @@ export function trust(
         report(node.name, "trusting");
         ({ host, hostKey } = await signHostKey(access, host, node));
       },
-      finishFirstBoot: () => host.script("first-boot"),
+      finishFirstBoot: () => finishFirstBoot(host, spec, groupOf(spec, record)),
       prepareSystem() {
         report(node.name, "preparing");
         return prepareSystem(host, spec, roster.cluster.kubernetesVersion);
       },
       installPrograms: () => installPrograms(host, spec, roster.cluster.kubernetesVersion),
       async growDisk() {
-        if (roster.nodes.find(({ name }) => name === node.name)?.diskGiB) await growDisk(host, spec);
+        if (record.diskGiB) await growDisk(host, spec);
       },
     });
     if (situation.work.joins && spec.bootstrap !== "none" && node.name !== briefing.firstMaster)

@@ -66,7 +66,14 @@ async function converse(vcenter: VCenter): Promise<void> {
     await site.template("kube"),
     await new vsphere.Site({ ...environment, contentLibrary: "Images" }).template("kube"),
   ];
-  const group = { name: "master", extraDisksGiB: [5], extraNetworks: [] };
+  const group = {
+    name: "master",
+    extraDisksGiB: [5],
+    extraNetworks: [],
+    cpuReservation: 1000,
+    memoryReservation: 1024,
+    storagePolicy: "vSAN Default Storage Policy",
+  };
   const masters = [0, 0, 1].map((at, serial) => {
     const record = { name: `m${serial}`, serial, generation: 1, cpus: 2, memoryMiB: 2048, diskGiB: 30 };
     const own = { network: "VM Network", macAddresses: ["00:50:56:00:00:01"], extraConfig: { a: "b" } };
@@ -105,6 +112,16 @@ test("every input that the binding sets is either live or ignored on a VM that e
   expect(set).toContain("cdroms");
 });
 
+test("a group's reservations and storage policy reach the VM, and the policy each of its disks", () => {
+  const storagePolicyId = "policy-1";
+  expect(resources[0].inputs).toMatchObject({
+    cpuReservation: 1000,
+    memoryReservation: 1024,
+    storagePolicyId,
+    disks: [{ storagePolicyId }, { storagePolicyId }],
+  });
+});
+
 describe("against the real provider's schema", () => {
   test("the binding knows every input of a VM", () => {
     const inputs = Object.keys(provider[MACHINE_TYPE].inputs).map((key) => key.replace("!", ""));
@@ -123,7 +140,7 @@ describe("against the real provider's schema", () => {
     // The fixture lacks these three, which conformance covers.
     const beyond = /getTag|getTagCategory|getCustomAttribute/;
     const listed = invokes.filter(({ token }) => !beyond.test(token));
-    expect(new Set(listed.map(({ token }) => token)).size).toBe(11);
+    expect(new Set(listed.map(({ token }) => token)).size).toBe(12);
     for (const { token, inputs, outputs } of listed) {
       expect(faults(inputs, provider[token].inputs, token)).toEqual([]);
       expect(faults(outputs, provider[token].outputs, token)).toEqual([]);

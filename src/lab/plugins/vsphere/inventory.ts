@@ -7,6 +7,7 @@ export type Kind =
   | "datastore"
   | "datastore cluster"
   | "network"
+  | "storage policy"
   | "vm"
   | "library"
   | "library item"
@@ -113,7 +114,8 @@ export function defaultInventory(): Inventory {
       path: `${DC}/datastore/Pod`,
       datastores: ["datastore-4", "datastore-5"],
     },
-    ...plain("network", "network-", below("network/", ["VM Network", "Storage"])),
+    ...plain("network", "network-", below("network/", ["VM Network", "Storage", "VLAN 21"])),
+    ...plain("storage policy", "policy-", ["/vSAN Default Storage Policy"]),
     template("kube", 1),
     template("kube-next", 2),
     template("bare", 3, { firmware: "bios", scsiType: "lsilogic" }),

@@ -18,7 +18,7 @@ function find(items: Item[], kind: Kind, name: unknown): Item {
 
 function child(items: Item[], kind: Kind, parentId: unknown, name: unknown, missing: string): Item {
   const parent = items.find(({ id }) => id === parentId);
-  const found = items.find((item) => item.kind === kind && item.path === `${parent?.path}/${name}`);
+  const found = items.find((item) => item.kind === kind && item.path === `${parent?.path ?? ""}/${name}`);
   if (!found) throw new Error(missing);
   return found;
 }
@@ -105,6 +105,10 @@ const BY_NAME: Record<string, Kind> = {
 function lookUp(items: Item[], lookup: string, args: Properties): Properties {
   const { name, parentResourcePoolId: parentPool } = args;
   if (lookup === "getFolder") return { id: find(items, "folder", args.path).id };
+  if (lookup === "getPolicy")
+    return {
+      id: child(items, "storage policy", undefined, name, `no pbm profile found with name: "${name}"`).id,
+    };
   if (lookup === "getTag") {
     return { id: child(items, "tag", args.categoryId, name, `tag name "${name}" not found in category`).id };
   }

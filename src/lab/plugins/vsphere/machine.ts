@@ -2,7 +2,7 @@ import { randomInt, randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Call, ResourceType } from "../plugin.js";
 import { holdsUnknown, type Properties, rootOf, UNKNOWN } from "../values.js";
-import type { Fault } from "./inventory.js";
+import { type Fault, nameOf } from "./inventory.js";
 import * as checks from "./machine-checks.js";
 import { changes, DEFAULTS, desired, needsRestart, retagged } from "./machine-diff.js";
 import type { DiskRecord, MachineRecord } from "./records.js";
@@ -127,9 +127,14 @@ export class Machines implements ResourceType {
     const guestinfo = Object.fromEntries(
       Object.entries(extraConfig).filter(([key]) => key.startsWith("guestinfo.")),
     );
-    const mac = networkInterfaces?.[0]?.macAddress;
+    const { items } = this.vcenter.inventory();
+    const [first, ...extraCards] = (networkInterfaces ?? []).map(({ networkId, macAddress: mac }) => ({
+      mac,
+      portGroup: items.filter(({ id }) => id === networkId).map(nameOf)[0],
+    }));
+    const devices = { ...first, extraCards, extraDisksGiB: machine.disks.slice(1).map(({ size }) => size) };
     try {
-      await (await guests()).createGuest({ name, template, mac, guestinfo, ...sizeOf(machine) });
+      await (await guests()).createGuest({ name, template, guestinfo, ...devices, ...sizeOf(machine) });
     } catch (error) {
       this.vcenter.forget(machine);
       throw error;

@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 int main(int argc, char **argv) {
+#ifndef IGNORE_ARGUMENTS
   if (argc > 1) return 0;
+#endif
   signal(SIGCHLD, SIG_IGN);
   sigset_t stop;
   sigemptyset(&stop);

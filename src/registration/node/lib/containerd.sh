@@ -11,7 +11,11 @@ containerd_is_well() { [[ $(timeout 10 ctr plugins ls 2>/dev/null | awk '$2 == "
 put_mirrors() {
   local root=${2:-} hosts
   for hosts in "$root$MIRRORS"/*/hosts.toml; do
-    if grep -qs '^# Written by drover' "$hosts" && [[ $1 != *"${hosts#"$root"} "* ]]; then rm "$hosts"; fi
+    if grep -qs '^# Written by drover' "$hosts" && [[ $1 != *"${hosts#"$root"} "* ]]; then
+      rm "$hosts"
+      # Even an empty folder would hide the mirrors for all registries.
+      rmdir --ignore-fail-on-non-empty "${hosts%/*}"
+    fi
   done
   put_files "$1" "$root"
 }

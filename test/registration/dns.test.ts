@@ -1,0 +1,50 @@
+import { expect, test } from "vitest";
+import { keepDnsBudget, spreadDns } from "../../src/registration/dns.js";
+
+const labels = { "k8s-app": "kube-dns" };
+const budget = (name: string) => ({
+  metadata: { name, namespace: "kube-system" },
+  spec: { selector: { matchLabels: labels } },
+});
+const TAINTED = { taints: [{ key: "db", effect: "NoSchedule" }] };
+
+/** A stand-in for the API, with CoreDNS's pods on these nodes. Returns what `work` writes. */
+async function writesOf(work, podsOn: string[], nodes: Record<string, object>, budgets: object[] = []) {
+  const lists = {
+    pods: podsOn.map((nodeName, at) => ({
+      metadata: { name: `dns${at}`, namespace: "kube-system", labels },
+      spec: { nodeName },
+      status: { phase: "Running" },
+    })),
+    nodes: Object.entries(nodes).map(([name, spec]) => ({
+      metadata: { name },
+      spec,
+      status: { conditions: [{ type: "Ready", status: "True" }] },
+    })),
+    poddisruptionbudgets: budgets,
+  };
+  const writes: string[] = [];
+  const lastOf = (path: string) => path.split("?")[0].split("/").at(-1);
+  await work({
+    get: async (path) => ({ items: lists[lastOf(path)] }),
+    send: async (method, path) => writes.push(`${method} ${lastOf(path)}`),
+  });
+  return writes;
+}
+
+test("a new cluster's pods are parted where there is a second node for one, and get a budget", async () => {
+  const made = "POST poddisruptionbudgets";
+  expect(await writesOf(spreadDns, ["a", "a"], { a: {}, b: {} })).toEqual(["DELETE dns1", made]);
+  expect(await writesOf(spreadDns, ["a", "b"], { a: {}, b: {} })).toEqual([made]);
+  expect(await writesOf(spreadDns, ["a", "a"], { a: {}, b: TAINTED })).toEqual([made]);
+  expect(await writesOf(spreadDns, [], { a: {}, b: {} })).toEqual([]);
+});
+
+test("drover's budget gives way to the user's, and to a drain that it would block for good", async () => {
+  const a = { unschedulable: true };
+  const [ours, gone] = [budget("drover-dns"), ["DELETE drover-dns"]];
+  expect(await writesOf(keepDnsBudget, ["a", "a"], { a, b: {} }, [ours])).toEqual([]);
+  expect(await writesOf(keepDnsBudget, ["a", "b"], { a, b: {} }, [ours, budget("mine")])).toEqual(gone);
+  expect(await writesOf(keepDnsBudget, ["a", "b"], { a, b: {} }, [budget("mine")])).toEqual([]);
+  expect(await writesOf(keepDnsBudget, ["a", "a"], { a, b: TAINTED }, [ours])).toEqual(gone);
+});
