@@ -67,7 +67,8 @@ async function emptyProgram(lab: TestLab): Promise<string> {
 
 async function byDrover(results: Results, lab: TestLab, showTimelines: boolean): Promise<void> {
   // The lab reads the kubeconfig of a stack named dev before each command, which would be timed too.
-  const project = await lab.project({}, "bench");
+  // The script installs no policy controller either.
+  const project = await lab.project({ cluster: { networkPolicy: false } }, "bench");
   const up = async (work: Work, nodes: number): Promise<void> => {
     project.configure({ cluster: { nodes } });
     const start = Date.now();

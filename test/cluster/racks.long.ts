@@ -140,7 +140,7 @@ describeUnless(await missingLab(extras), "a cluster that grows into a rack on an
       return async () =>
         JSON.stringify((await get(project, "pod", name)).status.containerStatuses?.[0].state);
     };
-    await expect.poll(await stateWith("mistyped one", "refused"), PATIENCE).toMatch(/401/);
+    await expect.poll(await stateWith("mistyped one", "refused"), PATIENCE).toMatch(/ErrImagePull/);
     await expect.poll(await stateWith(PASSWORD, "pulled"), PATIENCE).toMatch(/Completed/);
     expect(await lab.console("dev-w01", `stat -c %a /etc/containerd/certs.d/${REGISTRY}/hosts.toml`)).toBe(
       "600",

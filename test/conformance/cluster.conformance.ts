@@ -67,8 +67,8 @@ describe("drover's program with the real vsphere and command plugins", () => {
   });
 
   test("a larger disk needs no restart", async () => {
-    await up({ master: { disk: "30Gi" } });
-    expect(await simulator.describe("dev-m02")).toMatchObject({ disks: [30], restarted: false });
+    await up({ master: { disk: "50Gi" } });
+    expect(await simulator.describe("dev-m02")).toMatchObject({ disks: [50], restarted: false });
   });
 
   test("after a DRS move and a CSI attach, a refresh leaves nothing to do", async () => {
@@ -111,7 +111,7 @@ describe("drover's program with the real vsphere and command plugins", () => {
       "registration dev-m03",
     ]);
     expect((await simulator.describe("dev-m01")).id).not.toBe(id);
-    expect(await simulator.describe("dev-m03")).toMatchObject({ firmware: "bios", disks: [30] });
+    expect(await simulator.describe("dev-m03")).toMatchObject({ firmware: "bios", disks: [50] });
     expect(await rules()).toEqual([MASTERS]);
   });
 

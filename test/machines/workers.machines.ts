@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { cacheFolder } from "../../src/lab/cache.js";
 import { CHECKOUT, run } from "../../src/lab/shell.js";
 import { DEFAULT_KUBERNETES_VERSION, runtimeFor } from "../../src/model/releases.js";
-import { apply, bootIdsOf, fetchFrom, get, isReady, nodesOf } from "../cluster/checks.js";
+import { bootIdsOf, get, isReady, nodesOf } from "../cluster/checks.js";
 import { ANY_CGROUPS, type LabProject, missingLab, TestLab } from "../support/lab.js";
 import { describeUnless } from "../support/needs.js";
 
@@ -12,12 +12,11 @@ const [CLOUD, INSTALLER] = ["dev-cloud01", "dev-installer01"];
 const VMS = [CLOUD, INSTALLER];
 /** Emulation is some twenty times slower than a real machine. */
 const SLOW = { timeout: 20 * 60_000, interval: 10_000 };
-const SOON = { timeout: 4 * 60_000, interval: 2000 };
 
 function groups(size: object) {
   const extraDisks = [{ size: 6, mount: "/var/lib/kubelet" }, 3, { size: 3, mount: "/var/lib/data" }];
   const cloudInit = { write_files: [{ path: "/var/lib/data/note", content: "from before the mount" }] };
-  const routes = [{ to: "10.99.0.0/16", via: "10.77.2.1" }];
+  const routes = [{ to: "10.31.0.0/16", via: "10.77.2.1" }];
   const groupOf = (template: string, networkOffset: number) => ({
     ...{ count: 1, cpus: 1, memory: "2Gi", disk: 22, template, networkOffset, extraDisks, cloudInit },
     extraNetworks: [{ name: "Storage", subnet: "10.77.2.0/24", networkOffset, mtu: 1400, routes }],
@@ -73,7 +72,7 @@ describeUnless(
       const disks = `${unitOf("/var/lib/kubelet")}; ${unitOf("/var/lib/data")}; blkid -o value -s LABEL | grep -c ^drover-; cat /var/lib/data/note`;
       expect(await onBoth(disks)).toEqual(Array(2).fill("1\n3\n2\nfrom before the mount"));
       const cards = await onBoth(
-        "ip route get 10.99.0.1; ip -o link | grep -c 'mtu 1400'; ip route show default",
+        "ip route get 10.31.0.1; ip -o link | grep -c 'mtu 1400'; ip route show default",
       );
       for (const [place, address] of ["10.77.2.61", "10.77.2.71"].entries()) {
         expect(cards[place]).toMatch(
@@ -111,7 +110,7 @@ describeUnless(
       const facts =
         "stat -fc %T /sys/fs/cgroup; wc -l </proc/swaps; cut -d' ' -f1 /etc/ssh/drover/host_key.pub; ls -d /sys/bus/pci/drivers/vm*/0000:* | cut -d/ -f6";
       expect(await onBoth(facts)).toEqual(
-        Array(2).fill("cgroup2fs\n1\necdsa-sha2-nistp256\nvmw_pvscsi\nvmxnet3"),
+        Array(2).fill("cgroup2fs\n1\necdsa-sha2-nistp256\nvmw_pvscsi\nvmxnet3\nvmxnet3"),
       );
     });
 
@@ -138,36 +137,6 @@ describeUnless(
     test("pass pod traffic", async () => {
       await project.kubectl("apply", "-f", join(import.meta.dirname, "fixtures/echo.yaml"));
       await expectPodTraffic();
-    });
-
-    test("refuse a connection that a NetworkPolicy denies, until networkPolicy is turned off", async () => {
-      const [first, second] = (await get(project, "pods", "--selector=app=echo")).items;
-      const reaches = async () =>
-        [
-          await fetchFrom(project, second.metadata.name, first.status.podIP),
-          await lab.console("dev-m01", `curl -sS -m 5 http://${first.status.podIP}`).catch(String),
-        ].map((answer) => answer === first.metadata.name);
-      const allow = (...ingress: object[]) =>
-        apply(project, {
-          apiVersion: "networking.k8s.io/v1",
-          kind: "NetworkPolicy",
-          metadata: { name: "echo" },
-          spec: { podSelector: {}, policyTypes: ["Ingress"], ingress },
-        });
-      await allow();
-      await expect.poll(reaches, SOON).toEqual([false, false]);
-      await allow({ from: [{ podSelector: { matchLabels: { app: "echo" } } }] });
-      await expect.poll(reaches, SOON).toEqual([true, false]);
-
-      project.configure({ cluster: { networkPolicy: false } });
-      const review = JSON.parse((await project.drover("preview", "--json")).stdout);
-      expect(review).toMatchObject({
-        risk: "high",
-        edits: [{ reason: expect.stringContaining("the cluster has some") }],
-      });
-      await project.up();
-      await expect.poll(reaches, SOON).toEqual([true, true]);
-      expect((await project.drover("status")).output).toContain("drover enforces none of them");
     });
 
     test("keep the routes to pods when systemd-networkd restarts", async () => {

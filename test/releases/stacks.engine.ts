@@ -69,7 +69,7 @@ describeUnless(await missingPrograms("pulumi"), "a stack of an earlier release",
     );
     const project = await Project.create({
       ...settings,
-      cluster: { nodes: undefined, ...settings.cluster },
+      cluster: { nodes: undefined, networkPolicy: undefined, ...settings.cluster },
     });
     onTestFinished(() => project.dispose());
     for (const machine of machines) project.vcenter.machines.save(machine);
@@ -93,8 +93,16 @@ describeUnless(await missingPrograms("pulumi"), "a stack of an earlier release",
     const sdk = JSON.parse(
       readFileSync(join(CHECKOUT, "node_modules/@pulumi/kubernetes/package.json"), "utf8"),
     );
-    expect((await project.preview()).changes).toEqual([
-      ...gained,
+    const controller = [
+      "ClusterRole policies-ClusterRole.rbac.authorization.k8s.io/",
+      "ClusterRoleBinding policies-ClusterRoleBinding.rbac.authorization.k8s.io/",
+      "DaemonSet policies-DaemonSet.apps/kube-system/",
+      "ServiceAccount policies-ServiceAccount/kube-system/",
+    ].map((start) => `create ${start}network-policies`);
+    const { changes, output } = await project.preview();
+    expect(output).toContain("High risk: NetworkPolicies begin to be enforced");
+    expect(changes).toEqual([
+      ...[...gained, ...controller].sort(),
       ...dropped.map(({ urn }) => `delete NodePatch ${urn.split("::").at(-1)}`).sort(),
       ...(provider.inputs.version === sdk.version ? [] : ["update kubernetes kubernetes"]),
     ]);

@@ -44,7 +44,8 @@ export const ENVIRONMENT = {
   ],
 };
 
-export const CLUSTER = { name: "dev", masters: 1, nodes: 3, endpoint: "10.20.0.10" };
+/** It has no policy controller, whose objects would only make each run longer. */
+export const CLUSTER = { name: "dev", masters: 1, nodes: 3, endpoint: "10.20.0.10", networkPolicy: false };
 
 /** Top-level keys are laid over those before, at first `CLUSTER` and `ENVIRONMENT`. `undefined` removes one. */
 export interface Settings {

@@ -30,6 +30,6 @@ export async function buildMachines(): Promise<Record<string, MachineTemplate>> 
   const [cloud, installer] = await Promise.all([build("cloud"), build("installer")]);
   return {
     "vm-cloud": { image: cloud, rootDevice: "/dev/mapper/vg-root", clockError: 0 },
-    "vm-installer": { image: installer, rootDevice: "/dev/sda1", clockError: CLOCK_ERROR },
+    "vm-installer": { image: installer, rootDevice: "PARTUUID=1ab00001-01", clockError: CLOCK_ERROR },
   };
 }

@@ -50,17 +50,20 @@ cloud_style() {
 
 # An MBR with the root, and an extended partition that holds a swap and /var. A unit turns the swap on.
 installer_style() {
+  # A VM with several disks names them in another order at each boot, so partitions go by the disk's id.
+  local partition=/dev/disk/by-partuuid/1ab00001 swap='dev-disk-by\x2dpartuuid-1ab00001\x2d05.swap'
   put etc/resolv.conf "nameserver 127.0.0.99"
   put etc/network/interfaces "source /etc/network/interfaces.d/*" "auto lo" "iface lo inet loopback"
   put etc/chrony/chrony.conf "driftfile /var/lib/chrony/chrony.drift" "makestep 1 3"
-  put etc/fstab "/dev/sda1 / ext4 defaults 0 0" "/dev/sda6 /var ext4 defaults 0 0"
-  put etc/systemd/system/dev-sda5.swap "[Swap]" What=/dev/sda5 "[Install]" WantedBy=multi-user.target
+  put etc/fstab "$partition-01 / ext4 defaults 0 0" "$partition-06 /var ext4 defaults 0 0"
+  put "etc/systemd/system/$swap" "[Swap]" "What=$partition-05" "[Install]" WantedBy=multi-user.target
   # firewalld is here for RHEL's sake. Debian's cloud-init conflicts with its package, over their order at boot.
   dpkg-deb --fsys-tarfile "$root"/srv/debian/firewalld_*.deb | tar -x --keep-directory-symlink -C "$root"
   sed -i /network-pre.target/d "$root/usr/lib/systemd/system/firewalld.service"
-  chroot "$root" systemctl --quiet enable dev-sda5.swap firewalld
+  chroot "$root" systemctl --quiet enable "$swap" firewalld
   sfdisk -q "$disk" <<END
 label: dos
+label-id: 0x1ab00001
 start=1MiB, size=6143MiB
 start=6GiB, type=extended
 start=6145MiB, size=512MiB, type=swap
