@@ -4,7 +4,7 @@
  *                 all nodes at once                one wave at a time
  *     join        CHECK_ADDRESS, [clone], SET_UP   REGISTRATION (new workers join all at once too)
  *     update                                       SET_UP if trust changes, REGISTRATION
- *     resize                                       BEFORE_VM, [resize], REGISTRATION
+ *     resize      PREPARE                          BEFORE_VM, [resize], REGISTRATION
  *     restart     PREPARE                          BEFORE_VM, REGISTRATION
  *     patch       PREPARE                          BEFORE_VM (the updates, then a drain if they need a reboot), REGISTRATION
  *     upgrade     PREPARE                          BEFORE_VM, REGISTRATION

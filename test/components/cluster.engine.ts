@@ -94,7 +94,7 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
     const one = (name) => [`drain ${name}`, `restart ${name}`, `registration ${name}`];
     const done = run.done.filter((line) => !line.startsWith("reconfigure"));
     const nodes = ["dev-m01", "dev-m02", "dev-m03", "dev-w01", "dev-w02"];
-    expect(done).toEqual(nodes.flatMap(one).slice(0, -1));
+    expect(done).toEqual(["prepare", ...nodes.flatMap(one).slice(0, -1)]);
 
     project.stepFaults();
     const rest = await project.up();
@@ -107,7 +107,7 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
     project.configure({ cluster: { master: { memory: 4096 } } });
     project.stepFaults({ step: "registration", node: "dev-m01", mode: "fail" });
     const { done } = await project.failingUp("--continue-on-error");
-    expect(done.filter((line) => !line.endsWith("dev-m01"))).toEqual([]);
+    expect(done.filter((line) => !line.endsWith("dev-m01"))).toEqual(["prepare"]);
 
     // The one that gets a new VM goes first, since it may be dead and hold up the others.
     project.stepFaults();
