@@ -49,7 +49,9 @@ describeUnless(await missingLab(extras), "a LoadBalancer Service, seen from outs
   test("has it again after the key was taken out and put back", async () => {
     project.configure({ cluster: { loadBalancer: undefined } });
     await project.up();
-    await expect.poll(answer, PATIENCE).not.toBe("shop");
+    // A client that knows the node's card, and keeps using it, never asks for the address again.
+    const answerToNewClient = () => lab.run(["ip", "neighbour", "flush", "to", ADDRESS]).then(answer);
+    await expect.poll(answerToNewClient, PATIENCE).not.toBe("shop");
     project.configure({ cluster: { loadBalancer: { addresses: [`${ADDRESS}-210`] } } });
     await project.up();
     await project.kubectl(

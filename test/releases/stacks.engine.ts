@@ -106,7 +106,11 @@ describeUnless(await missingPrograms("pulumi"), "a stack of an earlier release",
       ...dropped.map(({ urn }) => `delete NodePatch ${urn.split("::").at(-1)}`).sort(),
       ...(provider.inputs.version === sdk.version ? [] : ["update kubernetes kubernetes"]),
     ]);
-    expect((await project.up()).done).toEqual([]);
+    expect((await project.up()).done.sort()).toEqual(
+      ["ClusterRole", "ClusterRoleBinding", "DaemonSet", "ServiceAccount"].map(
+        (kind) => `create-${kind} network-policies`,
+      ),
+    );
     expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
     const review = await project.drover("preview", "--json");
     expect(JSON.parse(review.stdout), review.output).toMatchObject({ changes: [], resources: [] });
