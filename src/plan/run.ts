@@ -22,7 +22,7 @@ import { asksRebalance, planRequests } from "./requests.js";
 import { automationRefusals, planScaling, scalingWarnings, withCounts } from "./scaling.js";
 import { clusterSettings } from "./settings.js";
 import { shadowedServers } from "./site-servers.js";
-import { announcerWarnings, macRefusals, subnetRefusals } from "./subnets.js";
+import { announcerWarnings, macRefusals, subnetRefusals, tunnelWarnings } from "./subnets.js";
 import { moveRefusals, moveWarnings, replacedWorkers, secondRunOf, secondRunWarnings } from "./surge.js";
 import { twinRefusals } from "./twins.js";
 import {
@@ -123,7 +123,7 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
     ...twinRefusals([spec, ...earlier]),
     ...moveRefusals(spec, members),
     ...(previous?.cluster.fixed.subnet === spec.environment.network.subnet
-      ? subnetRefusals(spec, members.staying, members.leavers)
+      ? subnetRefusals(spec, members.staying)
       : []),
     ...reservationRefusals(stayers.flatMap(({ record, work }) => (work.vm === "resize" ? record : []))),
     ...macRefusals(
@@ -164,6 +164,7 @@ function planNodes(given: Spec, history: History, facts: Facts): Omit<Plan, "edi
       ...warningsOf(spec, history, plan),
       ...versionWarnings(spec, run.version, previous?.nodes ?? [], facts.today),
       ...loginWarnings(spec, records),
+      ...tunnelWarnings(spec, history, members.leavers),
       ...announcerWarnings(spec, records),
       ...scalingWarnings(scaling),
       ...run.requests.warnings,

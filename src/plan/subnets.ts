@@ -1,17 +1,18 @@
 /** What follows from nodes on several subnets. */
 import type { Problem } from "../model/errors.js";
+import type { History } from "../model/history.js";
 import { groupBy, groupKey, groupOf, namesOf, networkOf } from "../model/lookup.js";
 import { networkIn, subnetsOf } from "../model/networks.js";
 import type { NodeRecord } from "../model/roster.js";
 import type { Spec } from "../model/spec.js";
+import { isTunnelled } from "../render/flannel.js";
 import { macAddresses } from "../render/guestinfo.js";
-import { isHostOf, runsOf, subnetHolding, toNumber } from "./addresses.js";
+import { isHostOf, runsOf, subnetHolding } from "./addresses.js";
 import type { Leaver } from "./membership.js";
 import { labelValueOf } from "./records.js";
 
-/** A node keeps its address through a replacement, and one that leaves needs its tunnel until it is drained. */
-export function subnetRefusals(spec: Spec, staying: NodeRecord[], leavers: Leaver[]): Problem[] {
-  const subnets = subnetsOf(spec);
+/** A node keeps its address, also through a replacement. */
+export function subnetRefusals(spec: Spec, staying: NodeRecord[]): Problem[] {
   const pools = spec.environment.pools.map(({ name }) => name);
   const keyOf = (node: NodeRecord): string =>
     groupOf(spec, node).network
@@ -20,24 +21,24 @@ export function subnetRefusals(spec: Spec, staying: NodeRecord[], leavers: Leave
   const moved = staying.filter(
     (node) => pools.includes(node.pool) && !isHostOf(networkOf(spec, node).subnet, node.address),
   );
-  const cutOff = leavers.flatMap(({ node, abandoned }) =>
-    abandoned || subnetHolding(subnets, toNumber(node.address)) ? [] : node,
-  );
-  const problems = [...groupBy(moved, keyOf)].map(([key, nodes]) => ({
+  return [...groupBy(moved, keyOf)].map(([key, nodes]) => ({
     key,
     message: `a node keeps its address, and that of ${namesOf(nodes)} would lie outside its subnet`,
     remedy:
-      "Put the subnet back. To move nodes, add a pool or a group on the new subnet, and then empty the old one.",
+      "Put the subnet back, or list these nodes in remove. To move nodes, add a pool on the new subnet, and rebalance.",
   }));
-  if (cutOff.length === 0) return problems;
-  const message = `the subnet of ${namesOf(cutOff)} is no longer listed, so the pods there would lose their network before the drain`;
+}
+
+/** flannel changes before nodes leave. That is no refusal, since the old file must take back a run that added their subnet. */
+export function tunnelWarnings(spec: Spec, { nodes }: History, leavers: Leaver[]): string[] {
+  if (spec.podNetwork !== "flannel" || spec.bootstrap === "none" || isTunnelled(spec)) return [];
+  const cutOff = leavers
+    .filter(({ node, abandoned }) => !abandoned && nodes.get(node.name)?.furthest === "member")
+    .flatMap(({ node }) => (isHostOf(spec.environment.network.subnet, node.address) ? [] : node));
+  if (cutOff.length === 0) return [];
   return [
-    ...problems,
-    {
-      key: "cluster.groups",
-      message,
-      remedy: "Let these nodes go first, as with count: 0. Take the subnet out in the next run.",
-    },
+    `The tunnel ends before the drain of ${namesOf(cutOff)}, so pods there are cut off until they have moved. ` +
+      "To avoid that, let those nodes go in one run, and take their subnet out in the next.",
   ];
 }
 

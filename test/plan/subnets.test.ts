@@ -86,12 +86,14 @@ describe("a pool with a subnet of its own", () => {
   });
 });
 
-test("a group on its own subnet may share an offset, and goes in a run before its subnet does", () => {
+test("a group on its own subnet may share an offset, and is warned of if it goes along with the tunnel", () => {
   const living = rosterWith(farGroup(1));
   expect(living.nodes.slice(3).map(({ address }) => address)).toEqual(["10.20.0.41", "10.21.0.41"]);
-  expect(() => plan(living, { groups: { worker: { count: 1 } } })).toThrow("Let these nodes go first");
+  const cutOff = expect.stringContaining("The tunnel ends before the drain of prod-far01");
+  expect(plan(living, { groups: { worker: { count: 1 } } }).warnings).toContainEqual(cutOff);
   const emptied = plan(living, farGroup(0));
   expect(actions(emptied)).toEqual(["delete prod-far01"]);
+  expect(emptied.warnings).not.toContainEqual(cutOff);
   expect(plan(emptied.roster, { groups: { worker: { count: 1 } } }).leaving).toEqual([]);
 });
 

@@ -1,5 +1,6 @@
 /** Runs `up` on one site, checks each run, and keeps a log that a person can follow. */
 import { InputError } from "../../src/model/errors.js";
+import { restarts } from "../../src/model/parts.js";
 import { mastersAtOnce, notConverged, notWithdrawn, unannounced, unbalanced } from "./checks.js";
 import { Dice } from "./dice.js";
 import { Engine } from "./engine.js";
@@ -58,10 +59,17 @@ export class Operator {
     return this.world.site;
   }
 
+  /** How many masters the last run had join. All but the last of them may have found etcd short of members. */
+  #joiningMasters = 0;
+
   /** A master's step has said that its restart waits for another run, as etcd lacked a member. */
   get hasPutOffRestart() {
     const { nodes } = this.drover.readPrevious(this.world.engine.resources);
-    return [...nodes.values()].some(({ putOff }) => putOff.includes("controlPlane"));
+    return [...nodes.values()].some(
+      ({ record, putOff }) =>
+        putOff.includes("controlPlane") ||
+        (record.role === "master" && this.#joiningMasters > 1 && putOff.some(restarts)),
+    );
   }
 
   preview(file: File, restore = false) {
@@ -79,6 +87,10 @@ export class Operator {
       return { refusal: error };
     }
     log.push(...found.plan.changes.map(({ node, action, reason }) => `  plan: ${action} ${node}: ${reason}`));
+    const masters = found.plan.roster.nodes.filter(({ role }) => role === "master").map(({ name }) => name);
+    this.#joiningMasters = found.plan.work.filter(
+      ({ node, joins }) => joins && masters.includes(node),
+    ).length;
     const fault = fail?.(await this.#phasesOf(found));
     const faults = new Faults(fault);
     this.#requests.note(site, found);

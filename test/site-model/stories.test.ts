@@ -39,6 +39,8 @@ describe("stories of edits, failures and the old file", () => {
         "applyLogins",
         "installUpdates",
         "applyFirewall",
+        "applyServing",
+        "applyBackups",
         ...life.DRAIN.map(({ run }) => run),
       ];
       const expected = [

@@ -1,6 +1,7 @@
 /** Surge, rebalance, reboot and patch, each through a failure and its way out. */
 import { describe, expect, it } from "vitest";
-import { failAt } from "./faults.js";
+import { RECIPIENT } from "../support/specs.js";
+import { failAt, MOMENTS } from "./faults.js";
 import { edited, FILES } from "./files.js";
 import { Operator } from "./operator.js";
 
@@ -108,14 +109,21 @@ describe("patch and reboot", () => {
   });
 });
 
-it.each(["a retry", "the old file"])(
-  "a firewall that fails to open for MetalLB is mended by %s",
-  async (way) => {
+describe.each([
+  ["applyFirewall", "prod-w02", { "cluster.loadBalancer": { addresses: "10.20.0.200" } }],
+  ["applyServing", "prod-w02", { "cluster.metrics": true }],
+  ["applyBackups", "prod-m02", { "cluster.backups": { to: "/mnt/backups", recipients: [RECIPIENT] } }],
+])("a failure of %s on %s", (phase, node, edit) => {
+  const file = edited(THREE, edit);
+  it.each(
+    MOMENTS.flatMap((moment) => [
+      [moment, "a retry", file] as const,
+      [moment, "the old file", THREE] as const,
+    ]),
+  )("%s it is mended by %s", async (moment, _, next) => {
     const operator = await Operator.of(THREE);
-    const file = edited(THREE, { "cluster.loadBalancer": { addresses: "10.20.0.200" } });
-    expect((await operator.up(file, { fail: failAt("prod-w02", "applyFirewall") })).failure).toBeDefined();
-    const next = way === "a retry" ? file : THREE;
+    expect((await operator.up(file, { fail: failAt(node, phase, moment) })).failure).toBeDefined();
     await operator.up(next);
     await operator.expectConverged(next);
-  },
-);
+  });
+});
