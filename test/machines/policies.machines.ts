@@ -39,11 +39,11 @@ describeUnless(await missingLab(extras), "a NetworkPolicy, on a worker with a ke
       startPod(project, "shop", "dev-vm01"),
       startPod(project, "client", "dev-w01"),
     ]);
-    await expect.poll(reaches, SOON).toEqual([true, true]);
-  }, 30 * 60_000);
+  });
   afterAll(() => lab?.down());
 
   test("refuses what it denies by default, and lets through what it allows", async () => {
+    await expect.poll(reaches, SOON).toEqual([true, true]);
     await allow();
     await expect.poll(reaches, SOON).toEqual([false, false]);
     await allow({ from: [{ podSelector: { matchLabels: { run: "client" } } }] });
