@@ -7,7 +7,7 @@ import type { ClusterSight, NodeSight } from "../model/sight.js";
 import type { Spec } from "../model/spec.js";
 import { isAvoided } from "../registration/avoided.js";
 import { missingBuiltins } from "../registration/builtin-objects.js";
-import type { LiveNode } from "../registration/control-plane.js";
+import { isReady, type LiveNode } from "../registration/control-plane.js";
 import { isCordonedByDrover } from "../registration/drain.js";
 
 const RUN_UP = "Run `drover up`.";
@@ -16,7 +16,7 @@ export function nodeSightOf(node: LiveNode): NodeSight {
   const { metadata, spec, status } = node;
   return {
     name: metadata.name,
-    ready: status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false,
+    ready: isReady(node),
     cordoned: spec?.unschedulable ?? false,
     cordonedByDrover: isCordonedByDrover(node),
     avoided: isAvoided(node),

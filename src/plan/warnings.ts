@@ -8,6 +8,7 @@ import type { Group, Spec } from "../model/spec.js";
 import { getsNewVm, restartsNode } from "../model/work.js";
 import { addressAt } from "../render/address.js";
 import { loginFlagsOf } from "../render/api-server.js";
+import { isTunnelled } from "../render/flannel.js";
 import { addressesIn, isIn, runsOf, toNumber } from "./addresses.js";
 import { holdsSealed } from "./fingerprint.js";
 import { smallMasterFaults } from "./limits.js";
@@ -99,12 +100,7 @@ function* editWarnings(spec: Spec, { cluster }: Roster): Generator<string> {
   if (cluster.settings.podNetwork === "flannel" && spec.podNetwork === "none" && spec.bootstrap !== "none") {
     yield "High risk: flannel is removed from a running cluster. Pods have no network until another is installed.";
   }
-  if (
-    spec.podNetwork === "flannel" &&
-    spec.bootstrap !== "none" &&
-    !cluster.settings.subnets &&
-    subnetsOf(spec).length > 1
-  ) {
+  if (isTunnelled(spec) && spec.bootstrap !== "none" && !cluster.settings.subnets) {
     yield "With a second subnet flannel restarts with a tunnel, which takes 50 bytes of each packet. Pods that run keep their MTU until they restart.";
   }
   const { hostMount, trustedHostMounts } = spec.environment.vault;

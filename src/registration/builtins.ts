@@ -5,7 +5,7 @@ import type { JsonObject } from "../model/spec.js";
 import { kubeProxySettings } from "../render/kube-proxy.js";
 import { kubeadmConfig } from "../render/kubeadm.js";
 import { BUILTINS, missingBuiltins, wantedBuiltins } from "./builtin-objects.js";
-import type { ControlPlane, LiveNode } from "./control-plane.js";
+import { type ControlPlane, isReady, type LiveNode } from "./control-plane.js";
 import { keepingHandSet } from "./hand-set.js";
 import {
   clusterVersion,
@@ -98,10 +98,7 @@ export async function updateBuiltins(plane: ControlPlane, job: Job): Promise<voi
   await writeBuiltins(plane, job);
   // A DaemonSet's own rollout would stop for good at a dead node.
   for (const { name } of proxyChanged ? joined : []) {
-    const isReady = live
-      .get(name)
-      ?.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True");
-    if (isReady) await restartProxy(plane, name, briefing.spec.timeouts.readySeconds);
+    if (isReady(live.get(name))) await restartProxy(plane, name, briefing.spec.timeouts.readySeconds);
   }
   await markShared(plane, wanted);
 }

@@ -20,6 +20,10 @@ export interface LiveNode extends KubeNode {
   };
 }
 
+export function isReady(node: LiveNode | undefined): boolean {
+  return node?.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
+}
+
 export interface Search {
   /** A master that must not be used, since it is about to go down. */
   except?: string;

@@ -1,7 +1,7 @@
 /** Keeps the cluster's DNS answering through the loss or the drain of a node. */
 import { listOf } from "../clients/kubernetes/reader.js";
 import { type Budget, budgetsOf } from "./blockers.js";
-import type { ControlPlane, LiveNode } from "./control-plane.js";
+import { type ControlPlane, isReady, type LiveNode } from "./control-plane.js";
 import type { Pod } from "./pods.js";
 
 const PODS = "/api/v1/namespaces/kube-system/pods";
@@ -20,14 +20,11 @@ async function dnsPods(plane: ControlPlane): Promise<Pod[]> {
 }
 
 async function nodesForDns(plane: ControlPlane): Promise<string[]> {
-  const takesDns = ({ spec, status }: LiveNode): boolean =>
+  const takesDns = ({ spec }: LiveNode): boolean =>
     !spec?.unschedulable &&
-    (spec?.taints ?? []).every(
-      ({ key, effect }) => effect === "PreferNoSchedule" || TOLERATED.includes(key),
-    ) &&
-    (status?.conditions ?? []).some(({ type, status }) => type === "Ready" && status === "True");
+    (spec?.taints ?? []).every(({ key, effect }) => effect === "PreferNoSchedule" || TOLERATED.includes(key));
   return (await listOf<LiveNode>(plane, "/api/v1/nodes"))
-    .filter(takesDns)
+    .filter((node) => isReady(node) && takesDns(node))
     .map(({ metadata }) => metadata.name);
 }
 

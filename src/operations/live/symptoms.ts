@@ -41,6 +41,7 @@ export function* routeProblems(
   { vitals, sight }: Sightings,
 ): Generator<Problem> {
   if (spec.podNetwork !== "flannel") return;
+  const hasTunnel = isTunnelled(spec);
   const bridged = nodes.flatMap(({ name, address }) => {
     const [bridge, range] = [vitals.get(name)?.bridge, sight?.nodes.get(name)?.podRange];
     return bridge && range && liesIn(bridge, range) ? [{ name, address, range }] : [];
@@ -50,7 +51,7 @@ export function* routeProblems(
     // The far end of a tunnel has the first address of its node's range.
     const reaches = ({ range, address }: (typeof bridged)[number]): boolean =>
       routes.has(`${range} via ${address}`) ||
-      (isTunnelled(spec) && routes.has(`${range} via ${range.split("/")[0]}`));
+      (hasTunnel && routes.has(`${range} via ${range.split("/")[0]}`));
     const unreached = bridged.filter((other) => other.name !== name && !reaches(other));
     if (unreached.length === 0) continue;
     const remedy = `Run \`kubectl -n kube-system delete pod -l k8s-app=flannel --field-selector spec.nodeName=${name}\`.`;
