@@ -30,12 +30,12 @@ export async function readSight(api: ApiReader, spec: Spec): Promise<ClusterSigh
   const [nodes, missing, policies] = await Promise.all([
     listOf<LiveNode>(api, "/api/v1/nodes"),
     missingBuiltins(api, spec),
-    listOf(api, "/apis/networking.k8s.io/v1/networkpolicies"),
+    api.get<{ items: object[] }>("/apis/networking.k8s.io/v1/networkpolicies?limit=1"),
   ]);
   return {
     nodes: new Map(nodes.map((node) => [node.metadata.name, nodeSightOf(node)])),
     missingBuiltins: missing,
-    hasPolicies: policies.length > 0,
+    hasPolicies: policies.items.length > 0,
   };
 }
 

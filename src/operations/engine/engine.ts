@@ -165,7 +165,7 @@ export class Engine {
     const { launcher, folder, stack, choice } = this.setup;
     const envVars = {
       [STEP_VARIABLE]:
-        process.env[STEP_VARIABLE] || new URL("../../registration/main.js", import.meta.url).href,
+        process.env[STEP_VARIABLE] || new URL("../../step/main.js", import.meta.url).href,
       ...this.setup.env,
       ...env,
       [VERDICT_FILE]: this.verdictFile,
