@@ -27,6 +27,7 @@ const COMPUTED = [
   "hostSystemId",
   "datastoreId",
   "guestId",
+  "hardwareVersion",
   "annotation",
 ];
 
