@@ -9,6 +9,7 @@ import { flannelConfig, flannelPods } from "../render/flannel.js";
 import { serverUrl } from "../render/kubeadm.js";
 import type { Context } from "./context.js";
 import { forcedIfInherited } from "./objects.js";
+import { untraced } from "./untraced.js";
 
 /** The pod network. It lives in kube-system, where privileged pods are already allowed. */
 export function createFlannel(context: Context, provider: k8s.Provider): pulumi.CustomResource[] {
@@ -26,7 +27,7 @@ export function createFlannel(context: Context, provider: k8s.Provider): pulumi.
     { apiGroups: [""], resources: ["nodes/status"], verbs: ["patch"] },
     { apiGroups: [""], resources: ["pods"], verbs: ["get"] },
   ];
-  const needed = [
+  const needed = untraced(() => [
     new ServiceAccount(name, { metadata: unawaited }, opts),
     new ConfigMap(name, { metadata, data: flannelConfig(spec) }, opts),
     new ClusterRole(name, { metadata: clusterWide, rules }, opts),
@@ -39,12 +40,12 @@ export function createFlannel(context: Context, provider: k8s.Provider): pulumi.
       },
       opts,
     ),
-  ];
+  ]);
   const args: k8s.apps.v1.DaemonSetArgs = {
     metadata: unawaited,
     spec: flannelPods(spec, serverUrl(spec, context.plan.roster)),
   };
   const options = { ...opts, dependsOn: needed };
   transform.flannel?.(args, options);
-  return [...needed, new DaemonSet(name, args, options)];
+  return [...needed, untraced(() => new DaemonSet(name, args, options))];
 }

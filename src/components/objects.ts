@@ -4,6 +4,7 @@ import { inUse } from "../plan/fingerprint.js";
 import { asStored, isWorkload, judgedIn, tiersOf } from "../render/objects.js";
 import type { Context } from "./context.js";
 import type { Wait } from "./order.js";
+import { untraced } from "./untraced.js";
 
 export interface ObjectsArgs {
   provider: pulumi.ProviderResource;
@@ -62,14 +63,9 @@ export function createObjects(
     const aliases = type ? [{ type }] : [];
     const retainOnDelete = onRemovalOf(object) === "keep" || undefined;
     const opts = { parent, provider, dependsOn: before, deletedWith: lifetime, aliases, retainOnDelete };
-    const resource = new KubernetesObject(
-      name,
-      withAnnotations(
-        asEdited(context, awaited(object, waitSeconds), passesDeadNodes),
-        forcedIfInherited(context),
-      ),
-      opts,
-    );
+    const edited = asEdited(context, awaited(object, waitSeconds), passesDeadNodes);
+    const annotated = withAnnotations(edited, forcedIfInherited(context));
+    const resource = untraced(() => new KubernetesObject(name, annotated, opts));
     created.set(object, resource);
     return resource;
   };

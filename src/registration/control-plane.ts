@@ -1,4 +1,4 @@
-import { type ApiAnswer, type Method, refusalIn } from "../clients/kubernetes/client.js";
+import { type ApiAnswer, type CallOptions, type Method, refusalIn } from "../clients/kubernetes/client.js";
 import type { KubeNode, NodeApi } from "../clients/kubernetes/node.js";
 import { nodeApi } from "../clients/kubernetes/node-api.js";
 import { SshError, type SshResult } from "../clients/ssh.js";
@@ -119,8 +119,8 @@ export class ControlPlane {
   }
 
   /** Sends the request once, and throws only if there is no answer. */
-  async call(method: Method, path: string, body?: object): Promise<ApiAnswer> {
-    return (await this.host.api()).call(method, path, body);
+  async call(method: Method, path: string, body?: object, options?: CallOptions): Promise<ApiAnswer> {
+    return (await this.host.api()).call(method, path, body, options);
   }
 
   async get<T>(path: string): Promise<T> {

@@ -181,7 +181,6 @@ export class Cluster {
       this.#note(`${argv.includes("--disable-eviction") ? "delete pods of" : "evict"} ${kind}${hurry}`);
     }
     if (verb === "taint" && !last.endsWith("-")) this.#note(`out of service ${name}`);
-    if (verb === "apply") this.#note("apply labels");
     if (verb === "delete" && kind === "node") {
       this.#note(`delete node ${name}`);
       this.machines[name.slice(5)].node = undefined;
@@ -214,7 +213,8 @@ export class Cluster {
     if (path.includes("/leases/")) return { spec: { renewTime: machine.up ? `${Date.now()}` : "long ago" } };
     if (!path.includes("/nodes/")) return { metadata: {}, items: this.lists[kind] ?? [] };
     if (method === "PUT") machine.node = body;
-    if (method === "PATCH" && body.spec.taints) machine.node.spec.taints = body.spec.taints;
+    if (method === "PATCH" && path.includes("force=true")) this.#note("apply labels");
+    else if (method === "PATCH" && body.spec.taints) machine.node.spec.taints = body.spec.taints;
     else if (method === "PATCH") {
       const { unschedulable } = body.spec;
       this.#note(`${unschedulable ? "cordon" : "uncordon"} ${machine.peer.name}`);

@@ -164,8 +164,7 @@ export class Engine {
   private async automationStack(env: Record<string, string>): Promise<Stack> {
     const { launcher, folder, stack, choice } = this.setup;
     const envVars = {
-      [STEP_VARIABLE]:
-        process.env[STEP_VARIABLE] || new URL("../../step/main.js", import.meta.url).href,
+      [STEP_VARIABLE]: process.env[STEP_VARIABLE] || new URL("../../step/main.js", import.meta.url).href,
       ...this.setup.env,
       ...env,
       [VERDICT_FILE]: this.verdictFile,

@@ -1,6 +1,10 @@
 # shellcheck shell=bash
 # Runs kubeadm's upgrade. In: VERSION; FIRST on the master that goes first.
-# Uses: kubeadm
+# Uses: kubeadm static-pods
+# It starts before the lock is taken, which it must not hold, and ends with this script.
+if [[ -e $MANIFESTS/etcd.yaml ]]; then
+  while sleep 0.5 && kill -0 $$; do cut_hanging_calls || true; done >/dev/null 2>&1 &
+fi
 exclusive
 # kubeadm's trial Job may land on a dead worker, which is replaced only after the masters. drover has judged etcd and the API.
 if [[ $FIRST ]]; then verb=(apply --yes "v$VERSION"); else verb=(node); fi

@@ -1,4 +1,5 @@
 /** The parts that live on the Node object. They are written through a master, with no login to the node itself. */
+import { refusalIn } from "../../clients/kubernetes/client.js";
 import { registerNode } from "../../clients/kubernetes/node.js";
 import { OperationError } from "../../model/errors.js";
 import type { NodeRecord } from "../../model/roster.js";
@@ -6,14 +7,7 @@ import type { ControlPlane } from "../control-plane.js";
 import { waitFor } from "../wait.js";
 
 /** The field manager must stay the same for ever, so that a label which is dropped from the file goes from the Node. */
-const APPLY = [
-  "apply",
-  "--server-side",
-  "--force-conflicts",
-  "--field-manager=drover",
-  "--validate=false",
-  "--filename=-",
-];
+const APPLY = "fieldManager=drover&force=true";
 
 function noNode(name: string): OperationError {
   return new OperationError(
@@ -28,12 +22,10 @@ export function applyLabels(plane: ControlPlane, { name, labels, annotations }: 
     if (!node) throw noNode(name);
     // An apply makes an object that is missing, unless it names a uid.
     const metadata = { name, uid: node.metadata.uid, labels, annotations };
-    const { exitCode, stderr } = await plane.attempt(
-      APPLY,
-      30,
-      JSON.stringify({ apiVersion: "v1", kind: "Node", metadata }),
-    );
-    if (exitCode !== 0) throw new OperationError(stderr.trim());
+    const object = { apiVersion: "v1", kind: "Node", metadata };
+    const headers = { "content-type": "application/apply-patch+yaml" };
+    const answer = await plane.call("PATCH", `/api/v1/nodes/${name}?${APPLY}`, object, { headers });
+    if (answer.status >= 300) throw new OperationError(refusalIn(answer));
   });
 }
 

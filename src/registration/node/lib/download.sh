@@ -23,5 +23,6 @@ download() {
   sum=$(awk -v name="${1##*/}" '{ sub(/\r$/, ""); sub(/.*[*\/]/, "", $2) }
     length($1) == 64 && (NF == 1 || $2 == "-" || $2 == name) { print $1; exit }' <<<"$sums")
   fetch -o "$3" "$1"
-  sha256sum --status -c <<<"$sum  $3" 2>/dev/null || die "$1 does not match its checksum. Check $SOURCE."
+  # openssl uses the processor's instructions for this, and is several times as fast as Debian's sha256sum.
+  [[ $(openssl dgst -sha256 -r <"$3") == "${sum,,} "* ]] || die "$1 does not match its checksum. Check $SOURCE."
 }

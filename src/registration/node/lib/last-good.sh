@@ -31,7 +31,7 @@ keep() {
   printf '%s\n' "$@" >"$draft/paths"
   for path in "$@"; do copy_under "$draft/files" "$path"; done
   for name in $marks; do [[ ! -e $APPLIED/$name ]] || cp -p "$APPLIED/$name" "$draft/marks"; done
-  sync -f "$draft"
+  find "$draft" -exec sync {} +
   mv "$draft" "$KEPT"
 }
 

@@ -39,6 +39,15 @@ stamp() {
 
 restart_pod() { changed "$1" || stamp "$MANIFESTS/$1.yaml"; }
 
+# Before the kubelet starts a new etcd, it tells this master's API server. With no etcd that leaves the call hanging for over half
+# a minute, so the calls that come from this master are cut while its etcd is down.
+cut_hanging_calls() {
+  [[ -z $(ss -Htln sport = :2379) ]] || return 0
+  local address
+  address=$(sed -n 's/^ *- --advertise-address=//p' "$MANIFESTS/kube-apiserver.yaml" | tail -n 1)
+  [[ -z $address ]] || ss -K state established dst "$address:6443"
+} >/dev/null 2>&1
+
 is_back() {
   if changed "$1"; then
     local task
@@ -64,6 +73,7 @@ await_pod() {
     elif ((SECONDS >= $2)); then
       verdict="$1 was not healthy within $WAIT_SECONDS s."
     else
+      [[ $1 != etcd ]] || cut_hanging_calls || true
       sleep 0.3
       continue
     fi
