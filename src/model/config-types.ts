@@ -376,7 +376,7 @@ export interface EnvironmentConfig {
   pools: Array<{
     /** Whether `name` is a compute cluster or a host. */
     type: string;
-    /** A bare name or an inventory path. A pool that has nodes can't be renamed or taken out. */
+    /** A bare name or an inventory path. A pool whose nodes stay can't be renamed or taken out. */
     name: string;
     /** A resource pool below it, such as `k8s/prod`. */
     resourcePool?: string;

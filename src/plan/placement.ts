@@ -39,7 +39,10 @@ export function pickSurplus<Node extends PooledNode>(
   const oldestFirst = members.toSorted((a, b) => a.serial - b.serial);
   const byPool = groupBy(oldestFirst, ({ pool }) => pool);
   const newest = (slot: Slot): number => byPool.get(slot.pool.name)?.at(-1)?.serial ?? 0;
-  const leaving: Node[] = [];
+  const unlisted = oldestFirst.filter(
+    ({ pool }) => !spec.environment.pools.some(({ name }) => name === pool),
+  );
+  const leaving = unlisted.reverse().slice(0, Math.max(members.length - group.count, 0));
   while (members.length - leaving.length > group.count) {
     const excess = group.role === "master" ? masterExcess(slots) : surplus(slots);
     const used = slots.filter(({ count }) => count > 0);

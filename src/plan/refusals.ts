@@ -32,11 +32,11 @@ export function endpointRefusals(spec: Spec): Problem[] {
 }
 
 /** Edits that a cluster with nodes can't follow. */
-export function editRefusals(spec: Spec, previous: Roster): Problem[] {
+export function editRefusals(spec: Spec, previous: Roster, staying: NodeRecord[]): Problem[] {
   return [
     ...fixedRefusals(spec, previous),
     ...mountRefusals(spec, previous),
-    ...poolRefusals(spec, previous),
+    ...poolRefusals(spec, staying),
     ...loadBalancerRefusals(spec, previous),
   ];
 }
@@ -102,10 +102,10 @@ function loadBalancerRefusals({ loadBalancer }: Spec, { cluster, nodes }: Roster
     }));
 }
 
-function poolRefusals(spec: Spec, { cluster, nodes }: Roster): Problem[] {
+/** A pool may go along with its last nodes, so that the old file takes back an edit that brought both. */
+function poolRefusals(spec: Spec, staying: NodeRecord[]): Problem[] {
   const pools = new Set(spec.environment.pools.map(({ name }) => name));
-  const abandoned = new Set(cluster.abandoned.map(({ serial }) => serial));
-  const stranded = nodes.filter(({ pool, serial }) => !pools.has(pool) && !abandoned.has(serial));
+  const stranded = staying.filter(({ pool }) => !pools.has(pool));
   return [...groupBy(stranded, ({ pool }) => pool)].map(([pool, members]) => ({
     key: "env.pools",
     message: `the pool ${pool} is no longer listed, but still has ${namesOf(members)}`,

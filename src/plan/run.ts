@@ -235,7 +235,7 @@ function refusalsOf(run: Run, members: Membership, stayers: NodePlan[]): Problem
   const hasData = ({ name }: NodeRecord): boolean =>
     !run.hasCluster || (history.nodes.get(name)?.hasVm !== false && !run.gone.has(name));
   return [
-    ...refusals.editRefusals(spec, previous),
+    ...refusals.editRefusals(spec, previous, members.staying),
     ...(spec.bootstrap === "none" ? [] : versionRefusals(run.version, previous.nodes)),
     ...(mayHoldData && !run.restore
       ? [

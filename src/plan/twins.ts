@@ -23,7 +23,8 @@ export function twinRefusals(specs: Spec[]): Problem[] {
       message: `would be a second ${program} beside the add-on ${twin.name}`,
       remedy:
         `${key === "networkPolicy" ? "Set networkPolicy: false to keep the add-on" : "Keep one of them"}. ` +
-        "To change over, take the old one out in one run, and add the new one in the next.",
+        "To change over, take the old one out in one run, and add the new one in the next. " +
+        `If the add-on only has settings for ${program}, first rename it to something without ${program.toLowerCase()}.`,
     };
   });
 }

@@ -185,7 +185,7 @@ const hasFreshNode: Condition = (now) =>
   !now.justJoined && (!now.hasNode || planned("restored", "reregistration")(now));
 
 const APPLY = phases(
-  { run: "markData" },
+  { run: "tidyMarks" },
   { run: "renewExpiredMasters", when: ({ controlPlaneExpired }) => controlPlaneExpired },
   { run: "applyTime", when: planned("time"), onFailure: "recover" },
   { run: "applyMirrors", when: planned("mirrors"), onFailure: "recover" },

@@ -117,6 +117,17 @@ describe("new settings that fail", () => {
   });
 });
 
+it("a patch that was withdrawn installs the updates anew when it is asked for again", async () => {
+  const PATCH = { patch: { "prod-w01": 1 } };
+  const cluster = new Cluster();
+  await cluster.run(drain, "w01", PATCH);
+  cluster.stack.up(PATCH, { failsAt: "prod-w01 drain" });
+  await work(cluster, "w01");
+  cluster.stack.up();
+  await cluster.run(drain, "w01", PATCH);
+  expect(cluster.log).toContain("patch.sh w01");
+});
+
 describe("a withdrawn replacement", () => {
   const REPLACE = { replace: { "prod-w01": 1 } };
 

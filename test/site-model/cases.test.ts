@@ -276,3 +276,28 @@ describe("a restart", () => {
     expect(planRun(spec, previous).changes[0]?.reason).toBe("cpus 4 -> 8; catches up on: runtime");
   });
 });
+
+describe("a new pool goes with the old file", () => {
+  const POOL = { type: "cluster", name: "Rack N", datastore: "vsan", weight: 5 };
+  const { pools } = THREE.env;
+
+  it("after a rebalance onto it has failed", async () => {
+    const operator = await Operator.of(THREE);
+    const emptied = pools.map((pool) => ({ ...pool, weight: 0 }));
+    const moved = edited(THREE, { "env.pools": [...emptied, POOL], "cluster.rebalance": 1 });
+    await operator.up(moved, { fail: failAt("prod-w04", "join") });
+    const { plan } = await operator.preview(THREE);
+    expect(new Set(plan.leaving.map(({ pool }) => pool))).toEqual(new Set([POOL.name]));
+    await operator.up(THREE);
+    await operator.expectConverged(THREE);
+  });
+
+  it("after it has taken the workers that a higher count brought", async () => {
+    const operator = await Operator.of(THREE);
+    await operator.up(edited(THREE, { "env.pools": [...pools, POOL], "cluster.groups.worker.count": 5 }));
+    const { plan } = await operator.preview(THREE);
+    expect(plan.leaving.map(({ pool }) => pool)).toEqual([POOL.name, POOL.name]);
+    await operator.up(THREE);
+    await operator.expectConverged(THREE);
+  });
+});

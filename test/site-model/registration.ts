@@ -93,7 +93,7 @@ export function applyingOn(login: Login) {
     login.vm.parts.endpoint ??= wanted.endpoint;
   };
   const actions = {
-    markData() {},
+    tidyMarks() {},
     renewExpiredMasters() {
       refuse(!now.work.parts.includes("certificates") && "its certificates have expired");
       for (const vm of site.vms.values()) if (vm.isUp && vm.isExpired) renew(vm);

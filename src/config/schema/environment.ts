@@ -39,7 +39,7 @@ const registryLogin = z.object({
 
 const pool = z.object({
   type: key(choice("cluster", "host"), "Whether `name` is a compute cluster or a host."),
-  name: key(text, "A bare name or an inventory path. A pool that has nodes can't be renamed or taken out."),
+  name: key(text, "A bare name or an inventory path. A pool whose nodes stay can't be renamed or taken out."),
   resourcePool: key(text.optional(), "A resource pool below it, such as `k8s/prod`."),
   datastore: key(text.optional(), "Where its VMs are stored. Give this or `datastoreCluster`."),
   datastoreCluster: key(text.optional(), "A datastore cluster with Storage DRS."),

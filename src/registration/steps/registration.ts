@@ -10,7 +10,7 @@ import { disruptionActions } from "../disruption.js";
 import { isCordonedByDrover, uncordon } from "../drain.js";
 import { listMembers } from "../etcd.js";
 import { initialise, mayInitialise } from "../initialise.js";
-import { inspect, mark } from "../inspect.js";
+import { inspect, mark, unmark } from "../inspect.js";
 import { markShared } from "../job.js";
 import { hasJoined, join } from "../join.js";
 import { REGISTRATION, registrationLeftovers, restartParts } from "../life.js";
@@ -94,9 +94,11 @@ function applyActions(access: Access, login: Login) {
   const apply = (part: parts.NodePart) => () =>
     watching(login.job.host, () => parts.applyPart[part](login.job));
   return {
-    async markData() {
+    async tidyMarks() {
       const { host, state } = login.job;
       if (!state.applied.data) await mark(host, { data: state.dataId });
+      // A request that was withdrawn may come again with the same value, and its updates must not count as installed then.
+      if (state.applied.patch && !situation.work.parts.includes("patch")) await unmark(host, "patch");
     },
     renewExpiredMasters: () =>
       parts.renewExpiredMasters(login.job, situation.work.parts.includes("certificates")),
