@@ -41,7 +41,8 @@ export function inventory(spec: Spec, roster: Roster): string {
     "kube_control_plane",
     "kube_node",
     "",
-    "[all:vars]",
+    // `all` would include the operator's own machine, where Ansible would then use sudo whatever a task says.
+    "[k8s_cluster:vars]",
     `ansible_user=${spec.environment.ssh.user}`,
     "ansible_become=true",
   );
