@@ -42,12 +42,17 @@ export function tunnelWarnings(spec: Spec, { nodes }: History, leavers: Leaver[]
   ];
 }
 
+/** The node subnet that holds the first address of `loadBalancer`. */
+export function announcedSubnet(spec: Spec): string | undefined {
+  const [run] = runsOf(spec.loadBalancer?.addresses ?? []);
+  return run && subnetHolding(subnetsOf(spec), run[0]);
+}
+
 /** The labels of the nodes that are on the subnet of `loadBalancer`, as alternatives. There are none where all nodes are. */
 export function announcersOf(spec: Spec): Record<string, string>[] {
-  const { environment, groups, loadBalancer } = spec;
-  const subnets = subnetsOf(spec);
-  if (subnets.length === 1) return [];
-  const subnet = subnetHolding(subnets, runsOf(loadBalancer?.addresses ?? [])[0]?.[0] ?? 0);
+  const { environment, groups } = spec;
+  if (subnetsOf(spec).length === 1) return [];
+  const subnet = announcedSubnet(spec);
   return groups
     .toSorted((a, b) => a.name.localeCompare(b.name))
     .flatMap((group) =>
@@ -58,8 +63,7 @@ export function announcersOf(spec: Spec): Record<string, string>[] {
 }
 
 export function announcerWarnings(spec: Spec, nodes: NodeRecord[]): string[] {
-  const [run] = runsOf(spec.loadBalancer?.addresses ?? []);
-  const subnet = run && subnetHolding(subnetsOf(spec), run[0]);
+  const subnet = announcedSubnet(spec);
   const workers = nodes.filter(({ role }) => role === "worker");
   if (!subnet || (workers.length > 0 ? workers : nodes).some(({ address }) => isHostOf(subnet, address)))
     return [];

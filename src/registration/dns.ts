@@ -1,5 +1,5 @@
 /** Keeps the cluster's DNS answering through the loss or the drain of a node. */
-import { listOf } from "../clients/kubernetes/reader.js";
+import { anyOf, listOf } from "../clients/kubernetes/reader.js";
 import { type Budget, budgetsOf } from "./blockers.js";
 import { type ControlPlane, isReady, type LiveNode } from "./control-plane.js";
 import type { Pod } from "./pods.js";
@@ -19,13 +19,12 @@ async function dnsPods(plane: ControlPlane): Promise<Pod[]> {
   );
 }
 
-async function nodesForDns(plane: ControlPlane): Promise<string[]> {
+function hasNodeForDns(plane: ControlPlane, besides?: string): Promise<boolean> {
   const takesDns = ({ spec }: LiveNode): boolean =>
     !spec?.unschedulable &&
     (spec?.taints ?? []).every(({ key, effect }) => effect === "PreferNoSchedule" || TOLERATED.includes(key));
-  return (await listOf<LiveNode>(plane, "/api/v1/nodes"))
-    .filter((node) => isReady(node) && takesDns(node))
-    .map(({ metadata }) => metadata.name);
+  const fits = (node: LiveNode): boolean => node.metadata.name !== besides && isReady(node) && takesDns(node);
+  return anyOf(plane, "/api/v1/nodes?limit=10", fits);
 }
 
 /**
@@ -38,7 +37,7 @@ export async function keepDnsBudget(plane: ControlPlane): Promise<void> {
   const isWanted =
     pods.length > 0 &&
     pods.every((pod) => budgetsOf(pod, theirs).length === 0) &&
-    (await nodesForDns(plane)).length > 0;
+    (await hasNodeForDns(plane));
   const isThere = theirs.length < budgets.length;
   if (isWanted === isThere) return;
   const budget = {
@@ -59,7 +58,7 @@ export async function spreadDns(plane: ControlPlane): Promise<void> {
   const [first, ...others] = await dnsPods(plane);
   const node = first?.spec?.nodeName;
   const crowded = others.filter(({ spec }) => node && spec?.nodeName === node);
-  if (crowded.length > 0 && (await nodesForDns(plane)).some((name) => name !== node))
+  if (crowded.length > 0 && (await hasNodeForDns(plane, node)))
     for (const { metadata } of crowded)
       await plane.send("DELETE", `${PODS}/${metadata.name}`, undefined, 404);
   await keepDnsBudget(plane);

@@ -7,6 +7,7 @@ const budget = (name: string) => ({
   spec: { selector: { matchLabels: labels } },
 });
 const TAINTED = { taints: [{ key: "db", effect: "NoSchedule" }] };
+let nodePages = 0;
 
 /** A stand-in for the API, with CoreDNS's pods on these nodes. Returns what `work` writes. */
 async function writesOf(work, podsOn: string[], nodes: Record<string, object>, budgets: object[] = []) {
@@ -26,7 +27,13 @@ async function writesOf(work, podsOn: string[], nodes: Record<string, object>, b
   const writes: string[] = [];
   const lastOf = (path: string) => path.split("?")[0].split("/").at(-1);
   await work({
-    get: async (path) => ({ items: lists[lastOf(path)] }),
+    get: async (path) => {
+      const query = new URLSearchParams(path.split("?")[1]);
+      const [all, from] = [lists[lastOf(path)], Number(query.get("continue"))];
+      const to = from + Number(query.get("limit") ?? all.length);
+      if (lastOf(path) === "nodes") nodePages++;
+      return { items: all.slice(from, to), metadata: { continue: to < all.length ? String(to) : "" } };
+    },
     send: async (method, path) => writes.push(`${method} ${lastOf(path)}`),
   });
   return writes;
@@ -47,4 +54,13 @@ test("drover's budget gives way to the user's, and to a drain that it would bloc
   expect(await writesOf(keepDnsBudget, ["a", "b"], { a, b: {} }, [ours, budget("mine")])).toEqual(gone);
   expect(await writesOf(keepDnsBudget, ["a", "b"], { a, b: {} }, [budget("mine")])).toEqual([]);
   expect(await writesOf(keepDnsBudget, ["a", "a"], { a, b: TAINTED }, [ours])).toEqual(gone);
+});
+
+test("a drain in a large cluster reads nodes only until it has found one for DNS", async () => {
+  const nodes = Object.fromEntries(
+    Array.from({ length: 500 }, (_, at) => [`n${at}`, at < 15 ? TAINTED : {}]),
+  );
+  nodePages = 0;
+  expect(await writesOf(keepDnsBudget, ["n20"], nodes)).toEqual(["POST poddisruptionbudgets"]);
+  expect(nodePages).toBe(2);
 });

@@ -11,13 +11,26 @@ interface Page<T> {
   metadata?: { continue?: string };
 }
 
+async function* pagesOf<T>(api: ApiReader, path: string): AsyncGenerator<T[]> {
+  let page = await api.get<Page<T>>(path);
+  yield page.items;
+  while (page.metadata?.continue) {
+    page = await api.get(`${path}&continue=${encodeURIComponent(page.metadata.continue)}`);
+    yield page.items;
+  }
+}
+
 /** All items of a list. If `path` has a `limit`, they are fetched in pages of that size. */
 export async function listOf<T>(api: ApiReader, path: string): Promise<T[]> {
-  const pages = [await api.get<Page<T>>(path)];
-  for (let token = pages[0]?.metadata?.continue; token; token = pages.at(-1)?.metadata?.continue) {
-    pages.push(await api.get(`${path}&continue=${encodeURIComponent(token)}`));
-  }
-  return pages.flatMap(({ items }) => items);
+  const pages: T[][] = [];
+  for await (const items of pagesOf<T>(api, path)) pages.push(items);
+  return pages.flat();
+}
+
+/** Whether any item of a list fits. No page after that item's is fetched. */
+export async function anyOf<T>(api: ApiReader, path: string, fits: (item: T) => boolean): Promise<boolean> {
+  for await (const items of pagesOf<T>(api, path)) if (items.some(fits)) return true;
+  return false;
 }
 
 /** The object at that path, if there is one. It is asked for in a list, where its absence is no error. */

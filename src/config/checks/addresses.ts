@@ -4,6 +4,7 @@ import { networksOf, subnetsOf, subnetsOfGroup } from "../../model/networks.js";
 import type { Group, Spec } from "../../model/spec.js";
 import { blockOf, isIn, type Run, runsOf, subnetHolding, toAddress, toNumber } from "../../plan/addresses.js";
 import { siteServers } from "../../plan/site-servers.js";
+import { announcedSubnet } from "../../plan/subnets.js";
 import { isAddress } from "../schema/network.js";
 
 /** Who holds which addresses. A group's list passes over the single ones that are reserved. */
@@ -88,8 +89,7 @@ function* checkEndpoints(spec: Spec, holders: Holders): Generator<Problem> {
 /** A node answers for them on layer 2, so they must lie in one node subnet. */
 function* checkServiceAddresses(spec: Spec, holders: Holders): Generator<Problem> {
   const runs = runsOf(spec.loadBalancer?.addresses ?? []);
-  const subnets = subnetsOf(spec);
-  const subnet = subnetHolding(subnets, runs[0]?.[0] ?? 0) ?? spec.environment.network.subnet;
+  const subnet = announcedSubnet(spec) ?? spec.environment.network.subnet;
   for (const run of runs) {
     const server = siteServers(spec).find(({ address }) => isIn(run, toNumber(address)));
     const message = server
