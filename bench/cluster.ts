@@ -1,26 +1,30 @@
-// drover and the baseline script take turns, each in a fresh lab.
+// The sides take turns in going first, each in a fresh lab.
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CHECKOUT } from "../src/lab/shell.js";
+import { KUBERNETES_VERSION } from "../src/lab/supply/recipes.js";
 import { ENDPOINT, holderOfEndpoint, isReady, nodesOf } from "../test/cluster/checks.js";
-import { type LabProject, TestLab } from "../test/support/lab.js";
-import { favourMasters } from "./masters.js";
-import type { Results, Side, Work } from "./results.js";
-import { timelineOf } from "./timeline.js";
+import type { LabProject, TestLab } from "../test/support/lab.js";
+import { benchProject, byDrover, byHand, type Maker } from "./makers.js";
+import { inLab } from "./masters.js";
+import { Probe } from "./pods.js";
+import { type Results, type Side, turnsOf, type Work } from "./results.js";
 
 /** A new cluster is busy for a while after its nodes are Ready, which the next measurement should not pay for. */
 const REST_MS = 8000;
-const TIMEOUT_MS = 30 * 60_000;
-const MASTER_WEIGHT = { cluster: 4, large: 20 };
+const FORMER_VERSION = "1.33.4";
+const LARGE_RUNS = 3;
 
-async function inLab(masterWeight: number, work: (lab: TestLab) => Promise<void>): Promise<void> {
-  const lab = await TestLab.up();
-  const stop = favourMasters(lab, masterWeight);
-  await work(lab)
-    .finally(stop)
-    .finally(() => lab.down());
+/** Times a change until the cluster has `nodes`, and each new one runs a pod. */
+export type Timer = (work: Work, nodes: number, change: () => Promise<unknown>) => Promise<void>;
+
+export function timerOf(results: Results, side: Side, probe: Probe): Timer {
+  return async (work, nodes, change) => {
+    await results.time(work, side, () => change().then(() => probe.runOnNewNodes(nodes)));
+    await probe.clear();
+    await sleep(REST_MS);
+  };
 }
 
 async function measureGap(results: Results, side: Side, lab: TestLab): Promise<void> {
@@ -32,25 +36,6 @@ async function measureGap(results: Results, side: Side, lab: TestLab): Promise<v
     sleep(2000).then(() => lab.kill(holder)),
   ]);
   results.add("API gap", side, Number(gap));
-}
-
-async function byHand(results: Results, lab: TestLab): Promise<void> {
-  const cwd = lab.folder.path("by-hand");
-  mkdirSync(cwd);
-  const script = async (work: Work, ...args: string[]): Promise<void> => {
-    const argv = [join(import.meta.dirname, "baseline/cluster.sh"), ...args];
-    await results.time(work, "other", () => lab.run(argv, { cwd, timeout: TIMEOUT_MS }));
-    await sleep(REST_MS);
-  };
-  await script("up, 3 masters + 3 workers", "up");
-  await script("add 1 worker", "add", "4", "4");
-  await script("add 10 workers", "add", "5", "14");
-  await measureGap(results, "other", lab);
-}
-
-async function requireReady(project: LabProject, count: number): Promise<void> {
-  const ready = Object.values(await nodesOf(project)).filter(isReady).length;
-  if (ready !== count) throw new Error(`up has ended with ${ready} of ${count} nodes Ready`);
 }
 
 async function emptyProgram(lab: TestLab): Promise<string> {
@@ -65,21 +50,9 @@ async function emptyProgram(lab: TestLab): Promise<string> {
   return cwd;
 }
 
-async function byDrover(results: Results, lab: TestLab, showTimelines: boolean): Promise<void> {
-  // The lab reads the kubeconfig of a stack named dev before each command, which would be timed too.
-  // The script installs no policy controller either.
-  const project = await lab.project({ cluster: { networkPolicy: false } }, "bench");
-  const up = async (work: Work, nodes: number): Promise<void> => {
-    project.configure({ cluster: { nodes } });
-    const start = Date.now();
-    await results.time(work, "drover", () => project.up("--parallel", "32"));
-    await requireReady(project, nodes);
-    if (showTimelines) console.log(`Timeline of "${work}":\n${timelineOf(project.lastEventLog, start)}`);
-    await sleep(REST_MS);
-  };
-  await up("up, 3 masters + 3 workers", 6);
-  const folders = { other: await emptyProgram(lab), drover: project.folder };
-  for (const side of ["other", "drover"] as const) {
+async function measurePreview(results: Results, round: number, { lab, folder }: LabProject): Promise<void> {
+  const folders = { other: await emptyProgram(lab), drover: folder };
+  for (const side of turnsOf(round)) {
     const argv = [
       "pulumi",
       "preview",
@@ -87,27 +60,66 @@ async function byDrover(results: Results, lab: TestLab, showTimelines: boolean):
     ];
     await results.time("preview, 6 nodes", side, () => lab.run(argv, { cwd: folders[side] }));
   }
-  await up("add 1 worker", 7);
-  await up("add 10 workers", 17);
-  await measureGap(results, "drover", lab);
 }
 
 export async function measureCluster(results: Results, rounds: number): Promise<void> {
-  for (let round = 1; round <= rounds; round++) {
-    await inLab(MASTER_WEIGHT.cluster, (lab) => byHand(results, lab));
-    await inLab(MASTER_WEIGHT.cluster, (lab) => byDrover(results, lab, round === rounds));
+  for (let round = 0; round < rounds; round++) {
+    for (const side of turnsOf(round)) {
+      await inLab(async (lab) => {
+        const project = side === "drover" ? await benchProject(lab) : undefined;
+        const maker = project ? byDrover(project) : byHand(lab);
+        const time = timerOf(results, side, new Probe(lab, maker.kubeconfig));
+        await time("up, 3 masters + 3 workers", 6, () => maker.create(KUBERNETES_VERSION));
+        if (project) await measurePreview(results, round, project);
+        await time("add 1 worker", 7, () => maker.grow(3, 4));
+        await time("add 10 workers", 17, () => maker.grow(4, 14));
+        await measureGap(results, side, lab);
+      });
+    }
   }
 }
 
-/** It has no target but to work. */
-export function measureLarge(): Promise<void> {
-  return inLab(MASTER_WEIGHT.large, async (lab) => {
-    // The guests share this machine's cores, which those that have joined nearly fill.
-    const parallelism = 2 * availableParallelism();
-    const project = await lab.project({ cluster: { nodes: 33, parallelism } });
-    const start = Date.now();
-    await project.up("--parallel", "32");
-    console.log(`3 masters and 30 workers in one up: ${Math.round((Date.now() - start) / 1000)} s`);
-    await requireReady(project, 33);
+export async function measureUpgrade(results: Results, rounds: number): Promise<void> {
+  for (let round = 0; round < rounds; round++) {
+    for (const side of turnsOf(round)) {
+      await inLab(async (lab) => {
+        const maker: Maker = side === "drover" ? byDrover(await benchProject(lab)) : byHand(lab);
+        await maker.create(FORMER_VERSION);
+        await sleep(REST_MS);
+        const time = timerOf(results, side, new Probe(lab, maker.kubeconfig));
+        await time("upgrade, 3 + 3", 6, () => maker.upgrade(KUBERNETES_VERSION));
+      });
+    }
+  }
+}
+
+/** Each side adds a worker, with its preview. That is about the least work that there is, so the CLI's own share is at its largest. */
+export function measureVerb(results: Results, rounds: number): Promise<void> {
+  return inLab(async (lab) => {
+    let nodes = 2;
+    const project = await benchProject(lab, { masters: 1, nodes });
+    await project.up();
+    for (let round = 0; round < rounds; round++) {
+      for (const side of turnsOf(round)) {
+        await sleep(REST_MS);
+        project.configure({ cluster: { nodes: ++nodes } });
+        const argv = [side === "drover" ? "drover" : "pulumi", "up", "--yes", "--stack=bench"];
+        await results.time("drover up --yes", side, () => lab.run(argv, { cwd: project.folder }));
+      }
+    }
   });
+}
+
+/** It has no target but to work. */
+export async function measureLarge(): Promise<void> {
+  for (let run = 0; run < LARGE_RUNS; run++) {
+    await inLab(async (lab) => {
+      const project = await lab.project({ cluster: { nodes: 33 } });
+      const start = Date.now();
+      await project.up("--parallel", "32");
+      console.log(`3 masters and 30 workers in one up: ${Math.round((Date.now() - start) / 1000)} s`);
+      const ready = Object.values(await nodesOf(project)).filter(isReady).length;
+      if (ready !== 33) throw new Error(`up has ended with ${ready} of 33 nodes Ready`);
+    }, 20);
+  }
 }

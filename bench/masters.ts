@@ -1,12 +1,12 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { TestLab } from "../test/support/lab.js";
+import { TestLab } from "../test/support/lab.js";
 
 /**
  * Real masters have cores of their own. Here, with an equal share among many busy guests, they would let kubeadm's
  * requests time out. So each counts as `guests` others. Returns what ends the watch for them.
  */
-export function favourMasters(lab: TestLab, guests: number): () => void {
+function favourMasters(lab: TestLab, guests: number): () => void {
   const hierarchies = lab.folder.read(lab.folder.path("cgroups")).split("\n");
   const v1 = hierarchies.find((line) => line.split(" ")[1]?.split(",").includes("cpu"));
   const [, , folder = ""] = (v1 ?? hierarchies[0] ?? "").split(" ");
@@ -20,4 +20,13 @@ export function favourMasters(lab: TestLab, guests: number): () => void {
     }
   }, 250);
   return () => clearInterval(timer);
+}
+
+/** `masterWeight` is how many other guests a master counts as. */
+export async function inLab(work: (lab: TestLab) => Promise<void>, masterWeight = 4): Promise<void> {
+  const lab = await TestLab.up();
+  const stop = favourMasters(lab, masterWeight);
+  await work(lab)
+    .finally(stop)
+    .finally(() => lab.down());
 }

@@ -7,11 +7,16 @@ export interface Target {
 }
 
 export const TARGETS = {
-  "up, 3 masters + 3 workers": { against: "the script", times: 1.25 },
-  "add 1 worker": { against: "the script", plus: 10 },
-  "add 10 workers": { against: "the script", times: 1.25 },
+  "up, 3 masters + 3 workers": { against: "the script" },
+  "add 1 worker": { against: "the script", plus: 5 },
+  "add 10 workers": { against: "the script", times: 1.15 },
   "API gap": { against: "the script", plus: 1 },
-  "preview, 6 nodes": { against: "an empty program", times: 2.5 },
+  "upgrade, 3 + 3": { against: "the script", times: 0.8 },
+  "up, beside Kubespray": { against: "cluster.yml", times: 1 / 5 },
+  "add 1, beside Kubespray": { against: "scale.yml", times: 1 / 5 },
+  "drover up --yes": { against: "pulumi up --yes", times: 1.1 },
+  "preview, 6 nodes": { against: "an empty program", times: 1.75 },
+  "first up, 500 nodes": { against: "50 nodes", times: 15 },
   "preview, 500 nodes": { against: "50 nodes", times: 11 },
   "no-op up, 500 nodes": { against: "50 nodes", times: 11 },
   "memory, 500 nodes": { against: "the limit", unit: "GB" },
@@ -21,6 +26,11 @@ export const TARGETS = {
 
 export type Work = keyof typeof TARGETS;
 export type Side = "drover" | "other";
+
+/** The sides take turns in going first. */
+export function turnsOf(round: number): Side[] {
+  return round % 2 === 0 ? ["other", "drover"] : ["drover", "other"];
+}
 
 export function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
@@ -52,11 +62,20 @@ export class Results {
       const [ours, theirs] = [median(samples.drover), median(samples.other)];
       const limit = theirs * times + plus;
       const met = ours <= limit;
-      const show = (value: number): string => `${value.toFixed(value < 10 ? 2 : 1)} ${unit}`;
+      const figure = (value: number): string => value.toFixed(value < 10 ? 2 : 1);
+      const show = (values: number[]): string =>
+        `${figure(median(values))} ${unit} (${figure(Math.min(...values))} to ${figure(Math.max(...values))})`;
       const ratio = (ours / theirs).toFixed(2);
       return {
         met,
-        cells: [work, show(ours), `${show(theirs)} (${against})`, ratio, show(limit), met ? "met" : "MISSED"],
+        cells: [
+          work,
+          show(samples.drover),
+          `${against}: ${show(samples.other)}`,
+          ratio,
+          `${figure(limit)} ${unit}`,
+          met ? "met" : "MISSED",
+        ],
       };
     });
   }

@@ -4,7 +4,7 @@ import { execa } from "execa";
 import { readIfThere } from "../src/lab/processes.js";
 import { Project } from "../test/support/engine.js";
 import { sized } from "./cli.js";
-import type { Results } from "./results.js";
+import { type Results, turnsOf } from "./results.js";
 
 const LIMIT_GB = 1.5;
 
@@ -21,10 +21,10 @@ function residentIn(pid: string): number {
 }
 
 /** Returns the run's peak memory in GB. */
-async function pulumi({ folder, variables }: Project, args: string[], env = {}): Promise<number> {
+async function pulumi({ folder, variables }: Project, args: string[]): Promise<number> {
   const run = execa("pulumi", args, {
     cwd: folder,
-    env: { ...variables, ...env },
+    env: variables,
     extendEnv: false,
     stdin: "ignore",
   });
@@ -38,23 +38,24 @@ async function pulumi({ folder, variables }: Project, args: string[], env = {}):
 }
 
 export async function measureScale(results: Results, rounds: number): Promise<void> {
-  const projects = { other: await Project.create(sized(50)), drover: await Project.create(sized(500)) };
   const up = ["up", "--yes", "--skip-preview"];
-  try {
-    console.error("Making stacks of 50 and 500 nodes. This is not measured.");
-    for (const project of Object.values(projects))
-      await pulumi(project, up, { PULUMI_EXPERIMENTAL: "true", PULUMI_SKIP_CHECKPOINTS: "true" });
-    for (let round = 0; round < rounds; round++) {
-      for (const side of ["other", "drover"] as const) {
-        const run = (args: string[]) => () => pulumi(projects[side], [...args, "--expect-no-changes"]);
+  for (let round = 0; round < rounds; round++) {
+    for (const side of turnsOf(round)) {
+      const project = await Project.create(sized(side === "drover" ? 500 : 50));
+      const run =
+        (...args: string[]) =>
+        () =>
+          pulumi(project, args);
+      try {
         const peaks = [
-          await results.time("preview, 500 nodes", side, run(["preview"])),
-          await results.time("no-op up, 500 nodes", side, run(up)),
+          await results.time("first up, 500 nodes", side, run(...up)),
+          await results.time("preview, 500 nodes", side, run("preview", "--expect-no-changes")),
+          await results.time("no-op up, 500 nodes", side, run(...up, "--expect-no-changes")),
         ];
         results.add("memory, 500 nodes", side, side === "drover" ? Math.max(...peaks) : LIMIT_GB);
+      } finally {
+        project.dispose();
       }
     }
-  } finally {
-    for (const project of Object.values(projects)) project.dispose();
   }
 }

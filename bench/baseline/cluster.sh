@@ -1,10 +1,13 @@
 #!/bin/bash
 # Kubernetes by hand on the lab's guests: what drover is measured against. Run it inside the lab, in an empty folder.
-#   cluster.sh up           3 masters and 3 workers, until all are Ready
-#   cluster.sh add FROM TO  the workers with these numbers, until they are Ready
+#   cluster.sh up VERSION       3 masters and 3 workers, until all are Ready
+#   cluster.sh add FROM TO      the workers with these numbers, until they are Ready
+#   cluster.sh upgrade VERSION  the six nodes of `up`, each drained in its turn
+# CONTAINERD_URL, RUNC_URL and PLUGINS_URL name the runtime that drover would install.
 set -euo pipefail
 here=$(dirname "$0")
 endpoint=10.77.0.10
+template_version=1.34.3
 export KUBECONFIG=$PWD/admin.conf
 
 master() { echo "10.77.0.$((20 + $1))"; }
@@ -17,10 +20,25 @@ on() {
 
 all_done() { for job in $(jobs -p); do wait "$job"; done; }
 
+# fetch ADDRESS VERSION: downloads the programs, and leaves each beside the one in use.
+fetch() {
+  on "$1" "for name in kubeadm kubelet; do
+    curl -fsS -o /usr/bin/\$name.new http://10.77.0.1:8080/release/v$2/bin/linux/amd64/\$name && chmod +x /usr/bin/\$name.new
+  done"
+}
+
+swap_in() { on "$1" mv "/usr/bin/$2.new" "/usr/bin/$2"; }
+
 # boot NAME ADDRESS: returns when it is ready for kubeadm.
 boot() {
   node "$here/clone.mjs" "$1" "$2" "$(<key.pub)"
   until on "$2" true 2>/dev/null; do sleep 0.2; done
+  if [[ $(<version) != "$template_version" ]]; then
+    fetch "$2" "$(<version)"
+    for name in kubeadm kubelet; do swap_in "$2" $name; done
+  fi
+  on "$2" "curl -fsS $CONTAINERD_URL | tar -xz -C /usr && curl -fsS -o /usr/sbin/runc $RUNC_URL &&
+    mkdir -p /opt/cni/bin && curl -fsS $PLUGINS_URL | tar -xz -C /opt/cni/bin"
   on "$2" bash -e <<'SH'
 sysctl -qw net.ipv4.ip_forward=1 net.bridge.bridge-nf-call-iptables=1
 cat >/etc/systemd/system/kubelet.service <<'UNIT'
@@ -34,7 +52,7 @@ ExecStart=/usr/bin/kubelet --config=/var/lib/kubelet/config.yaml --kubeconfig=/e
   --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf $KUBELET_KUBEADM_ARGS
 UNIT
 systemctl daemon-reload
-systemctl start containerd
+systemctl restart containerd
 SH
 }
 
@@ -79,7 +97,7 @@ certificateKey: "$(<certificate-key)"
 ---
 apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
-kubernetesVersion: v1.34.3
+kubernetesVersion: v$(<version)
 controlPlaneEndpoint: $endpoint:6443
 networking: {podSubnet: 10.244.0.0/16}
 ---
@@ -107,8 +125,21 @@ await_ready() {
   until [[ $(kubectl get nodes --no-headers | grep -cw Ready) == "$1" ]]; do sleep 0.3; done
 }
 
+# upgrade NAME ADDRESS ARGUMENT...: those of kubeadm upgrade.
+upgrade() {
+  kubectl drain "$1" --ignore-daemonsets --delete-emptydir-data >/dev/null
+  on "$2" "curl -fsS $CONTAINERD_URL | tar -xz -C /usr && systemctl restart containerd"
+  swap_in "$2" kubeadm
+  on "$2" kubeadm upgrade "${@:3}" >/dev/null
+  swap_in "$2" kubelet
+  on "$2" systemctl restart kubelet
+  until kubectl get node "$1" --no-headers | grep -q " Ready,SchedulingDisabled .* v$(<version)"; do sleep 0.3; done
+  kubectl uncordon "$1" >/dev/null
+}
+
 case $1 in
   up)
+    echo "$2" >version
     ssh-keygen -q -t ed25519 -N '' -f key
     echo "$(openssl rand -hex 3).$(openssl rand -hex 8)" >token
     openssl rand -hex 32 >certificate-key
@@ -132,5 +163,17 @@ case $1 in
     done
     all_done
     await_ready $((3 + $3))
+    ;;
+  upgrade)
+    echo "$2" >version
+    for n in 1 2 3; do
+      fetch "$(master $n)" "$2" &
+      fetch "$(worker $n)" "$2" &
+    done
+    all_done
+    # drover leaves out the same check.
+    upgrade hand-m1 "$(master 1)" apply --yes "v$2" --ignore-preflight-errors CreateJob
+    for n in 2 3; do upgrade hand-m$n "$(master $n)" node; done
+    for n in 1 2 3; do upgrade hand-w$n "$(worker $n)" node; done
     ;;
 esac
