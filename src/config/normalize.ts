@@ -12,6 +12,11 @@ export interface Reading extends Spellings {
   empty?: string[];
 }
 
+interface Descent extends Reading {
+  /** The full names of the keys that the enclosing maps take, by their folded last part. */
+  outerKeys?: Map<string, string>;
+}
+
 /** The schema below its `optional`, default and transform wrappers. */
 export function coreOf(schema: z.core.$ZodType): z.core.$ZodType {
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodPrefault || schema instanceof z.ZodDefault) {
@@ -24,7 +29,7 @@ export function coreOf(schema: z.core.$ZodType): z.core.$ZodType {
  * Turns what people write into what the schema expects: each key in its one spelling, no empty
  * values, and a list where a single item stands for one. Unknown keys are reported and left out.
  */
-export function normalize(schema: z.core.$ZodType, value: unknown, key: string, reading: Reading): unknown {
+export function normalize(schema: z.core.$ZodType, value: unknown, key: string, reading: Descent): unknown {
   const core = coreOf(schema);
   if (core instanceof z.ZodObject) {
     if (value !== undefined && isEmpty(value)) reading.empty?.push(key);
@@ -73,10 +78,12 @@ function normalizeKeys(
   schema: z.ZodObject,
   value: Record<string, unknown>,
   at: string,
-  reading: Reading,
+  reading: Descent,
 ): object {
   const known = Object.keys(schema.shape);
   const byFold = new Map(known.map((name) => [fold(name), name]));
+  const ownKeys = known.map((name): [string, string] => [fold(name), `${at}.${name}`]);
+  const inner = { ...reading, outerKeys: new Map([...(reading.outerKeys ?? []), ...ownKeys]) };
   const spellings = new Map<string, string>();
   const result: Record<string, unknown> = {};
   for (const [typed, item] of Object.entries(value)) {
@@ -84,21 +91,22 @@ function normalizeKeys(
     const key = `${at}.${name ?? typed}`;
     if (name === undefined) {
       // A key that starts with "x-" is a place for YAML anchors, as in Compose files.
-      if (!typed.startsWith("x-") && item !== undefined) reading.problems.push(unknownKey(key, typed, known));
+      if (!typed.startsWith("x-") && item !== undefined)
+        reading.problems.push(unknownKey(key, typed, known, reading));
     } else if (spellings.has(name)) {
       const message = `is given twice, as ${spellings.get(name)} and as ${typed}`;
       reading.problems.push({ key, message, remedy: "Keep one of them." });
     } else {
       spellings.set(name, typed);
-      if (!isEmpty(item)) result[name] = normalize(schema.shape[name], item, key, reading);
+      if (!isEmpty(item)) result[name] = normalize(schema.shape[name], item, key, inner);
       else if (item !== undefined) reading.empty?.push(key);
     }
   }
   return result;
 }
 
-function unknownKey(key: string, typed: string, known: string[]): Problem {
-  const meant = nearest(typed, known);
+function unknownKey(key: string, typed: string, known: string[], { outerKeys }: Descent): Problem {
+  const meant = [outerKeys?.get(fold(typed)), nearest(typed, known)].filter(Boolean).join(", or ");
   const remedy = meant ? `Did you mean ${meant}?` : `The keys here are ${known.join(", ")}.`;
   return { key, message: "is not a known key", remedy };
 }

@@ -30,6 +30,7 @@ describe("one mistake gives one problem", () => {
     ["cluster.name", "lower-case", { name: "Prod_1" }],
     ["cluster.endpiont", "Did you mean endpoint?", { endpiont: "x" }],
     ["cluster.worker.cpu", "Did you mean cpus?", { worker: { cpu: 2 } }],
+    ["cluster.worker.maxSurge", "Did you mean cluster.maxSurge, or max?", { worker: { maxSurge: 1 } }],
     ["cluster.zzz", "The keys here are name,", { zzz: 1 }],
     ["cluster.drain", "not a map", { drain: "10m" }],
     ["cluster.drain.timeout", "no unit", { drain: { timeout: 10 } }],
