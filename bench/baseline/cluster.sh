@@ -130,10 +130,12 @@ upgrade() {
   kubectl drain "$1" --ignore-daemonsets --delete-emptydir-data >/dev/null
   on "$2" "curl -fsS $CONTAINERD_URL | tar -xz -C /usr && systemctl restart containerd"
   swap_in "$2" kubeadm
-  on "$2" kubeadm upgrade "${@:3}" >/dev/null
+  # An API server that has just restarted may refuse kubeadm's first call.
+  on "$2" "kubeadm upgrade ${*:3} || { sleep 3 && kubeadm upgrade ${*:3}; }" >/dev/null
   swap_in "$2" kubelet
   on "$2" systemctl restart kubelet
   until kubectl get node "$1" --no-headers | grep -q " Ready,SchedulingDisabled .* v$(<version)"; do sleep 0.3; done
+  [[ $1 != hand-m* ]] || until curl -fsk -m 3 -o /dev/null --noproxy '*' "https://$2:6443/readyz"; do sleep 0.3; done
   kubectl uncordon "$1" >/dev/null
 }
 
