@@ -70,7 +70,8 @@ async function runKubeadm(job: Job): Promise<void> {
   const FIRST = record.role === "master" && present !== version;
   if (FIRST) await backUpOnce(plane, spec.name, present);
   await installPrograms(host, spec, version, { names: ["kubeadm"] });
-  const run = (): Promise<string[]> => runKubeadmScript(host, spec, "upgrade", { VERSION: version, FIRST });
+  const variables = { NAME: record.name, VERSION: version, FIRST };
+  const run = (): Promise<string[]> => runKubeadmScript(host, spec, "upgrade", variables);
   await (record.role === "master" ? keepingHandSet(plane, run) : run());
 }
 

@@ -18,12 +18,17 @@ log_of() {
 
 sum_of() { cksum "$MANIFESTS/$1.yaml" 2>/dev/null || true; }
 
+note_manifests() {
+  local name
+  for name in "${COMPONENTS[@]}"; do SUMS[$name]=$(sum_of "$name"); done
+}
+
 # Remembers what runs now, so that the pods which follow can be told from it.
 note_pods() {
   local name
+  note_manifests
   for name in "${COMPONENTS[@]}"; do
     TASKS[$name]=$(task_of "$name")
-    SUMS[$name]=$(sum_of "$name")
     LOGS[$name]=$(log_of "$name")
   done
 }

@@ -1,0 +1,46 @@
+import { expect, test } from "vitest";
+import { localNode } from "../support/local-node.js";
+
+const MASTER = {
+  "/etc/kubernetes/manifests/etcd.yaml": "",
+  "/etc/kubernetes/manifests/kube-apiserver.yaml": "    - --advertise-address=192.0.2.21\n",
+  "/etc/kubernetes/manifests/kube-controller-manager.yaml": "old",
+  "/etc/kubernetes/manifests/kube-scheduler.yaml": "old",
+};
+const CUT_OWN_CALLS = "ss -K state established dst 192.0.2.21:6443";
+const CUT_WATCHES = "ss -K state established sport = :6443";
+const LOOKS = '$(grep -c 2379 "$ROOT/calls")';
+
+/**
+ * Nothing listens on the ports in `closed`. The stand-in for kubeadm writes the manifest of `replaces` anew, and ends after
+ * that many `looks` at the ports, which come twice a second.
+ */
+async function upgrade({ closed = [] as number[], replaces = "", looks = 3 }) {
+  const kubeadm = `until ((${LOOKS} >= 1)); do sleep 0.1; done
+    [[ -z "${replaces}" ]] || echo new >"$ROOT/etc/kubernetes/manifests/${replaces}.yaml"
+    last=$((${LOOKS} + ${looks}))
+    until ((${LOOKS} >= last)); do sleep 0.1; done`;
+  const ss = `[[ " ${closed.join(" ")} " == *" \${4#:} "* ]] || echo LISTEN`;
+  const { host, calls } = localNode({ kubeadm, ss, kubectl: "" }, MASTER);
+  await host.script("upgrade", { NAME: "prod-m01", VERSION: "1.34.3", FIRST: false, IGNORED: "" });
+  return calls().filter((call) => /^(ss -K|kubectl)/.test(call));
+}
+
+test("while a master's etcd is down in an upgrade, its own calls to its API server are cut", async () => {
+  expect(new Set(await upgrade({ closed: [2379] }))).toEqual(new Set([CUT_OWN_CALLS]));
+});
+
+test("an API server that has stopped listening loses its last connections", async () => {
+  expect(new Set(await upgrade({ closed: [6443], looks: 16 }))).toEqual(new Set([CUT_WATCHES]));
+});
+
+test("while all listen, nothing is cut or woken", async () => {
+  expect(await upgrade({ replaces: "kube-scheduler", looks: 16 })).toEqual([]);
+});
+
+test("of the pods that are down, only one with a new manifest is woken", async () => {
+  const calls = await upgrade({ closed: [10257, 10259], replaces: "kube-scheduler" });
+  expect(new Set(calls.map((call) => / patch pod (\S+)/.exec(call)?.[1]))).toEqual(
+    new Set(["kube-scheduler-prod-m01"]),
+  );
+});
