@@ -55,9 +55,10 @@ export class Results {
     return result;
   }
 
-  /** One row for each work that was measured. */
+  /** One row for each work that was measured on both sides. */
   rows(): { cells: string[]; met: boolean }[] {
-    return [...this.samples].map(([work, samples]) => {
+    const whole = [...this.samples].filter(([, { drover, other }]) => drover.length > 0 && other.length > 0);
+    return whole.map(([work, samples]) => {
       const { against, times = 1, plus = 0, unit = "s" }: Target = TARGETS[work];
       const [ours, theirs] = [median(samples.drover), median(samples.other)];
       const limit = theirs * times + plus;

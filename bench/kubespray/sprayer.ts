@@ -1,4 +1,5 @@
 // Runs Kubespray's playbooks on the `inventory` output of a stack with `bootstrap: none`.
+import { randomBytes } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { GATEWAY, MIRROR_PORT } from "../../src/lab/folder.js";
@@ -18,6 +19,8 @@ function relayPort(address: string): number {
 export class Sprayer {
   private readonly folder: string;
   private readonly prepared = new Set<string>();
+  /** Limited to the new worker, scale.yml would not learn the key that Kubespray otherwise draws on the first master. */
+  private readonly certificateKey = randomBytes(32).toString("hex");
 
   constructor(
     private readonly project: LabProject,
@@ -62,6 +65,7 @@ export class Sprayer {
       containerd_version: containerd,
       runc_version: runc,
       cni_version: cniPlugins,
+      kubeadm_certificate_key: this.certificateKey,
       ansible_ssh_common_args: `-F ${this.path("ssh_config")}`,
     };
     const argv = [
