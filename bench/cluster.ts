@@ -96,7 +96,7 @@ export async function measureUpgrade(results: Results, rounds: number): Promise<
 /** Each side adds a worker, with its preview. That is about the least work that there is, so the CLI's own share is at its largest. */
 export function measureVerb(results: Results, rounds: number): Promise<void> {
   return inLab(async (lab) => {
-    let nodes = 2;
+    let nodes = 3;
     const project = await benchProject(lab, { masters: 1, nodes });
     await project.up();
     for (let round = 0; round < rounds; round++) {
