@@ -5,8 +5,6 @@
 # For how long an API server that has stopped listening may go on with the calls that it has.
 LAST_CALLS_SECONDS=5
 
-listens() { [[ $(ss -Htln sport = ":$1") ]]; }
-
 # An API server that is told to stop waits for its watches, which never end, until it is killed half a minute later.
 cut_last_watches() {
   if listens 6443; then

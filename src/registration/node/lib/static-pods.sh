@@ -44,10 +44,12 @@ stamp() {
 
 restart_pod() { changed "$1" || stamp "$MANIFESTS/$1.yaml"; }
 
+listens() { [[ $(ss -Htln sport = ":$1") ]]; }
+
 # Before the kubelet starts a new etcd, it tells this master's API server. With no etcd that leaves the call hanging for over half
 # a minute, so the calls that come from this master are cut while its etcd is down.
 cut_hanging_calls() {
-  [[ -z $(ss -Htln sport = :2379) ]] || return 0
+  ! listens 2379 || return 0
   local address
   address=$(sed -n 's/^ *- --advertise-address=//p' "$MANIFESTS/kube-apiserver.yaml" | tail -n 1)
   [[ -z $address ]] || ss -K state established dst "$address:6443"
