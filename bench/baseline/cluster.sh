@@ -121,8 +121,10 @@ other_masters() {
   done
 }
 
+# A pod that came before flannel is up on its node would wait out a back-off.
 await_ready() {
-  until [[ $(kubectl get nodes --no-headers | grep -cw Ready) == "$1" ]]; do sleep 0.3; done
+  local reasons='{range .items[*]}{.status.conditions[*].reason}{"\n"}{end}'
+  until [[ $(kubectl get nodes -o "jsonpath=$reasons" | grep FlannelIsUp | grep -cw KubeletReady) == "$1" ]]; do sleep 0.3; done
 }
 
 # upgrade NAME ADDRESS ARGUMENT...: those of kubeadm upgrade.

@@ -249,8 +249,7 @@ const RETURN = phases(
   {
     run: "awaitPodNetwork",
     when: (now) =>
-      now.loggedIn &&
-      (now.outOfService || now.work.vm === "replace" || now.work.vm === "resize" || hasFreshNode(now)),
+      now.loggedIn && (now.outOfService || isJoining(now) || now.work.vm === "resize" || hasFreshNode(now)),
   },
   { run: "uncordon" },
   {

@@ -98,6 +98,15 @@ describe("a registration", () => {
     expect(among(done, `${order} initialise`)).toBe(order);
   });
 
+  it("waits for the pod network of a node that has joined, which is Ready before that runs", async () => {
+    const done = await run(REGISTRATION, situation({ joins: true }), {
+      awaitBoot: { loggedIn: true },
+      join: { hasJoined: true, justJoined: true },
+    });
+    const order = "join awaitReady awaitPodNetwork";
+    expect(among(done, order)).toBe(order);
+  });
+
   it.each([true, false])(
     "finishes a half-changed part unannounced only on a node that is out of service: %s",
     async (outOfService) => {

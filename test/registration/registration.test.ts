@@ -147,7 +147,7 @@ describe("a withdrawn replacement", () => {
     Object.assign(w01, { node: undefined }).marks.joined = undefined;
     cluster.on["join.sh w01"] = () => (Object.assign(w01, { node }).marks.joined = "yes");
     await work(cluster, "w01");
-    expect(cluster.log).toEqual(["join.sh w01", "grow.sh w01", "apply labels"]);
+    expect(cluster.log).toEqual(["join.sh w01", "grow.sh w01", "apply labels", "running.sh w01"]);
   });
 });
 

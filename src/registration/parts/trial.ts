@@ -17,7 +17,7 @@ export async function runTrial(
   seconds: number,
 ): Promise<string> {
   try {
-    return await host.script(trial, { UNDO: false, ...variables }, seconds);
+    return await host.script(trial, { NAME: host.peer.name, UNDO: false, ...variables }, seconds);
   } catch (error) {
     if (!(error instanceof OperationError && error.message.endsWith(BACK))) throw error;
     throw new RolledBack(`${error.message} Mend or undo the edit, and run up again.`);

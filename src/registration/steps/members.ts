@@ -8,6 +8,7 @@ import { leaveCluster, refuseDataLoss } from "../disruption.js";
 import { spreadDns } from "../dns.js";
 import { cordon, uncordon } from "../drain.js";
 import { isKubeletAlive } from "../liveness.js";
+import { awaitFirstPodNetwork } from "../pod-network.js";
 import { report } from "../progress.js";
 import { awaitReady } from "../ready.js";
 
@@ -19,6 +20,7 @@ export async function members(briefing: Briefing): Promise<void> {
     if (!settled) {
       const options = { seconds: spec.timeouts.readySeconds, needsNetwork: briefing.hasPodNetwork };
       await awaitReady(access, plane, roster.nodes, options);
+      if (options.needsNetwork) await awaitFirstPodNetwork(access, plane, roster.nodes, options.seconds);
       await spreadDns(plane);
       for (const { name } of roster.nodes) report(name, "ready");
     }

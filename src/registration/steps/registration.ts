@@ -163,7 +163,7 @@ function returnActions(access: Access, briefing: Briefing, login: Login, plane: 
     async awaitPodNetwork() {
       const isYetToCome = briefing.beforeNetworkEdit.includes(record.role);
       if (briefing.hasPodNetwork && briefing.settled && !isYetToCome)
-        await awaitPodNetwork(await plane(), login.job);
+        await awaitPodNetwork(await plane(), login.job.host, briefing.spec.timeouts.readySeconds);
     },
     followPodRange: async () => followPodRange(await plane(), login.job),
     uncordon: async () => uncordon(await plane(), record.name),

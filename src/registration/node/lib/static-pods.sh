@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Restarts and watches the control plane's pods, with no API.
+# Restarts and watches the control plane's pods, which needs no API. In: NAME, the node's.
 MANIFESTS=/etc/kubernetes/manifests
 # Each needs the ones before it.
 COMPONENTS=(etcd kube-apiserver kube-controller-manager kube-scheduler)
@@ -53,6 +53,37 @@ cut_hanging_calls() {
   local address
   address=$(sed -n 's/^ *- --advertise-address=//p' "$MANIFESTS/kube-apiserver.yaml" | tail -n 1)
   [[ -z $address ]] || ss -K state established dst "$address:6443"
+}
+
+# For how long an API server that has stopped listening may go on with the calls that it has.
+LAST_CALLS_SECONDS=5
+LISTENED_AT=$SECONDS
+
+# An API server that is told to stop waits for its watches, which never end, until it is killed half a minute later.
+cut_last_watches() {
+  if listens 6443; then
+    LISTENED_AT=$SECONDS
+  elif ((SECONDS - LISTENED_AT > LAST_CALLS_SECONDS)); then
+    ss -K state established sport = :6443
+  fi
+}
+
+# wake_successor COMPONENT PORT: once the old pod has gone, the kubelet lets ten seconds or more pass before it starts the new
+# one. Any change to that pod's copy in the API makes it look at once.
+wake_successor() {
+  changed "$1" && ! listens "$2" || return 0
+  kubectl --kubeconfig /etc/kubernetes/admin.conf --request-timeout 2s --namespace kube-system \
+    patch pod "$1-$NAME" --patch "{\"metadata\": {\"annotations\": {\"drover/woken\": \"$SECONDS\"}}}"
+}
+
+# hasten COMPONENT: called over and over while it restarts, this ends the waits in which nothing happens.
+hasten() {
+  case $1 in
+    etcd) cut_hanging_calls ;;
+    kube-apiserver) cut_last_watches ;;
+    kube-controller-manager) wake_successor "$1" 10257 ;;
+    kube-scheduler) wake_successor "$1" 10259 ;;
+  esac || true
 } >/dev/null 2>&1
 
 is_back() {
@@ -74,13 +105,14 @@ restarts_of() {
 # await_pod NAME DEADLINE: restarts count only from now, as a component ends while one that it needs is down.
 await_pod() {
   local limit=$(($(restarts_of "$1") + 2)) verdict log
+  LISTENED_AT=$SECONDS
   until is_back "$1"; do
     if (($(restarts_of "$1") >= limit)) && [[ -z $(task_of "$1") ]]; then
       verdict="$1 keeps crashing."
     elif ((SECONDS >= $2)); then
       verdict="$1 was not healthy within $WAIT_SECONDS s."
     else
-      [[ $1 != etcd ]] || cut_hanging_calls || true
+      hasten "$1"
       sleep 0.3
       continue
     fi

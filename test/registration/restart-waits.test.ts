@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { runTrial } from "../../src/registration/parts/trial.js";
 import { localNode } from "../support/local-node.js";
 
 const MASTER = {
@@ -43,4 +44,27 @@ test("of the pods that are down, only one with a new manifest is woken", async (
   expect(new Set(calls.map((call) => / patch pod (\S+)/.exec(call)?.[1]))).toEqual(
     new Set(["kube-scheduler-prod-m01"]),
   );
+});
+
+test("a renewal ends the same waits", async () => {
+  // The old API server is back only once it has lost its connections, and the scheduler once it has been woken.
+  const programs = {
+    ss: "[[ $4 == :6443 || $4 == :10259 ]] || echo LISTEN",
+    curl: `case \${*: -1} in
+      *6443*) grep -q "^${CUT_WATCHES}" "$ROOT/calls" ;;
+      *10259*) grep -q "patch pod kube-scheduler-prod-w01" "$ROOT/calls" ;;
+    esac`,
+    ctr: 'id=$(cat "$ROOT"/etc/kubernetes/manifests/*.yaml | cksum | cut -d" " -f1); [[ $3 == tasks ]] && echo "$id 1 RUNNING" || echo "$id"',
+    kubeadm: "echo v1.34.3",
+    kubectl: "",
+    openssl: "",
+  };
+  const manifests = Object.fromEntries(
+    Object.entries(MASTER).map(([path, text]) => [path, `${text}\n  labels:\n`]),
+  );
+  const { host, calls } = localNode(programs, { ...manifests, "/etc/drover/kubeadm.yaml": "" });
+  const variables = { RENEW: true, RECONFIGURE: false, ETCD: false, FILES: [], WAIT_SECONDS: 30 };
+  await runTrial(host, "control-plane", variables, 60);
+  expect(calls()).toContain(CUT_WATCHES);
+  expect(calls()).not.toContain(CUT_OWN_CALLS);
 });
