@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { runTrial } from "../../src/registration/parts/trial.js";
 import { localNode } from "../support/local-node.js";
@@ -10,6 +11,7 @@ const MASTER = {
 };
 const CUT_OWN_CALLS = "ss -K state established dst 192.0.2.21:6443";
 const CUT_WATCHES = "ss -K state established sport = :6443";
+const EMPTY_ARCHIVE = gzipSync(Buffer.alloc(1024)).toString("base64");
 const LOOKS = '$(grep -c 2379 "$ROOT/calls")';
 
 /**
@@ -68,3 +70,27 @@ test("a renewal ends the same waits", async () => {
   expect(calls()).toContain(CUT_WATCHES);
   expect(calls()).not.toContain(CUT_OWN_CALLS);
 });
+
+test.each([
+  ["master", EMPTY_ARCHIVE, ["systemctl try-restart kubelet"]],
+  ["worker", "", []],
+])(
+  "the kubelet of a joining %s is restarted only if it waits for its own API server",
+  async (_, SHARED, restarts) => {
+    const programs = {
+      kubeadm: 'sleep 1; echo ready >>"$ROOT/calls"; sleep 2',
+      curl: 'grep -qx ready "$ROOT/calls"',
+      systemctl: "",
+    };
+    const { host, calls } = localNode(programs, { "/etc/kubernetes/none": "" });
+    await host.script("join", {
+      SHARED,
+      FILES: [],
+      DISCOVERY: "",
+      JOIN_CONFIG: "",
+      ETCD_FOLDER: "/none",
+      IGNORED: "",
+    });
+    expect(calls().filter((call) => /^(ready|systemctl)/.test(call))).toEqual(["ready", ...restarts]);
+  },
+);

@@ -27,6 +27,21 @@ export interface CondaPackages {
 /** Programs from the package registries, reached as the machine's own configuration says. */
 export type RegistrySource = { go: GoBuild[] } | { conda: CondaPackages };
 
+/** Where the lab's programs spend their time. Most other code, such as the clouds' SDKs, never runs. */
+const BUSY_PACKAGES = [
+  "std",
+  "github.com/pulumi/pulumi/...",
+  "google.golang.org/protobuf/...",
+  "k8s.io/apimachinery/...",
+  "k8s.io/apiserver/...",
+];
+
+/** Inlining costs a fifth of the compiler's time, so only busy packages get it. The linker would drop debugging data. */
+const COMPILER_FLAGS = [
+  "-gcflags=all=-dwarf=false -l",
+  ...BUSY_PACKAGES.map((pattern) => `-gcflags=${pattern}=-dwarf=false`),
+];
+
 export async function fromRegistries(source: RegistrySource, folder: string): Promise<void> {
   if ("conda" in source) return fromConda(source.conda, folder);
   for (const build of source.go) await fromGo(build, folder);
@@ -39,19 +54,24 @@ async function fromGo(build: GoBuild, folder: string): Promise<void> {
   const compiler = await goProgram();
   // "direct" is taken out of GOPROXY, because with it Go would go past a proxy that has refused a module.
   const proxies = (await run([compiler, "env", "GOPROXY"])).replace(/[,|]direct$/, "");
-  // The compiler is faster when it collects less garbage, and writes no debugging data for the linker to drop.
-  const GOFLAGS = "-buildvcs=false -mod=mod -gcflags=all=-dwarf=false";
   const env = {
     GOPROXY: proxies,
-    GOFLAGS,
-    GOGC: "300",
+    GOFLAGS: "-buildvcs=false -mod=mod",
+    // The compiler is faster when it collects garbage only as memory runs out.
+    GOGC: "off",
+    GOMEMLIMIT: "3GiB",
     GOTOOLCHAIN: "auto",
     CC: "gcc",
     CGO_ENABLED: cgo ? "1" : "0",
   };
   const go = (...args: string[]): Promise<string> => run([compiler, ...args], { cwd, env });
   const stamped = Object.entries(stamps ?? {}).map(([name, value]) => `-X ${name}=${value}`);
-  const options = [`-ldflags=${["-s", "-w", ...stamped].join(" ")}`, `-tags=${tags.join()}`, "-o"];
+  const options = [
+    ...COMPILER_FLAGS,
+    `-ldflags=${["-s", "-w", ...stamped].join(" ")}`,
+    `-tags=${tags.join()}`,
+    "-o",
+  ];
 
   await go("mod", "init", "lab");
   if (staging) {

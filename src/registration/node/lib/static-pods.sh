@@ -70,6 +70,7 @@ cut_last_watches() {
 
 # wake_successor COMPONENT PORT: once the old pod has gone, the kubelet lets ten seconds or more pass before it starts the new
 # one. Any change to that pod's copy in the API makes it look at once.
+# shellcheck disable=SC2153 # NAME is given
 wake_successor() {
   changed "$1" && ! listens "$2" || return 0
   kubectl --kubeconfig /etc/kubernetes/admin.conf --request-timeout 2s --namespace kube-system \
