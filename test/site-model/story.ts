@@ -16,7 +16,7 @@ const STARTS = [...Object.keys(FILES), "three masters", "three masters"] as (key
 
 /** Most runs have these phases, so they are chosen to fail less often than the others. */
 const COMMON =
-  /^(prepare|trust|leave|vm clone|vm destroy)| (awaitBoot|checkAddress|checkMembership|findNode|findOtherMaster|tidyMarks|awaitReady|describeNode|applyLabels|uncordon|closeUpgrade|holdEndpoint|growDisk|updateBuiltins|applyEndpoint)$|^drain (logInIfUp|movePodsOff)/;
+  /^(prepare|trust|leave|vm clone|vm destroy)| (awaitBoot|checkAddress|checkMembership|findNode|findOtherMaster|tidyMarks|awaitReady|awaitPodNetwork|describeNode|applyLabels|uncordon|closeUpgrade|holdEndpoint|growDisk|updateBuiltins|applyEndpoint)$|^drain (logInIfUp|movePodsOff)/;
 
 export async function playStory(seed: number, drover?: Drover): Promise<Events> {
   const dice = new Dice(seed);
