@@ -11,6 +11,7 @@ function project(name: string, minutes: number, parallel: boolean) {
       testTimeout: timeout,
       hookTimeout: timeout,
       fileParallelism: parallel,
+      tags: [{ name: "not-in-ci", description: "`npm test` runs it, and `.ci/run` has no time for it." }],
     },
   };
 }

@@ -86,14 +86,14 @@ describeUnless(await missingLab(), "a cluster and a backup that the release of f
     await expectSettled(lab, project, "m01", "w01", "w02");
   });
 
-  test("is restored from it again, and its revision does not go back", async () => {
+  test("is restored from it again, and its revision does not go back", { tags: "not-in-ci" }, async () => {
     const before = await revision();
     await drover(project, "restore", "old.age", "--yes");
     expect(await revision()).toBeGreaterThan(before + 1_000_000n);
     await expectNewPodsToWork(project, "dev-w01", "again");
   });
 
-  test("has the first restore taken back", async () => {
+  test("has the first restore taken back", { tags: "not-in-ci" }, async () => {
     expect(waysBack()).toHaveLength(2);
     await drover(project, "restore", waysBack()[0], "--yes");
     expect(await configMaps()).toEqual(["after", "before", "kube-root-ca.crt"]);

@@ -156,7 +156,7 @@ describeUnless(await missingLab(), "a cluster with etcd in a folder of its own, 
     expect(await lab.console("dev-m01", `ls ${FOLDER}`)).toBe("lost+found\nmember");
   });
 
-  test("the first master is replaced alive, through a second", async () => {
+  test("the first master is replaced alive, through a second", { tags: "not-in-ci" }, async () => {
     await drover(project, "scale", "master", "2", "--yes");
     const machine = async () => (await get(project, "node", "dev-m01")).status.nodeInfo.machineID;
     const [before, onWorker] = [await machine(), await lab.console("dev-w01", "pidof kube-proxy")];
