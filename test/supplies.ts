@@ -1,5 +1,5 @@
-// Gets all that `.ci/run`'s tests would get one after another. Downloads, installers and linkers each leave a core idle, so on a
-// machine with an empty cache this is faster.
+// Gets the large programs that `.ci/run`'s tests would otherwise get one after another. Downloads, installers and linkers each
+// leave a core idle, so on a machine with an empty cache this is faster. The tests still get whatever is not listed here.
 import { commandsOf, ensurePrograms, LAB_PROGRAMS } from "../src/lab/programs.js";
 import { pulumiOf } from "../src/lab/supply/recipes.js";
 import { buildTemplates } from "../src/lab/templates/build.js";

@@ -27,6 +27,8 @@ describeUnless(await missingLab(), "a cluster with etcd in a folder of its own, 
   let project: LabProject;
   const dataId = async () => (await get(project, "namespace", "kube-system")).metadata.uid;
   let firstDataId: string;
+  // The oldest, because each iptables call begins as a second process of that name.
+  const proxyProcess = () => lab.console("dev-w01", "pgrep --oldest --exact kube-proxy");
 
   beforeAll(async () => {
     vi.stubEnv("DROVER_BACKUP_PASSPHRASE", "a passphrase for this test alone");
@@ -54,8 +56,7 @@ describeUnless(await missingLab(), "a cluster with etcd in a folder of its own, 
   test("a master that boots without its data holds no endpoint and is not backed up", async () => {
     await awaitBuiltins(project);
     await awaitPods(project);
-    const proxy = () => lab.console("dev-w01", "pidof kube-proxy");
-    const before = await proxy();
+    const before = await proxyProcess();
     const reboot = async (change: string) => {
       await lab.console("dev-m01", `systemctl stop kubelet; kill -9 $(pidof etcd); ${change}`);
       await lab.kill("dev-m01");
@@ -75,7 +76,7 @@ describeUnless(await missingLab(), "a cluster with etcd in a folder of its own, 
 
     await reboot(`rm -r ${FOLDER}; mv ${FOLDER}.away ${FOLDER}`);
     await expect.poll(() => dataId().catch(String), PATIENCE).toBe(firstDataId);
-    expect(await proxy()).toBe(before);
+    expect(await proxyProcess()).toBe(before);
   });
 
   test("a worker is drained before its VM restarts", async () => {
@@ -159,13 +160,10 @@ describeUnless(await missingLab(), "a cluster with etcd in a folder of its own, 
   test("the first master is replaced alive, through a second", { tags: "not-in-ci" }, async () => {
     await drover(project, "scale", "master", "2", "--yes");
     const machine = async () => (await get(project, "node", "dev-m01")).status.nodeInfo.machineID;
-    const [before, onWorker] = [await machine(), await lab.console("dev-w01", "pidof kube-proxy")];
+    const [before, onWorker] = [await machine(), await proxyProcess()];
     await drover(project, "replace", "dev-m01", "--yes");
     expect(await machine()).not.toBe(before);
-    expect([await dataId(), await lab.console("dev-w01", "pidof kube-proxy")]).toEqual([
-      firstDataId,
-      onWorker,
-    ]);
+    expect([await dataId(), await proxyProcess()]).toEqual([firstDataId, onWorker]);
     await expectSettled(lab, project, "m01", "m02", "w01", "w02");
     await expectNewPodsToWork(project, "dev-w01", "last");
   });
