@@ -1,6 +1,8 @@
 import { defineConfig } from "vitest/config";
 
 const MINUTE = 60_000;
+/** Those of `npm test`, which runs what this machine can. Any other was asked for by name, so it fails if it can't run. */
+const MAY_SKIP = ["unit", "engine", "e2e"];
 
 function project(name: string, minutes: number, parallel: boolean) {
   const timeout = minutes * MINUTE;
@@ -11,6 +13,7 @@ function project(name: string, minutes: number, parallel: boolean) {
       testTimeout: timeout,
       hookTimeout: timeout,
       fileParallelism: parallel,
+      env: MAY_SKIP.includes(name) ? {} : { DROVER_TEST_NO_SKIP: "1" },
       tags: [{ name: "not-in-ci", description: "`npm test` runs it, and `.ci/run` has no time for it." }],
     },
   };
