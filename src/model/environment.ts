@@ -105,3 +105,8 @@ export interface Environment {
   ssh: SshSettings;
   supply: Supply;
 }
+
+/** A VM folder's path below its datacenter. */
+export function relativeFolder(folder: string): string {
+  return folder.replace(/^\/.+?\/vm(\/|$)/, "").replace(/^\/|\/$/g, "");
+}

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { execa } from "execa";
-import { PLUGIN_VERSION } from "../components/vsphere/provider.js";
+import { PLUGIN_VERSION } from "../components/vsphere/plugin-version.js";
 import { loadAddons } from "../config/addon-files.js";
 import { InputError } from "../model/errors.js";
 import { splitLogin } from "../model/logins.js";

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { OBJECT_AMBIGUOUS, OBJECT_MISSING } from "../../clients/pulumi-errors.js";
 import { type DroverError, InputError, messageOf, OperationError } from "../../model/errors.js";
-import { PLUGIN_VERSION } from "./provider.js";
+import { PLUGIN_VERSION } from "./plugin-version.js";
 
 /** What is sought, for messages: `datastore "vsan"` and the config key that names it. */
 export interface Sought {

@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Disk } from "../../state/machine.js";
 import { MACHINE_TYPE, RULE_TYPE } from "../../state/names.js";
 import type { STEADY_INPUTS } from "./inputs.js";
-import { PLUGIN_VERSION } from "./provider.js";
+import { PLUGIN_VERSION } from "./plugin-version.js";
 
 type Input<T> = pulumi.Input<T>;
 

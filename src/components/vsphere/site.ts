@@ -1,6 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { VM_MISSING } from "../../clients/pulumi-errors.js";
-import type { Environment, Pool } from "../../model/environment.js";
+import { type Environment, type Pool, relativeFolder } from "../../model/environment.js";
 import { InputError } from "../../model/errors.js";
 import { groupKey } from "../../model/lookup.js";
 import { portGroupOf } from "../../model/networks.js";
@@ -15,11 +15,6 @@ export interface Placement {
   hostSystemId?: string;
   datastoreId?: string;
   datastoreClusterId?: string;
-}
-
-/** A VM folder's path below its datacenter. */
-export function relativeFolder(folder: string): string {
-  return folder.replace(/^\/.+?\/vm(\/|$)/, "").replace(/^\/|\/$/g, "");
 }
 
 /** An environment's objects in vCenter. Each is looked up when first needed, and only once. */

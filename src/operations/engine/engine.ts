@@ -1,6 +1,6 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { LocalWorkspace, type PulumiFn, Stack } from "@pulumi/pulumi/automation/index.js";
+import type { PulumiFn, Stack } from "@pulumi/pulumi/automation/index.js";
 import { locksIn, STACK_LOCKED } from "../../clients/pulumi-errors.js";
 import { InputError, OperationError } from "../../model/errors.js";
 import type { Plan } from "../../model/plan.js";
@@ -16,6 +16,11 @@ import { Transcript } from "./transcript.js";
 import { type PlannedCluster, readVerdicts } from "./verdicts.js";
 
 const DEFAULT_PARALLEL = 32;
+
+/** It takes longer to load than all of drover, and the verbs that only read the state do without it. */
+export function loadSdk(): Promise<typeof import("@pulumi/pulumi/automation/index.js")> {
+  return import("@pulumi/pulumi/automation/index.js");
+}
 
 export interface EngineSetup {
   launcher: Launcher;
@@ -171,6 +176,7 @@ export class Engine {
       [STOP_FILE]: this.stopFile,
       [CHOSEN_CLUSTER]: choice.chosen?.principal ?? "",
     };
+    const { LocalWorkspace, Stack } = await loadSdk();
     const workspace = await LocalWorkspace.create({ workDir: folder, envVars, pulumiCommand: launcher });
     // Every command names its stack. Selecting it would redirect the user's next plain `pulumi up`.
     workspace.selectStack = async () => {};

@@ -1,7 +1,7 @@
 // A state that was put back from a copy lacks the VMs that were cloned after the copy was made.
 
 import { type MarkedVm, OWNER_KEY, provenMark } from "../../components/vsphere/owner.js";
-import { relativeFolder } from "../../components/vsphere/site.js";
+import { relativeFolder } from "../../model/environment.js";
 import { DroverError, InputError, messageOf } from "../../model/errors.js";
 import type { WatchRequest } from "../../model/plan.js";
 import type { NodeRecord } from "../../model/roster.js";

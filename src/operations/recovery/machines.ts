@@ -1,4 +1,3 @@
-import { Finder, unlessMissing } from "../../components/vsphere/lookup.js";
 import { OWNER_KEY } from "../../components/vsphere/owner.js";
 import { BOOT_KEY } from "../../state/names.js";
 import { EngineError, RefusedError } from "../errors.js";
@@ -34,6 +33,7 @@ export async function lookUpMachines(
   datacenter: string,
   wanted: Machine[],
 ): Promise<(FoundMachine | undefined)[]> {
+  const { Finder, unlessMissing } = await import("../../components/vsphere/lookup.js");
   const lookUp = async (): Promise<(FoundMachine | undefined)[]> => {
     const finder = new Finder({});
     const site = { what: `datacenter "${datacenter}"`, key: "env.datacenter" };

@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
 import { DroverError } from "../../model/errors.js";
 import type { Lock } from "../../model/lock.js";
+import { loadSdk } from "../engine/engine.js";
 import { isOursAndDead } from "../engine/holders.js";
 import { endOrphans } from "../engine/orphans.js";
 import { describeLocks, LockedError } from "../errors.js";
@@ -62,7 +63,8 @@ export async function readyState(
     // itself.
     if (error instanceof LockedError || !(error instanceof DroverError)) throw error;
   });
-  const found = await session.readState();
+  // The SDK is needed next, and loads while Pulumi reads the state.
+  const [found] = await Promise.all([session.readState(), loadSdk()]);
   const state = found?.pending.length ? await recoverPending(session, found) : found;
   return state && adoptLostClones(session, state, restored);
 }

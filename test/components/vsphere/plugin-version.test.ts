@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { pluginVersion } from "../../../src/components/vsphere/provider.js";
+import { pluginVersion } from "../../../src/components/vsphere/plugin-version.js";
 
 function projectWith(manifest?: object): string {
   const folder = mkdtempSync(join(tmpdir(), "drover-peer-"));
