@@ -59,14 +59,17 @@ describeUnless(await missingPrograms("pulumi"), "a stack's config under the engi
     ]);
     expect(migration.output).toContain("replace.dev-w01 is back at 1, from 2");
     expect(new Set(migration.output.match(/will restart|is behind [\w ]+: [\w, ]+/g))).toEqual(
-      new Set(["is behind until it restarts: runtime, endpoint", "is behind until it restarts: runtime"]),
+      new Set([
+        "is behind until it restarts: runtime, kubelet, endpoint",
+        "is behind until it restarts: runtime, kubelet",
+      ]),
     );
     const migrated = await clearState();
     for (const text of [...GUESSABLE, "hunter2"]) expect(migrated).not.toContain(text);
     expect((await project.preview("--expect-no-changes")).changes).toEqual([]);
     const behind = [
-      { node: "dev-m01", keys: ["runtime", "endpoint"], until: "restart" },
-      ...["dev-w01", "dev-w02"].map((node) => ({ node, keys: ["runtime"], until: "restart" })),
+      { node: "dev-m01", keys: ["runtime", "kubelet", "endpoint"], until: "restart" },
+      ...["dev-w01", "dev-w02"].map((node) => ({ node, keys: ["runtime", "kubelet"], until: "restart" })),
     ];
     expect(await offlinePlan(project)).toMatchObject({ changes: [], edits: [], behind });
 
