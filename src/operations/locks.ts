@@ -3,14 +3,9 @@ import { isSelfManaged, readLocks } from "../clients/storage/index.js";
 import type { Lock } from "../model/lock.js";
 import type { Session } from "./session.js";
 
-/** Pulumi is asked once in a session. */
-export async function backendUrl(session: Session): Promise<string> {
-  const { engine } = session;
+export async function backendUrl({ engine }: Session): Promise<string> {
   const given = engine.setup.env.PULUMI_BACKEND_URL ?? process.env.PULUMI_BACKEND_URL;
-  if (given) return given;
-  const url: string = session.loginUrl ?? JSON.parse(await engine.command("whoami", "--json")).url;
-  session.loginUrl = url;
-  return url;
+  return given || JSON.parse(await engine.command("whoami", "--json")).url;
 }
 
 /** Pulumi has no query for locks, so they are read from the store. Undefined for Pulumi Cloud, which keeps none there. */

@@ -35,8 +35,6 @@ function writeProject(folder: string, { project: name, dir }: Source): string {
 export class Session {
   /** What `readState` last found. */
   lastState?: StackState;
-  /** The backend of `pulumi login`, once `backendUrl` has asked for it. */
-  loginUrl?: string;
   private readonly endings: (() => void)[] = [];
 
   private constructor(

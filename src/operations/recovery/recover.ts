@@ -7,7 +7,6 @@ import { endOrphans } from "../engine/orphans.js";
 import { describeLocks, LockedError } from "../errors.js";
 import { isUpdating, locksOf } from "../locks.js";
 import { isMachine } from "../review/steps.js";
-import { dropSecretCache } from "../secret-cache.js";
 import type { Session } from "../session.js";
 import type { StackState } from "../state.js";
 import { StateFiles } from "./full-disk.js";
@@ -58,7 +57,6 @@ export async function readyState(
 ): Promise<StackState | undefined> {
   if (dryRun) return session.readState();
   session.useConfig(session.source.document);
-  await dropSecretCache(session);
   const restored = await mendFiles(session);
   await requireUnlocked(session).catch((error: unknown) => {
     // If drover can't read the locks, as without the cloud's SDK, the run goes on: the engine refuses a locked stack
