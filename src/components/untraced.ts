@@ -1,13 +1,14 @@
 /**
- * Constructs a resource with no stack traces. The SDK takes four for each property, in case a promise should
- * leak, and that is about half of a large cluster's preview. Its record of the resource's source is not affected.
+ * Constructs a resource with no stack traces. The SDK takes four for each property, in case a promise should leak, and that is
+ * about half of a large cluster's preview. It takes one more whatever the limit, which would be a sixth of the state.
  */
 export function untraced<T>(construct: () => T): T {
-  const limit = Error.stackTraceLimit;
-  if (!process.env.PULUMI_DEBUG_PROMISE_LEAKS) Error.stackTraceLimit = 0;
+  if (process.env.PULUMI_DEBUG_PROMISE_LEAKS) return construct();
+  const { stackTraceLimit, prepareStackTrace } = Error;
+  Object.assign(Error, { stackTraceLimit: 0, prepareStackTrace: String });
   try {
     return construct();
   } finally {
-    Error.stackTraceLimit = limit;
+    Object.assign(Error, { stackTraceLimit, prepareStackTrace });
   }
 }
