@@ -144,9 +144,10 @@ describeUnless(await missingLab(), "masters come and go, and are reconfigured", 
     project.configure({ env: { pools: [RACK, { ...HOST, lost: true }] }, cluster: { overrides: undefined } });
     const { done } = await project.up();
     expect(done.filter((line) => !line.includes("rule")).sort()).toEqual(["clone dev-m04", "clone dev-w03"]);
+    // The older comes first.
     expect((await project.outputs()).roster.cluster.abandoned.map(({ name }) => name)).toEqual([
-      "dev-m02",
       "dev-w02",
+      "dev-m02",
     ]);
     await expectSettled(lab, project, "m01", "m03", "m04", "w01", "w03");
   });
