@@ -25,7 +25,7 @@ export function clusterOutputsOf(
   watchRequest?: WatchRequest,
 ): StoredClusterOutputs {
   const { applied, roster, runs, restoredIn, nodes } = previous;
-  const doneLeavers = plan.leaving.map(({ name }) => name).filter((name) => !nodes.get(name)?.unfinished);
+  const unfinishedNodes = [...nodes].flatMap(([name, { unfinished }]) => (unfinished ? name : []));
   return {
     format: FORMAT,
     runs: runs + 1,
@@ -34,7 +34,7 @@ export function clusterOutputsOf(
     spec,
     ...(applied && digestOf(applied) !== digestOf(spec) && { applied }),
     prepares: plan.work.some(needsPreparing),
-    ...(doneLeavers.length > 0 && { doneLeavers }),
+    ...(unfinishedNodes.length > 0 && { unfinishedNodes }),
     ...(plan.restores && { restores: true }),
     ...(restoredIn && { restoredIn }),
     ...(watchRequest && { watchRequest }),
@@ -55,8 +55,9 @@ function stepsFor({ spec, previous }: Beginning, work: NodeWork): NodeStep[] {
 
 export function nodeOutputsOf(run: Beginning, record: NodeRecord, work: NodeWork): StoredNodeOutputs {
   const steps = stepsFor(run, work);
-  if (steps.length === 0) return { format: FORMAT, record };
-  const { record: before, halfMade = false } = run.previous.nodes.get(record.name) ?? {};
+  const { record: before, halfMade = false, madeBy } = run.previous.nodes.get(record.name) ?? {};
+  // The engine writes the whole state for each Node whose outputs change, even if they only lose a spent attempt.
+  if (steps.length === 0) return { format: FORMAT, record, ...(madeBy && { attempt: madeBy }) };
   const attempt = { run: run.previous.runs + 1, work, steps, halfMade };
   return { format: FORMAT, record, attempt: { ...attempt, ...(before && { before }) } };
 }

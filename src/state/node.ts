@@ -14,6 +14,8 @@ export interface NodeState extends NodeResources {
   /** What its last run meant it to be. */
   meant: NodeRecord;
   attempt?: Attempt;
+  /** An attempt that a later run has found done. It says nothing of the node as it is. */
+  spent?: Attempt;
 }
 
 export interface PreviousNode extends NodeHistory {
@@ -25,6 +27,8 @@ export interface PreviousNode extends NodeHistory {
   unfinished: boolean;
   /** Its last run was to replace it, and its old VM is still in the state. */
   awaitsReplacement: boolean;
+  /** The attempt that made it, if that is done and still stored. Unlike a later one, it holds no old settings. */
+  madeBy?: Attempt;
   /** The stdin with which each of its commands last succeeded. */
   inputs: Partial<Record<NodeStep, string>>;
 }
@@ -127,6 +131,7 @@ function stagesOf(node: NodeState, registers: boolean): Pick<NodeHistory, "stage
 export function readNode(node: NodeState, reach: Reach, registers: boolean): PreviousNode {
   const { meant, attempt, machine, drain, trust, registration } = node;
   const open = isDone(node) ? undefined : attempt;
+  const done = open ? undefined : (attempt ?? node.spent);
   const isNew = wasCloned(node);
   const stages = stagesOf(node, registers);
   const halfMade = stages.stage !== "member" && (isNew || (open?.halfMade ?? false));
@@ -146,6 +151,7 @@ export function readNode(node: NodeState, reach: Reach, registers: boolean): Pre
     hostKey: trusted?.hostKey,
     unfinished: open !== undefined,
     awaitsReplacement: open?.work.vm === "replace" && machine !== undefined && !isNew,
+    ...(done && !done.before && { madeBy: done }),
     inputs: {
       drain: textOf(drain, "stdin"),
       trust: textOf(trust, "stdin"),

@@ -21,7 +21,7 @@ export interface StoredNodeOutputs {
   format: number;
   /** The node as the run means it to be. */
   record: NodeRecord;
-  /** Absent if the run has no work for its commands. */
+  /** That of an earlier run, or none, if the run has no work for its commands. */
   attempt?: Attempt;
 }
 
@@ -38,10 +38,10 @@ export interface StoredClusterOutputs {
   /** No node that takes turns is touched before the prepare command has succeeded. */
   prepares: boolean;
   /**
-   * The nodes that leave, and whose last attempt was done. Their outputs are not stored again, and once the engine has deleted
-   * their commands that attempt would look as if it had failed.
+   * The nodes whose attempt was not done as the run began. Any other attempt of an earlier run is spent, though a Node may still
+   * hold it. Once the engine has deleted or replaced that node's resources, it would look as if it had failed.
    */
-  doneLeavers?: string[];
+  unfinishedNodes?: string[];
   /** The run is a restore. */
   restores?: boolean;
   /** The number of the last earlier run whose restore got too far to be withdrawn. */

@@ -252,7 +252,7 @@ function lastRestoreOf(
 
 /** The records as the last run stored them, in today's format. */
 function meantOf(
-  { format, record, spec, doneLeavers = [] }: ClusterOutputs,
+  { format, record, spec, runs, unfinishedNodes = [] }: ClusterOutputs,
   components: StoredResource[],
   resources: StoredResource[],
 ): { meant: ClusterRecord; states: (NodeState & { formatOne?: FormatOneOutputs })[] } {
@@ -266,8 +266,10 @@ function meantOf(
   const childrenOf = childrenOfNodes(resources);
   const states = nodes.map((node, at) => {
     const { urn = "", outputs = {} } = components[at] ?? {};
-    const attempt = doneLeavers.includes(node.name) ? undefined : (outputs.attempt as Attempt | undefined);
-    if (outputs.format) return { ...childrenOf(urn), meant: node, attempt };
+    const attempt = outputs.attempt as Attempt | undefined;
+    const isSpent = attempt && attempt.run < Number(runs) && !unfinishedNodes.includes(node.name);
+    if (outputs.format)
+      return { ...childrenOf(urn), meant: node, ...(isSpent ? { spent: attempt } : { attempt }) };
     const formatOne = outputs as unknown as FormatOneOutputs;
     return { ...childrenOf(urn), meant: recordOfFormatOne(node, cluster, nodes), formatOne };
   });

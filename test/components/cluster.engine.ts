@@ -57,6 +57,17 @@ describeUnless(await missingPrograms("pulumi"), "a cluster's resources, on the r
     expect(state).not.toContain("kubeadm join");
   });
 
+  test("a node's VM and commands are stored with no stack trace, and an idle run changes no Node's outputs", async () => {
+    const ofNodes = async () => (await project.resources()).filter(({ urn }) => urn.includes(":Node"));
+    const outputsOf = (resources) => Object.fromEntries(resources.map(({ urn, outputs }) => [urn, outputs]));
+    const made = await ofNodes();
+    expect(made.filter(({ custom }) => custom)).toHaveLength(6 * 4);
+    expect(made.filter(({ custom, stackTrace }) => custom && stackTrace)).toEqual([]);
+    await project.up();
+    const components = (resources) => outputsOf(resources.filter(({ custom }) => !custom));
+    expect(components(await ofNodes())).toEqual(components(made));
+  });
+
   test("adding a worker shows its own resources and nothing else; adding masters touches no other node", async () => {
     project.configure({ cluster: { nodes: 7 } });
     const preview = await project.preview("--diff");

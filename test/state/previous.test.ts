@@ -44,6 +44,42 @@ describe("a state", () => {
     expect(readPrevious(resources).runs).toBe(2);
   });
 
+  describe("of a node that later runs leave alone", () => {
+    const find = (stack: Stack, end: string) =>
+      [...stack.stored.values()].find(({ urn }) => urn.endsWith(end));
+
+    it("keeps the attempt that made it, so that the engine need not write", () => {
+      const stack = Stack.after();
+      const made = structuredClone(find(stack, "Node::prod-w01"));
+      expect(made.outputs.attempt).toMatchObject({ run: 1 });
+      expect(find(stack.up().up(), "Node::prod-w01")).toEqual(made);
+    });
+
+    it("drops an attempt that holds its old settings", () => {
+      const stack = Stack.after({ worker: { labels: { a: "old-value" } } }).up();
+      expect(JSON.stringify(find(stack, "Node::prod-w01"))).toContain("old-value");
+      expect(JSON.stringify(find(stack.up(), "Node::prod-w01"))).not.toContain("old-value");
+    });
+
+    it("is not taken for half made when its VM is later replaced by hand, or a command is deleted", () => {
+      const stack = Stack.after().up();
+      stack.vm("prod-w01").id = "another";
+      stack.stored.delete(find(stack, "::prod-w02-drain").urn);
+      expect(stack.node("prod-w01")).toMatchObject({ stage: "cloned", halfMade: false });
+      expect(stack.node("prod-w02")).toMatchObject({ unfinished: false });
+    });
+  });
+
+  it("keeps an unfinished attempt through a run that stores only the Cluster's outputs", () => {
+    const file = { kubelet: { maxPods: 50 } };
+    const stack = Stack.after().up(file, { failsAt: "prod-w01 registration" });
+    const { begun } = stack.node("prod-w01");
+    const [, ...rest] = resourcesOf(stack);
+    const [cluster] = resourcesOf(stack.up(file, { failsAt: "prod-w01 registration" }));
+    expect(begun.drained).toBe(true);
+    expect(readPrevious([cluster, ...rest]).nodes.get("prod-w01")).toMatchObject({ unfinished: true, begun });
+  });
+
   it("keeps the config of the last run that finished through any number that fail", () => {
     const stack = Stack.after({ maxUnavailable: 2 });
     for (const maxUnavailable of [1, 3])
