@@ -7,7 +7,8 @@ import type { Project } from "../support/engine.js";
 
 /** Starts a command in the project and leaves it running, in a process group of its own as a shell would. */
 export function start(project: Project, [file = "", ...args]: string[], options = {}) {
-  const base = { cwd: project.folder, env: project.variables, extendEnv: false };
+  // execa would follow a SIGTERM with a SIGKILL, 5 s later.
+  const base = { cwd: project.folder, env: project.variables, extendEnv: false, forceKillAfterDelay: false };
   return execa(file, args, { ...base, all: true, reject: false, detached: true, ...options });
 }
 
