@@ -109,11 +109,11 @@ export async function awaitBuiltins(project: LabProject) {
   );
 }
 
-/** Waits until every pod is Ready, so that what runs now stays as it is. */
+/** Waits until every pod is Ready and none is ending, so that what runs now stays as it is. */
 export async function awaitPods(project: LabProject) {
   const waiting = async () =>
     (await get(project, "pods", "-A")).items
-      .filter((pod) => !isReady(pod))
+      .filter((pod) => !isReady(pod) || pod.metadata.deletionTimestamp)
       .map(({ metadata }) => metadata.name);
   await vi.waitFor(async () => expect(await waiting()).toEqual([]), PATIENCE);
 }

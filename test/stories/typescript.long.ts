@@ -65,7 +65,7 @@ describeUnless(await missingLab(), "a strict TypeScript project with a packed in
     const file = readFileSync(join(shop.folder, "Pulumi.dev.yaml"), "utf8");
     const schema = /^# yaml-language-server: \$schema=(\S+)/.exec(file)[1];
     expect(JSON.parse(readFileSync(join(shop.folder, schema), "utf8")).title).toContain("stack file");
-    const inLab = file.replace("env: main", "env: lab").replace("192.0.2.10", "10.77.0.10");
+    const inLab = file.replace("env: main", "env: lab").replaceAll("192.0.2.", "10.77.0.");
     writeFiles(shop.folder, { "Pulumi.dev.yaml": inLab });
     expect(await shop.run(["drover", "preview", "-s", "dev"])).toContain("create 6 nodes");
   });
