@@ -148,12 +148,17 @@ describeUnless(await missingLab(), "accidents, on three masters", () => {
   });
 
   test("an endpoint with no holder is named, and a preview goes on with one warning", async () => {
+    // The engine prints each twice.
+    const warnings = async () => {
+      const { output } = await patient.project.preview("--expect-no-changes");
+      return [...new Set(output.match(/warning: .*/g)?.map((line) => line.trim()))];
+    };
+    // A healthy cluster has some too: of the lab's plugins, and of a Kubernetes past its end of life.
+    const usual = await warnings();
     for (const master of MASTERS) await on(master, "systemctl stop keepalived");
     await expectProblems(/No master that answers holds the endpoint/);
-    const { output } = await patient.project.preview("--expect-no-changes");
-    // The engine prints each twice, and has warnings of its own about the lab's plugins.
-    const warnings = new Set(output.match(/warning: (?!using ).*/g)?.map((line) => line.trim()));
-    expect([...warnings]).toEqual([expect.stringContaining("living cluster could not be read")]);
+    const added = (await warnings()).filter((warning) => !usual.includes(warning));
+    expect(added).toEqual([expect.stringContaining("living cluster could not be read")]);
     await remedy("No master holds the endpoint");
     await expectHealthy();
   });
