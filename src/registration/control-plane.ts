@@ -7,6 +7,7 @@ import type { Peer } from "../model/steps.js";
 import type { Access } from "./access.js";
 import type { Host } from "./host.js";
 import { inspect, whyForeign } from "./inspect.js";
+import type { Pod } from "./pods.js";
 import { waitFor } from "./wait.js";
 
 export class NoMasterError extends OperationError {}
@@ -20,8 +21,8 @@ export interface LiveNode extends KubeNode {
   };
 }
 
-export function isReady(node: LiveNode | undefined): boolean {
-  return node?.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
+export function isReady(it: LiveNode | Pod | undefined): boolean {
+  return it?.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
 }
 
 export interface Search {

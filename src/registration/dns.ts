@@ -53,6 +53,18 @@ export async function keepDnsBudget(plane: ControlPlane): Promise<void> {
   else await plane.send("DELETE", `${BUDGETS}/${OURS}`, undefined, 404);
 }
 
+/**
+ * Has CoreDNS's pods on nodes that are down made again elsewhere. Kubernetes does that only after five minutes, and until
+ * then they use up the budget, so that no other node with such a pod can be drained.
+ */
+export async function moveStrandedDns(plane: ControlPlane): Promise<void> {
+  for (const pod of await dnsPods(plane)) {
+    const node = pod.spec?.nodeName;
+    if (!isReady(pod) && node && !isReady(await plane.node(node)))
+      await plane.send("DELETE", `${PODS}/${pod.metadata.name}`, undefined, 404);
+  }
+}
+
 /** CoreDNS's pods keep apart where they can, but in a new cluster all of them take the first node that is Ready. */
 export async function spreadDns(plane: ControlPlane): Promise<void> {
   const [first, ...others] = await dnsPods(plane);

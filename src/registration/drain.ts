@@ -5,7 +5,7 @@ import type { DrainSettings } from "../model/spec.js";
 import { isAvoided, setAvoided } from "./avoided.js";
 import { BUDGETS, type Budget, describeBlockers } from "./blockers.js";
 import type { ControlPlane, LiveNode } from "./control-plane.js";
-import { keepDnsBudget } from "./dns.js";
+import { keepDnsBudget, moveStrandedDns } from "./dns.js";
 import { isKubeletAlive } from "./liveness.js";
 import { isIrreplaceable, podsOn } from "./pods.js";
 import { report } from "./progress.js";
@@ -56,6 +56,7 @@ export async function drain(
   await keepDnsBudget(plane);
   const { due = [] } = options;
   if (due.length > 0) await setAvoided(plane, due, true);
+  await moveStrandedDns(plane);
   const objections =
     (options.force || dead ? undefined : await irreplaceablePods(plane, name)) ??
     (await movePods(plane, name, { ...options, alive, dead }));

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { keepDnsBudget, spreadDns } from "../../src/registration/dns.js";
+import { keepDnsBudget, moveStrandedDns, spreadDns } from "../../src/registration/dns.js";
 
 const labels = { "k8s-app": "kube-dns" };
 const budget = (name: string) => ({
@@ -7,6 +7,10 @@ const budget = (name: string) => ({
   spec: { selector: { matchLabels: labels } },
 });
 const TAINTED = { taints: [{ key: "db", effect: "NoSchedule" }] };
+const DOWN = {};
+/** A node that is up, where the pod does not answer yet. */
+const STARTING = {};
+const ready = (is: boolean) => [{ type: "Ready", status: is ? "True" : "Unknown" }];
 let nodePages = 0;
 
 /** A stand-in for the API, with CoreDNS's pods on these nodes. Returns what `work` writes. */
@@ -15,12 +19,12 @@ async function writesOf(work, podsOn: string[], nodes: Record<string, object>, b
     pods: podsOn.map((nodeName, at) => ({
       metadata: { name: `dns${at}`, namespace: "kube-system", labels },
       spec: { nodeName },
-      status: { phase: "Running" },
+      status: { phase: "Running", conditions: ready(![DOWN, STARTING].includes(nodes[nodeName])) },
     })),
     nodes: Object.entries(nodes).map(([name, spec]) => ({
       metadata: { name },
       spec,
-      status: { conditions: [{ type: "Ready", status: "True" }] },
+      status: { conditions: ready(spec !== DOWN) },
     })),
     poddisruptionbudgets: budgets,
   };
@@ -34,6 +38,7 @@ async function writesOf(work, podsOn: string[], nodes: Record<string, object>, b
       if (lastOf(path) === "nodes") nodePages++;
       return { items: all.slice(from, to), metadata: { continue: to < all.length ? String(to) : "" } };
     },
+    node: async (name) => lists.nodes.find(({ metadata }) => metadata.name === name),
     send: async (method, path) => writes.push(`${method} ${lastOf(path)}`),
   });
   return writes;
@@ -54,6 +59,12 @@ test("drover's budget gives way to the user's, and to a drain that it would bloc
   expect(await writesOf(keepDnsBudget, ["a", "b"], { a, b: {} }, [ours, budget("mine")])).toEqual(gone);
   expect(await writesOf(keepDnsBudget, ["a", "b"], { a, b: {} }, [budget("mine")])).toEqual([]);
   expect(await writesOf(keepDnsBudget, ["a", "a"], { a, b: TAINTED }, [ours])).toEqual(gone);
+});
+
+test("a pod whose node is down is made again, so that it holds no drain back", async () => {
+  expect(await writesOf(moveStrandedDns, ["a", "b"], { a: {}, b: DOWN })).toEqual(["DELETE dns1"]);
+  expect(await writesOf(moveStrandedDns, ["a", "b"], { a: {}, b: STARTING })).toEqual([]);
+  expect(await writesOf(moveStrandedDns, ["a", "b"], { a: {}, b: {} })).toEqual([]);
 });
 
 test("a drain in a large cluster reads nodes only until it has found one for DNS", async () => {
