@@ -5,6 +5,7 @@ import { writeAtomically } from "../files/atomic.js";
 import { InputError, OperationError } from "../model/errors.js";
 import { cacheFolder } from "./cache.js";
 import { createCgroups, removeCgroups } from "./cgroups.js";
+import { gibToFree } from "./evictions.js";
 import type { LabFolder } from "./folder.js";
 import { deleteGuest, listGuests } from "./guests.js";
 import { whyNoGuests } from "./host.js";
@@ -16,9 +17,6 @@ import { SERVICES, startMirror, startNetwork, startVault } from "./services/star
 import { run } from "./shell.js";
 import { buildTemplates, type Extras, GUEST_STAND_INS } from "./templates/build.js";
 import { debianRoots, etcdPrograms } from "./templates/debian.js";
-
-/** What the demo's six guests write. */
-const CLUSTER_GIB = 6;
 
 export function isUp(lab: LabFolder): boolean {
   return existsSync(lab.operatorTokenFile) && SERVICES.every((name) => livingPid(lab.path(`${name}.pid`)));
@@ -60,17 +58,15 @@ export async function labUp(lab: LabFolder, extras: Extras = {}): Promise<string
       throw error;
     }
   });
-  await warnOfEvictions(lab);
+  await warnOfEvictions(lab, extras);
   return [...standIns, ...GUEST_STAND_INS];
 }
 
-/** Kubelets keep their images on this machine's disk, and evict every pod once less than 15% of that is free. */
-async function warnOfEvictions({ root }: LabFolder): Promise<void> {
-  const { bavail, blocks, bsize } = await statfs(root);
-  const spareGiB = ((bavail - 0.15 * blocks) * bsize) / 2 ** 30;
-  if (spareGiB >= CLUSTER_GIB) return;
+async function warnOfEvictions({ root }: LabFolder, { kubernetes = [] }: Extras): Promise<void> {
+  const wanted = gibToFree(await statfs(root), kubernetes.length);
+  if (wanted === 0) return;
   say(
-    `the disk of ${root} is so full that kubelets may evict their pods. Free ${Math.ceil(CLUSTER_GIB - spareGiB)} GiB, as with \`go clean -cache\`.`,
+    `the disk of ${root} is so full that kubelets may evict their pods. Free ${wanted} GiB, as with \`go clean -cache\`.`,
   );
 }
 
