@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { keepDnsBudget, moveStrandedDns, spreadDns } from "../../src/registration/dns.js";
+import { drain } from "../../src/registration/drain.js";
 
 const labels = { "k8s-app": "kube-dns" };
 const budget = (name: string) => ({
@@ -40,6 +41,10 @@ async function writesOf(work, podsOn: string[], nodes: Record<string, object>, b
     },
     node: async (name) => lists.nodes.find(({ metadata }) => metadata.name === name),
     send: async (method, path) => writes.push(`${method} ${lastOf(path)}`),
+    attempt: async ([verb, node]) => {
+      if (verb === "drain") writes.push(`kubectl drain ${node}`);
+      return { exitCode: 0, stdout: "", stderr: "" };
+    },
   });
   return writes;
 }
@@ -65,6 +70,15 @@ test("a pod whose node is down is made again, so that it holds no drain back", a
   expect(await writesOf(moveStrandedDns, ["a", "b"], { a: {}, b: DOWN })).toEqual(["DELETE dns1"]);
   expect(await writesOf(moveStrandedDns, ["a", "b"], { a: {}, b: STARTING })).toEqual([]);
   expect(await writesOf(moveStrandedDns, ["a", "b"], { a: {}, b: {} })).toEqual([]);
+});
+
+test("a drain moves such a pod before it evicts any", async () => {
+  const drainA = (plane) => drain(plane, "a", { reachable: true, force: true, timeoutSeconds: 60 });
+  expect(await writesOf(drainA, ["a", "b"], { a: {}, b: DOWN, c: {} }, [budget("drover-dns")])).toEqual([
+    "PATCH a",
+    "DELETE dns1",
+    "kubectl drain a",
+  ]);
 });
 
 test("a drain in a large cluster reads nodes only until it has found one for DNS", async () => {
